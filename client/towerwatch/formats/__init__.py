@@ -1,0 +1,1 @@
+"""Files that the worker writes and the server also reads. Each states its kind and version."""

@@ -1,0 +1,44 @@
+"""A shard is a header and then records, end to end. A record is one upright grey or RGB picture.
+
+The index says where each record lies. Its first byte says how it is stored: `R` for raw pixels
+after their height, width and channel count, `E` for a JPEG or PNG file.
+"""
+
+import io
+import struct
+
+from PIL import Image
+
+from towerwatch.formats.arrays import FormatError
+
+SHARD_HEADER = b"towerwatch shard 1\n"
+
+_RAW = struct.Struct("<cHHB")
+_LARGEST_RAW = 64 * 64 * 3
+"""Below this, opening a PNG takes longer than a training step spends on the picture."""
+
+
+def encode_record(picture: Image.Image, jpeg: bytes | None = None) -> bytes:
+    """Store an `L` or `RGB` picture without loss. `jpeg` is a file that decodes to just it."""
+    channels = len(picture.getbands())
+    if picture.width * picture.height * channels <= _LARGEST_RAW:
+        return _RAW.pack(b"R", picture.height, picture.width, channels) + picture.tobytes()
+    if jpeg is not None:
+        return b"E" + jpeg
+    # A fresh image carries none of the source's metadata, such as a transparent colour.
+    bare = Image.frombytes(picture.mode, picture.size, picture.tobytes())
+    encoded = io.BytesIO()
+    bare.save(encoded, "PNG", compress_level=1)
+    return b"E" + encoded.getvalue()
+
+
+def decode_record(record: bytes) -> Image.Image:
+    if record[:1] == b"R":
+        _, height, width, channels = _RAW.unpack_from(record)
+        mode = "L" if channels == 1 else "RGB"
+        return Image.frombytes(mode, (width, height), record[_RAW.size :])
+    if record[:1] == b"E":
+        picture = Image.open(io.BytesIO(record[1:]), formats=("JPEG", "PNG"))
+        picture.load()
+        return picture
+    raise FormatError(f"a shard holds a record of the unknown kind {record[:1]!r}")

@@ -1,0 +1,1 @@
+"""The JSON that crosses HTTP. Each model serves server, worker, command line and OpenAPI."""

@@ -1,0 +1,50 @@
+"""Checkpoints, and the confusion matrix of each epoch."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from towerwatch.wire.base import Number, Reply, Request
+
+
+class Checkpoint(Reply):
+    id: str
+    kind: Literal["scored", "resume"] = Field(
+        description="Both hold the state to go on from; a scored one also holds a model."
+    )
+    step: int
+    epoch: int
+    value: Number | None = Field(description="Of the spec's `checkpoints.metric`.")
+    metrics: dict[str, Number]
+    best: bool = Field(description="True for the one checkpoint that `best` names.")
+    pinned: bool
+    size: int = Field(description="Of model.keras; for a resume checkpoint, of its state.")
+    sha256: str
+    created_at: datetime
+
+
+class CheckpointChange(Request):
+    pinned: bool
+
+
+class Variable(Reply):
+    name: str
+    shape: list[int]
+    trainable: bool
+
+
+class ClassScores(Reply):
+    name: str
+    precision: float = Field(description="0 for a class that was never predicted.")
+    recall: float = Field(description="0 for a class with no examples.")
+    f1: float
+    support: int
+
+
+class Confusion(Reply):
+    epoch: int
+    step: int
+    classes: list[str]
+    matrix: list[list[int]] = Field(description="Rows are the truth, columns the prediction.")
+    per_class: list[ClassScores]

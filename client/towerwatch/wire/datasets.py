@@ -1,0 +1,100 @@
+"""Uploads, data sets and their examples."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field
+
+from towerwatch.wire.base import Name, Reply, Request, Text
+
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+DatasetState = Literal["importing", "ready", "failed"]
+
+
+def _addressable(name: str) -> str:
+    if "@" in name or "/" in name or name in (".", "..") or name != name.strip():
+        raise ValueError(
+            "a data set's name goes into addresses and NAME@VERSION, so it cannot contain "
+            "'@' or '/', be '.' or '..', or start or end with a space"
+        )
+    return name
+
+
+class Upload(Reply):
+    id: str
+    filename: str
+    size: int
+    sha256: str
+    expires_at: datetime
+
+
+class ImportOptions(Request):
+    validation_fraction: float = Field(
+        0.2,
+        gt=0,
+        lt=1,
+        description="The share of each class held out when the files have no validation folder.",
+    )
+    max_side: int = Field(
+        512, ge=8, le=16384, description="Larger pictures are shrunk to this many pixels a side."
+    )
+
+
+class NewDataset(ImportOptions):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"name": "flowers", "upload": "6f1c2f0e8d3b4a5c9e7f1a2b3c4d5e6f"}]
+        }
+    )
+
+    name: Annotated[Name, AfterValidator(_addressable)]
+    upload: Text = Field(description="The id of an uploaded zip or tar of class folders.")
+
+
+class DatasetFacts(Reply):
+    """What an import found. A run's defaults are chosen from these."""
+
+    kind: Literal["images"] = "images"
+    classes: list[str]
+    splits: dict[Split, int]
+    class_counts: dict[Split, list[int]] = Field(description="Examples per class, in class order.")
+    fingerprint: str = Field(description="Equal for equal pictures, labels and splits.")
+    median_size: list[int] = Field(description="Height and width of the pictures as stored.")
+    channels: Literal[1, 3] = Field(description="1 when every picture is grey.")
+    max_side: int
+
+
+class Dataset(Reply):
+    """One version of a data set. What the import finds is empty until it is `ready`."""
+
+    name: str
+    version: int
+    state: DatasetState
+    progress: float = Field(description="From 0 to 1.")
+    kind: Literal["images"] | None = None
+    classes: list[str] = Field(default_factory=list)
+    splits: dict[Split, int] = Field(default_factory=dict)
+    class_counts: dict[Split, list[int]] = Field(default_factory=dict)
+    fingerprint: str | None = None
+    median_size: list[int] | None = None
+    channels: int | None = None
+    max_side: int
+    size_bytes: int
+    problem_count: int
+    error: str | None
+    waiting_for: str | None = Field(description="Why the import has not started.")
+    created_at: datetime
+
+
+class DatasetProblem(Reply):
+    file: str
+    kind: str
+    message: str
+
+
+class Example(Reply):
+    index: int
+    source: str
+    split: Split
+    label: str

@@ -1,0 +1,66 @@
+"""Series of numbers, as they are written and read."""
+
+from typing import Annotated, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from towerwatch.wire.base import Name, Number, Reply, Request, Step, Text
+
+Time = Annotated[float, Field(ge=-1e11, le=1e11, description="Unix seconds.")]
+MaxPoints = Annotated[int, Field(ge=1, le=1_000_000)]
+
+
+class Points(Request):
+    name: Name
+    steps: list[Step]
+    values: list[Number]
+    times: list[Time] | None = Field(None, description="Default: the time of arrival.")
+
+    @model_validator(mode="after")
+    def _equal_lengths(self) -> Self:
+        for field, column in (("values", self.values), ("times", self.times)):
+            if column is not None and len(column) != len(self.steps):
+                raise ValueError(f"there are {len(self.steps)} steps but {len(column)} {field}")
+        return self
+
+
+class MetricsBatch(Request):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"series": [{"name": "loss", "steps": [1, 2], "values": [0.9, "NaN"]}]}]
+        }
+    )
+
+    batch_id: Name | None = Field(None, description="Makes sending the batch again harmless.")
+    series: list[Points]
+
+
+class BatchReceipt(Reply):
+    stored: int = Field(description="Points stored by this call; 0 for a batch seen before.")
+
+
+class Series(Reply):
+    name: str
+    count: int = Field(description="Points in the range asked for, before any were left out.")
+    steps: list[int]
+    values: list[Number]
+    times: list[float]
+
+
+class RunSeries(Series):
+    run: str
+
+
+class SeriesQuery(Request):
+    runs: list[Text] = Field(min_length=1, max_length=1000)
+    names: list[Name] = Field(min_length=1, max_length=1000)
+    max_points: MaxPoints | None = None
+    from_step: Step | None = None
+    to_step: Step | None = None
+
+
+class Summary(Reply):
+    last: Number = Field(description="The value at the greatest step; of several, the latest.")
+    min: float | None = Field(description="Over finite values; null when there is none.")
+    max: float | None
+    count: int

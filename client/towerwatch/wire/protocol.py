@@ -1,0 +1,112 @@
+"""The conversation between a worker and the server. It is not public API."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from towerwatch.spec.schema import ResolvedSpec
+from towerwatch.wire.base import Name, Number, Reply, Text
+from towerwatch.wire.datasets import DatasetFacts, ImportOptions
+from towerwatch.wire.queue import Gpu
+from towerwatch.wire.reports import BlobRef, Report
+from towerwatch.wire.runs import Environment
+
+PROTOCOL = 1
+"""Raise it with any change here, in the reports or in the spec that an older side would misread."""
+
+PROTOCOL_HEADER = "Towerwatch-Protocol"
+ATTEMPT_TOKEN_HEADER = "Towerwatch-Attempt-Token"
+
+StopRequest = Literal["cancel", "pause", "preempt"]
+
+
+class WorkerInfo(Reply):
+    id: Name
+    name: Name
+    cpu_slots: int = Field(ge=0, description="How many runs it trains on its CPU at once.")
+    gpus: list[Gpu]
+
+
+class Claim(Reply):
+    worker: WorkerInfo
+    holding: list[int] = Field(
+        description="Every attempt the worker knows of. Any other in its name was lost on the way."
+    )
+    wait_seconds: float = Field(ge=0, le=60)
+
+
+class ImportJob(Reply):
+    kind: Literal["import"] = "import"
+    dataset: str
+    filename: str
+    upload: BlobRef
+    options: ImportOptions
+
+    def inputs(self) -> list[BlobRef]:
+        return [self.upload]
+
+
+class DatasetFiles(Reply):
+    facts: DatasetFacts
+    index: BlobRef
+    shards: list[BlobRef]
+
+
+class ResumePoint(Reply):
+    state: BlobRef
+    environment: Environment = Field(description="Of the attempt that wrote the checkpoint.")
+
+
+class TrainJob(Reply):
+    kind: Literal["train"] = "train"
+    run: str
+    name: str
+    spec: ResolvedSpec
+    dataset: DatasetFiles
+    resume: ResumePoint | None
+
+    def inputs(self) -> list[BlobRef]:
+        state = [self.resume.state] if self.resume else []
+        return [*state, self.dataset.index, *self.dataset.shards]
+
+
+JobOrder = Annotated[ImportJob | TrainJob, Field(discriminator="kind")]
+
+
+class Assignment(Reply):
+    attempt: int
+    token: str
+    lease_seconds: float
+    gpus: list[int]
+    job: JobOrder
+
+
+class Heartbeat(Reply):
+    system: dict[Name, Number] = Field(default_factory=dict, description="`system/*` samples.")
+
+
+class HeartbeatReply(Reply):
+    stop: StopRequest | None
+
+
+class Entry(Reply):
+    sequence: int
+    report: Report
+
+
+class LogText(Reply):
+    start: int = Field(description="Byte offsets in the child's own log file.")
+    end: int
+    text: Text
+
+
+class Delivery(Reply):
+    entries: list[Entry] = Field(default_factory=list)
+    log: LogText | None = None
+
+
+class Receipt(Reply):
+    """How far the server has come. A worker goes on from here, whatever it thought it had sent."""
+
+    sequence: int
+    log_offset: int

@@ -1,0 +1,47 @@
+"""Workers, their devices, and the queue as people see it."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from towerwatch.wire.base import Reply
+
+JobKind = Literal["import", "train"]
+
+
+class Gpu(Reply):
+    index: int = Field(description="As nvidia-smi numbers it.")
+    uuid: str
+    name: str
+    memory_bytes: int
+    unavailable: str | None = Field(None, description="Why the queue must leave it alone.")
+
+
+class Job(Reply):
+    kind: JobKind
+    run: str | None = Field(description="The run's id, for a training job.")
+    name: str = Field(description="Of the run, or of the data set being imported.")
+    submitter: str | None
+    priority: int
+    towers: int
+
+
+class HeldJob(Job):
+    gpus: list[int]
+    since: datetime
+
+
+class QueuedJob(Job):
+    reason: str
+    since: datetime
+
+
+class Worker(Reply):
+    id: str
+    name: str
+    online: bool
+    last_seen_at: datetime
+    cpu_slots: int
+    gpus: list[Gpu]
+    jobs: list[HeldJob]

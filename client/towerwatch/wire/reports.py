@@ -1,0 +1,120 @@
+"""What a job's child process has to say, in the order that it goes through the outbox."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from towerwatch.spec.timeline import Position
+from towerwatch.wire.base import Number, Reply
+from towerwatch.wire.card import Card
+from towerwatch.wire.checkpoints import Variable
+from towerwatch.wire.datasets import DatasetFacts, DatasetProblem
+from towerwatch.wire.metrics import Points
+from towerwatch.wire.runs import Environment
+from towerwatch.wire.weight_stats import Statistic, WatchedLayers
+
+
+class BlobRef(Reply):
+    """A file, named by its content."""
+
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+    size: int
+
+
+class BaseReport(Reply):
+    def attachments(self) -> list[BlobRef]:
+        """The files that the server must hold before it can accept this report."""
+        return []
+
+
+class Started(BaseReport):
+    kind: Literal["started"] = "started"
+    environment: Environment
+    inexact_reasons: list[str]
+    layers: WatchedLayers
+    variables: list[Variable]
+
+
+class Metrics(BaseReport):
+    kind: Literal["metrics"] = "metrics"
+    step: int
+    epoch: int
+    series: list[Points]
+
+
+class LogPoint(BaseReport):
+    kind: Literal["log_point"] = "log_point"
+    step: int
+    statistics: dict[Statistic, list[Number]]
+
+
+class Scores(Reply):
+    metrics: dict[str, Number] = Field(description="The epoch's figures: a row of epochs.csv.")
+    confusion: list[list[int]]
+    model: BlobRef
+    card: Card
+
+
+class Checkpointed(BaseReport):
+    """Follows every other report for its step."""
+
+    kind: Literal["checkpoint"] = "checkpoint"
+    epoch: int = Field(description="The epoch of the last finished step; 0 before the first.")
+    position: Position
+    state: BlobRef
+    scores: Scores | None = None
+
+    def attachments(self) -> list[BlobRef]:
+        return [self.state, self.scores.model] if self.scores else [self.state]
+
+
+class Progress(BaseReport):
+    kind: Literal["progress"] = "progress"
+    fraction: float = Field(ge=0, le=1)
+
+
+class Problems(BaseReport):
+    kind: Literal["problems"] = "problems"
+    problems: list[DatasetProblem]
+
+
+class ShardWritten(BaseReport):
+    """Lets a shard leave the worker while the import goes on."""
+
+    kind: Literal["shard"] = "shard"
+    file: BlobRef
+
+    def attachments(self) -> list[BlobRef]:
+        return [self.file]
+
+
+class Imported(BaseReport):
+    kind: Literal["imported"] = "imported"
+    facts: DatasetFacts
+    index: BlobRef
+    shards: list[BlobRef] = Field(description="Each was reported before, as a `shard`.")
+
+    def attachments(self) -> list[BlobRef]:
+        return [self.index]
+
+
+class Outcome(BaseReport):
+    """The last report. `failed` would only fail again; `crashed` is worth another attempt."""
+
+    kind: Literal["outcome"] = "outcome"
+    outcome: Literal["succeeded", "failed", "crashed", "interrupted"]
+    reason: str | None = None
+
+
+Report = Annotated[
+    Started
+    | Metrics
+    | LogPoint
+    | Checkpointed
+    | Progress
+    | Problems
+    | ShardWritten
+    | Imported
+    | Outcome,
+    Field(discriminator="kind"),
+]

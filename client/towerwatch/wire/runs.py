@@ -1,0 +1,167 @@
+"""Runs and their attempts."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import ConfigDict, Field, JsonValue, model_validator
+
+from towerwatch.spec.schema import ResolvedSpec, RunSpec
+from towerwatch.wire.base import Name, Number, Reply, Request, Text
+from towerwatch.wire.metrics import Summary
+
+RunState = Literal["queued", "running", "paused", "succeeded", "failed", "cancelled", "lost"]
+FINAL_STATES: frozenset[RunState] = frozenset({"succeeded", "failed", "cancelled"})
+RunKind = Literal["queued", "tracked"]
+AttemptOutcome = Literal["succeeded", "failed", "crashed", "interrupted", "expired"]
+Priority = Annotated[int, Field(ge=-1000, le=1000, description="Higher goes first.")]
+
+
+class NewRun(Request):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"name": "baseline", "spec": {"dataset": "digits", "epochs": 5, "towers": 2}},
+                {"name": "my-script", "params": {"learning_rate": 0.01}},
+            ]
+        }
+    )
+
+    spec: RunSpec | None = Field(None, description="Leave it out to track a run of your own.")
+    params: dict[Name, JsonValue] | None = Field(None, description="For a tracked run.")
+    name: Name | None = None
+    project: Name = "default"
+    group: Name | None = None
+    tags: dict[Name, Text] = Field(default_factory=dict)
+    notes: Text = ""
+    submitter: Name | None = Field(None, description="GPUs are shared fairly among submitters.")
+    priority: Priority = 0
+    preemptible: bool = Field(True, description="Whether it may be interrupted for another run.")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.spec is not None and self.params is not None:
+            raise ValueError("a queued run's params are its spec: send `spec` or `params`")
+        if self.spec is None and (self.priority != 0 or not self.preemptible):
+            raise ValueError("`priority` and `preemptible` order the queue, so they need a `spec`")
+        return self
+
+
+class RunChange(Request):
+    """Only the fields that are sent change."""
+
+    name: Name | None = None
+    project: Name | None = None
+    group: Name | None = Field(None, description="null takes the run out of its group.")
+    notes: Text | None = None
+    tags: dict[Name, Text | None] = Field(
+        default_factory=dict, description="Merged into the run's tags; null removes one."
+    )
+    priority: Priority | None = None
+    preemptible: bool | None = None
+
+
+class Finish(Request):
+    state: Literal["succeeded", "failed", "cancelled"] = "succeeded"
+    reason: Text | None = None
+
+
+class NewFork(Request):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"checkpoint": "best", "spec": {"epochs": 20}}]}
+    )
+
+    checkpoint: Text = Field("latest", description="A checkpoint's id, `best` or `latest`.")
+    spec: dict[Text, JsonValue] = Field(
+        default_factory=dict, description="Changes, merged into the parent's spec."
+    )
+    name: Name | None = None
+    submitter: Name | None = None
+    priority: Priority | None = None
+
+
+class Environment(Reply):
+    """What decides the bits of a training step, apart from the spec and the data."""
+
+    device: Literal["cpu", "gpu"]
+    hardware: str
+    tensorflow: str
+    keras: str
+    towers: int
+    intra_op_threads: int
+    inter_op_threads: int
+    onednn: bool
+    deterministic: bool
+
+
+class Attempt(Reply):
+    number: int
+    worker: str
+    gpus: list[int]
+    start_step: int
+    started_at: datetime
+    ended_at: datetime | None
+    outcome: AttemptOutcome | None
+    reason: str | None
+    environment: Environment | None
+    exact: bool | None = Field(
+        description="Whether it gives the bits of an unbroken run; null until it has started."
+    )
+    inexact_reasons: list[str]
+
+
+class Best(Reply):
+    checkpoint: str
+    epoch: int
+    step: int
+    metric: str
+    value: float
+    metrics: dict[str, Number]
+
+
+class Parent(Reply):
+    run: str
+    checkpoint: str
+    step: int
+
+
+class RunBrief(Reply):
+    id: str
+    kind: RunKind
+    name: str
+    project: str
+    group: str | None
+    submitter: str | None
+    state: RunState
+    state_reason: str | None = Field(description="What it waits for, or why it ended as it did.")
+    step: int
+    total_steps: int | None
+    epoch: int | None
+    dataset: str | None
+    priority: int
+    preemptible: bool
+    best: Best | None
+    summary: dict[str, Summary]
+    params: dict[str, JsonValue]
+    tags: dict[str, str]
+    created_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+    deleted_at: datetime | None
+
+
+class Run(RunBrief):
+    notes: str
+    parent: Parent | None
+    spec: ResolvedSpec | None
+    attempts: list[Attempt]
+    size_bytes: int
+    last_event_id: int = Field(description="Stream events after this one to miss nothing.")
+
+
+class Fork(Run):
+    next_learning_rate: float = Field(description="The rate of the fork's first step.")
+
+
+class DryRun(Reply):
+    spec: ResolvedSpec | None
+    total_steps: int | None

@@ -1,0 +1,1 @@
+"""The server: the only process that opens the database and the blob store."""

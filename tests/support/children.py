@@ -1,0 +1,74 @@
+"""Run a job in a real child process, with no server and no supervisor."""
+
+import hashlib
+import tempfile
+from pathlib import Path
+
+from towerwatch.wire.reports import BlobRef
+from towerwatch_worker.child.context import Devices
+from towerwatch_worker.child.launch import launch
+from towerwatch_worker.child.order import STOP, AttemptFolder, Order
+from towerwatch_worker.outbox import DEFAULT_CAPACITY, Outbox
+
+TWO_THREADS = Devices(threads=2)
+
+
+class Bench:
+    """A blob cache, and the children that read it."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.cache = self.folder / "cache"
+        self.cache.mkdir(parents=True, exist_ok=True)
+
+    def put(self, data):
+        ref = BlobRef(sha256=hashlib.sha256(data).hexdigest(), size=len(data))
+        self.path(ref).write_bytes(data)
+        return ref
+
+    def path(self, ref):
+        return self.cache / ref.sha256
+
+    def start(self, job, devices=TWO_THREADS):
+        return Child(self, job, devices)
+
+    def run(self, job, devices=TWO_THREADS):
+        return self.start(job, devices).wait()
+
+
+class Child:
+    def __init__(self, bench, job, devices):
+        self.bench = bench
+        self.folder = AttemptFolder(Path(tempfile.mkdtemp(dir=bench.folder)))
+        self.outbox = Outbox(self.folder.outbox)
+        order = Order(job=job, devices=devices, cache=bench.cache, outbox_capacity=DEFAULT_CAPACITY)
+        self.process = launch(self.folder, order, [])
+
+    def reports(self, kind=None):
+        """What it has sent so far. Attachments land in the bench's cache, as inputs for others."""
+        reports = []
+        for sequence in self.outbox.sequences():
+            report = self.outbox.read(sequence)
+            for ref in report.attachments():
+                if not self.bench.path(ref).exists():
+                    self.bench.path(ref).hardlink_to(self.outbox.file(sequence, ref))
+            reports.append(report)
+        return [report for report in reports if kind in (None, report.kind)]
+
+    def ask_to_stop(self):
+        self.process.stdin.write(STOP)
+
+    def wait(self):
+        self.process.wait()
+        self.process.stdin.close()
+        return self
+
+    @property
+    def outcome(self):
+        outcomes = self.reports("outcome")
+        assert outcomes, f"the child reported no outcome:\n{self.log}"
+        return outcomes[0]
+
+    @property
+    def log(self):
+        return self.folder.log.read_text(errors="replace")

@@ -1,0 +1,1 @@
+"""The worker: a supervisor that claims jobs, and the child processes that run them."""

@@ -1,0 +1,86 @@
+"""Run the job in the attempt folder named on the command line, and report how it ended."""
+
+import faulthandler
+import os
+import signal
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+from towerwatch.wire.base import made_storable
+from towerwatch.wire.protocol import JobOrder
+from towerwatch.wire.reports import Outcome
+from towerwatch_worker.child.context import (
+    JobContext,
+    JobError,
+    JobInterruptedError,
+    RetryableError,
+)
+from towerwatch_worker.child.order import AttemptFolder, Order
+from towerwatch_worker.outbox import Outbox
+
+
+def main(folder: AttemptFolder) -> None:
+    faulthandler.enable()
+    stop = threading.Event()
+    # systemd and Slurm signal every process of a service, not only the supervisor.
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    threading.Thread(target=_listen_to_supervisor, args=(stop,), daemon=True).start()
+
+    order = Order.model_validate_json(folder.order.read_bytes())
+    folder.scratch.mkdir(exist_ok=True)
+    outbox = Outbox(folder.outbox, order.outbox_capacity)
+    context = JobContext(order.devices, order.cache, folder.scratch, outbox, stop)
+    outbox.put(_outcome_of(order.job, context))
+
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)  # All is on disk, and TensorFlow's teardown is slow.
+
+
+def _listen_to_supervisor(stop: threading.Event) -> None:
+    while os.read(sys.stdin.fileno(), 64):
+        stop.set()
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def _outcome_of(job: JobOrder, context: JobContext) -> Outcome:
+    try:
+        _run(job, context)
+    except JobInterruptedError:
+        return Outcome(outcome="interrupted")
+    except JobError as error:
+        reason = made_storable(str(error))
+        print(reason, file=sys.stderr)
+        return Outcome(outcome="failed", reason=reason)
+    except (RetryableError, MemoryError, OSError) as error:
+        traceback.print_exc()
+        return Outcome(outcome="crashed", reason=_describe(error))
+    except Exception as error:  # noqa: BLE001 - the edge of the process
+        traceback.print_exc()
+        return Outcome(outcome="failed", reason=_describe(error))
+    return Outcome(outcome="succeeded")
+
+
+def _run(job: JobOrder, context: JobContext) -> None:
+    # Imported here, so that an import job does not pay for TensorFlow.
+    if job.kind == "import":
+        from towerwatch_worker.importers.job import run_import
+
+        run_import(job, context)
+    else:
+        from towerwatch_worker.training.job import run_training
+
+        run_training(job, context)
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return "The worker ran out of memory."
+    prefix = "" if isinstance(error, RetryableError) else f"{type(error).__name__}: "
+    return made_storable(f"{prefix}{error}".strip()[:2000])
+
+
+if __name__ == "__main__":
+    main(AttemptFolder(Path(sys.argv[1])))

@@ -1,0 +1,54 @@
+"""All that a job's code knows of the world outside its process."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from towerwatch.wire.reports import BlobRef, Report
+from towerwatch_worker.outbox import Outbox
+
+
+class JobError(Exception):
+    """A failure that another attempt would only repeat. Its message is shown as the reason."""
+
+
+class RetryableError(Exception):
+    """A failure of the machine and not of the job, such as running out of memory."""
+
+
+class JobInterruptedError(Exception):
+    """The job was asked to stop, and has reported all that a later attempt needs."""
+
+
+@dataclass(frozen=True)
+class Devices:
+    gpus: int = 0
+    """How many GPUs the process can see; they are all its own. With none it uses the CPU."""
+    gpu_memory_mb: int | None = None
+    """The cap for each GPU. Without one, memory is taken as it is needed."""
+    threads: int = 1
+    """The job's share of the CPU's cores."""
+
+
+@dataclass(frozen=True)
+class JobContext:
+    devices: Devices
+    cache: Path
+    scratch: Path
+    """An empty folder on the outbox's file system, removed with the attempt."""
+    outbox: Outbox
+    stop: threading.Event
+    """Set when the job should save its state and raise `JobInterruptedError`."""
+
+    def blob(self, ref: BlobRef) -> Path:
+        """One of the job's `inputs()`. The file is shared, so it must not be changed."""
+        return self.cache / ref.sha256
+
+    def attach(self, file: Path) -> BlobRef:
+        """Move a finished file out of `scratch`, to go with the next report."""
+        return self.outbox.attach(file)
+
+    def send(self, report: Report) -> None:
+        """Queue a report on disk. Waits for nothing, unless an outage has filled the outbox."""
+        self.outbox.put(report)
+        self.outbox.wait_for_room(self.stop)
