@@ -5,7 +5,8 @@ Each step is a plain Pillow call, so that a model's card lets anyone repeat it e
 1. `Image.open`, and decode the first frame in full.
 2. Turn it upright, as `ImageOps.exif_transpose` does.
 3. Keep the high 8 bits of deeper grey: `.convert("I").point(lambda v: v / 256).convert("L")`,
-   with 16 in place of 256 for a 12-bit TIFF. Pillow does the same to deep colour as it decodes.
+   with 16 in place of 256 for a 12-bit TIFF, and drop its `info["transparency"]`. Pillow keeps
+   the high bits of deep colour as it decodes.
 4. If `has_transparency_data`, lay it over white:
    `Image.alpha_composite(Image.new("RGBA", size, "white"), picture.convert("RGBA"))`.
 5. `.convert("RGB")`, unless it is `L` already. Colour profiles are not applied. Where this gives
@@ -123,8 +124,7 @@ def _eight_bits(picture: Image.Image, depth: int | None) -> Image.Image:
     # `convert("L")` alone would clip every value above 255 to white.
     divisor = 2 ** (depth - 8)
     grey = picture.convert("I").point(lambda value: value / divisor).convert("L")
-    if grey.info.pop("transparency", None) is not None:
-        grey.putalpha(picture.convert("LA").getchannel("A"))
+    grey.info.pop("transparency", None)  # A 16-bit value, which would now match other pixels.
     return grey
 
 

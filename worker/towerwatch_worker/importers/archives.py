@@ -1,0 +1,83 @@
+"""Tell from an upload's content what kind of archive it is, and read its members."""
+
+import bz2
+import gzip
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, cast
+
+from towerwatch_worker.child.context import JobError
+from towerwatch_worker.importers.members import Member
+from towerwatch_worker.importers.tar_members import is_tar_header, tar_members
+from towerwatch_worker.importers.zip_members import zip_members
+
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
+_DECOMPRESSORS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\x00": lzma.open}
+_OTHER_FILES = {
+    b"7z\xbc\xaf": "a 7z archive",
+    b"Rar!": "a RAR archive",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
+    b"\xff\xd8\xff": "a single JPEG picture",
+    b"\x89PNG": "a single PNG picture",
+    b"<": "HTML or XML, as a failed download often is",
+    b"--": "a multipart form: upload the file's bytes alone, as `curl --data-binary` does",
+}
+_DAMAGE = (EOFError, UnicodeError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
+
+
+def read_archive(path: Path, filename: str, advance: Callable[[float], None]) -> Iterator[Member]:
+    """Every member but folders and junk. `advance` often hears what share has been read."""
+    try:
+        with path.open("rb") as file:
+            yield from _members(file, path.stat().st_size, filename, advance)
+    except (*_DAMAGE, OSError) as error:
+        # gzip and bz2 report bad data as an OSError. One from the disk has a number.
+        if isinstance(error, OSError) and error.errno is not None:
+            raise
+        raise JobError(
+            f"The archive {filename!r} is damaged or cut short ({error}). Pack and upload it again."
+        ) from error
+
+
+def _members(
+    file: IO[bytes], size: int, filename: str, advance: Callable[[float], None]
+) -> Iterator[Member]:
+    head = _head(file)
+    if head.startswith(_ZIP):
+        yield from zip_members(file, advance)
+        return
+    with _decompressed(file, head) as stream:
+        head = _head(stream)
+        if not is_tar_header(head):
+            raise JobError(
+                f"The upload {filename!r} is not an archive that can be read: it is "
+                f"{_describe(head)}. Upload a zip, or a tar (plain, gzip, bzip2 or xz), that "
+                "holds a folder of pictures for each class."
+            )
+        yield from tar_members(stream, lambda: advance(file.tell() / size))
+
+
+def _head(stream: IO[bytes]) -> bytes:
+    head = stream.read(tarfile.BLOCKSIZE)
+    stream.seek(0)
+    return head
+
+
+def _decompressed(file: IO[bytes], head: bytes) -> IO[bytes]:
+    # tarfile's own stream mode checks no CRC, and stops after the first part of a pbzip2 file.
+    if not is_tar_header(head):  # which starts with a name, such as "BZh"
+        for magic, decompress in _DECOMPRESSORS.items():
+            if head.startswith(magic):
+                return cast("Callable[[IO[bytes]], IO[bytes]]", decompress)(file)
+    return file
+
+
+def _describe(head: bytes) -> str:
+    if not head:
+        return "empty"
+    known = (kind for magic, kind in _OTHER_FILES.items() if head.startswith(magic))
+    return next(known, f"a file that starts with {head[:16]!r}")

@@ -1,0 +1,69 @@
+"""Decode every file into the spool, on all cores, with only a few files in memory at a time."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from towerwatch.formats.shards import encode_record
+from towerwatch_worker.child.context import JobInterruptedError
+from towerwatch_worker.importers.members import Link, Member, Name, Rejection
+from towerwatch_worker.importers.spool import Pixels, Spool, Spooled
+from towerwatch_worker.pictures import PictureError, fit_within, read_picture
+
+_BATCH_FILES, _BATCH_BYTES = 256, 1 << 20
+
+_Converted = tuple[Pixels, bytes] | Link | Rejection
+
+
+def decode_members(
+    members: Iterable[Member], spool: Spool, max_side: int, threads: int, stop: threading.Event
+) -> Iterator[tuple[Name, Spooled | Link | Rejection]]:
+    """What became of each member, in the members' order."""
+    waiting: deque[Future[list[tuple[Name, _Converted]]]] = deque()
+
+    def convert(batch: list[Member]) -> list[tuple[Name, _Converted]]:
+        converted = []
+        for member in batch:
+            if stop.is_set():
+                raise JobInterruptedError
+            converted.append((member.name, _convert(member.content, max_side)))
+        return converted
+
+    def collect(leaving: int) -> Iterator[tuple[Name, Spooled | Link | Rejection]]:
+        while len(waiting) > leaving:
+            for name, result in waiting.popleft().result():
+                yield name, spool.add(*result) if isinstance(result, tuple) else result
+
+    # Threads are enough: Pillow decodes, resizes and encodes without the interpreter's lock.
+    with ThreadPoolExecutor(threads, thread_name_prefix="decode") as pool:
+        for batch in _batches(members):
+            waiting.append(pool.submit(convert, batch))
+            yield from collect(leaving=2 * threads)
+        yield from collect(leaving=0)
+
+
+def _batches(members: Iterable[Member]) -> Iterator[list[Member]]:
+    batch: list[Member] = []
+    size = 0
+    for member in members:
+        batch.append(member)
+        size += len(member.content) if isinstance(member.content, bytes) else 0
+        if len(batch) == _BATCH_FILES or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _convert(content: bytes | Link | Rejection, max_side: int) -> _Converted:
+    if not isinstance(content, bytes):
+        return content
+    try:
+        picture = fit_within(read_picture(content), max_side)
+    except PictureError as error:
+        return Rejection(error.fault, str(error))
+    # A JPEG that needed no change is its own best record, unless it is mostly metadata or a video.
+    raw_size = picture.width * picture.height * len(picture.getbands())
+    as_it_is = picture.format == "JPEG" and len(content) < raw_size
+    return Pixels.of(picture), encode_record(picture, content if as_it_is else None)

@@ -1,0 +1,110 @@
+"""Find, from names alone, which folders only wrap, which are splits and which are classes."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from towerwatch.wire.datasets import Split
+from towerwatch_worker.importers.members import Name
+
+_SPELLINGS: dict[Split, str] = {
+    "train": "train|training",
+    "validation": "val|valid|validate|validation",
+    "test": "test|testing",
+}
+_SUFFIX = "([ _-]?(set|data|images))?"
+
+
+@dataclass
+class _Folder:
+    name: Name
+    pictures: int = 0
+    """Those that lie directly in it."""
+    children: dict[str, "_Folder"] = field(default_factory=dict)
+
+    @property
+    def visible(self) -> dict[str, "_Folder"]:
+        return {part: child for part, child in self.children.items() if not is_hidden(part)}
+
+    @property
+    def only_child(self) -> "_Folder | None":
+        # A hidden folder can wrap everything, as in `.keras/datasets/flowers`.
+        candidates = self.visible or ({} if self.pictures else self.children)
+        return next(iter(candidates.values())) if len(candidates) == 1 else None
+
+
+@dataclass(frozen=True)
+class Layout:
+    root: Name
+    """The wrapping folders, which are no part of an example's source."""
+    class_parents: dict[Name, Split]
+    """The folders whose sub-folders are classes."""
+
+
+def is_hidden(part: str) -> bool:
+    """True also of `..` and `/`: like hidden folders, they can wrap but cannot be a class."""
+    return part.startswith((".", "/"))
+
+
+def find_layout(pictures: Iterable[Name]) -> Layout:
+    root = _tree(pictures)
+    while inner := root.only_child:
+        root = inner
+    splits = _split_folders(root)
+    if splits:
+        return Layout(root.name, _class_parents(splits))
+    alone_in_train = root.name and _split_named(root.name[-1]) == "train"
+    return Layout(root.name[:-1] if alone_in_train else root.name, {root.name: "train"})
+
+
+def _tree(pictures: Iterable[Name]) -> _Folder:
+    top = _Folder(())
+    for name in pictures:
+        folder = top
+        for part in name[:-1]:
+            if part not in folder.children:
+                folder.children[part] = _Folder((*folder.name, part))
+            folder = folder.children[part]
+        folder.pictures += 1
+    return top
+
+
+def _split_named(part: str) -> Split | None:
+    for split, spellings in _SPELLINGS.items():
+        if re.fullmatch(f"({spellings}){_SUFFIX}", part.strip(), re.IGNORECASE):
+            return split
+    return None
+
+
+def _split_folders(root: _Folder) -> list[tuple[_Folder, Split]]:
+    """None where the names are classes: `train` can stand beside `bus`, `valid` beside `void`."""
+    named = [(folder, _split_named(part)) for part, folder in root.visible.items()]
+    splits = [(folder, split) for folder, split in named if split]
+    others = [folder for folder, split in named if not split]
+    if not others:
+        return splits
+    trains = [folder for folder, split in splits if split == "train" and folder.visible]
+    if trains and len(splits) > 1:
+        return splits
+    # Class folders in `train`, beside loose pictures in the likes of `unlabelled`.
+    holds_classes = any(len(train.visible) > 1 and not train.pictures for train in trains)
+    return splits if holds_classes and not any(other.visible for other in others) else []
+
+
+def _class_parents(splits: list[tuple[_Folder, Split]]) -> dict[Name, Split]:
+    """Look through wrapping inside the splits too, as in `train/train/cat` or `val/images/cat`."""
+    wrapping = set()
+    for folder, split in splits:
+        inner = folder.only_child if split == "train" else None
+        while inner and inner.visible:
+            wrapping.add(inner.name[-1])
+            inner = inner.only_child
+    parents = {}
+    for folder, split in splits:
+        parent = folder
+        while (inner := parent.only_child) and inner.visible:
+            if inner.name[-1] not in wrapping and _split_named(inner.name[-1]) != split:
+                break
+            parent = inner
+        parents[parent.name] = split
+    return parents

@@ -1,0 +1,75 @@
+"""An import, from the uploaded archive to the last report."""
+
+import tempfile
+import warnings
+from collections.abc import Sequence
+
+from towerwatch.wire.datasets import DatasetFacts
+from towerwatch.wire.protocol import ImportJob
+from towerwatch.wire.reports import Imported, ShardWritten
+from towerwatch_worker.child.context import JobContext
+from towerwatch_worker.importers.archives import read_archive
+from towerwatch_worker.importers.class_folders import label_by_folders, require_classes
+from towerwatch_worker.importers.decoding import decode_members
+from towerwatch_worker.importers.examples import LabelledPicture
+from towerwatch_worker.importers.facts import facts_of, summary
+from towerwatch_worker.importers.findings import duplicates, missing_classes
+from towerwatch_worker.importers.inventory import Inventory, take_inventory
+from towerwatch_worker.importers.packing import index_of, plan_shards, write_shard
+from towerwatch_worker.importers.reporting import Reporter
+from towerwatch_worker.importers.splitting import with_validation
+from towerwatch_worker.importers.spool import Spool
+
+_READING = 0.9
+"""The part of the progress bar that reading and decoding fill."""
+
+
+def run_import(job: ImportJob, context: JobContext) -> None:
+    reporter = Reporter(context)
+    with tempfile.TemporaryFile(dir=context.scratch) as file:
+        spool = Spool(file)
+        inventory = _read(job, context, spool, reporter)
+        labelling = label_by_folders(inventory)
+        # Sent first, because they are often the reason for a refusal below.
+        reporter.problems(labelling.problems)
+        require_classes(labelling, inventory)
+
+        examples = with_validation(labelling.examples, job.options.validation_fraction)
+        findings = [*missing_classes(examples), *duplicates(examples)]
+        reporter.problems(findings)
+
+        facts = facts_of(examples, job.options.max_side)
+        _store(examples, facts, context, spool, reporter)
+    print(summary(facts, labelling.problems + findings))
+
+
+def _read(job: ImportJob, context: JobContext, spool: Spool, reporter: Reporter) -> Inventory:
+    members = read_archive(
+        context.blob(job.upload), job.filename, lambda done: reporter.advance(done * _READING)
+    )
+    threads = context.devices.threads
+    with warnings.catch_warnings():
+        # Pillow's remarks on odd metadata name no file, and would fill the log.
+        warnings.filterwarnings("ignore", module=r"PIL\.")
+        return take_inventory(
+            decode_members(members, spool, job.options.max_side, threads, context.stop)
+        )
+
+
+def _store(
+    examples: Sequence[LabelledPicture],
+    facts: DatasetFacts,
+    context: JobContext,
+    spool: Spool,
+    reporter: Reporter,
+) -> None:
+    shards = plan_shards(examples)
+    path = context.scratch / "draft"
+    files = []
+    for done, shard in enumerate(shards):
+        reporter.advance(_READING + (1 - _READING) * done / len(shards))
+        write_shard(path, shard, spool)
+        files.append(context.attach(path))
+        context.send(ShardWritten(file=files[-1]))
+    index_of(shards, facts.classes).write(path)
+    context.send(Imported(facts=facts, index=context.attach(path), shards=files))

@@ -1,0 +1,77 @@
+"""What a source of files yields. A member's name is only ever a key, never a path on disk."""
+
+import posixpath
+import unicodedata
+from dataclasses import dataclass
+from typing import Self
+
+from towerwatch.wire.base import made_storable
+
+Name = tuple[str, ...]
+"""Folders, then the file. The first part of an absolute name is `/`."""
+
+LARGEST_FILE = 256 << 20
+"""A file is decoded from memory, so a larger one is not even read."""
+
+_JUNK_FILES = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"})
+_JUNK_FOLDERS = frozenset(
+    {
+        "$recycle.bin",
+        ".appledouble",
+        ".git",
+        ".ipynb_checkpoints",
+        "@eadir",
+        "__macosx",
+        "__pycache__",
+        "system volume information",
+    }
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    target: Name
+    hard: bool
+    """A hard link means the target as it was so far; a symbolic one, as it is in the end."""
+
+    @classmethod
+    def symbolic(cls, name: Name, target: str) -> Self:
+        folder = posixpath.join("", *name[:-1])
+        return cls(parse_name(posixpath.join(folder, target)), hard=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    """Why a file gives no example."""
+
+    kind: str
+    message: str
+
+    @classmethod
+    def of_size(cls, size: int) -> Self:
+        return cls("too_large", f"It has {size:,} bytes, and the limit is {LARGEST_FILE:,}.")
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    name: Name
+    content: bytes | Link | Rejection
+
+
+def parse_name(text: str) -> Name:
+    """One spelling for a name, whichever system wrote it: macOS decomposes accents."""
+    path = posixpath.normpath(made_storable(unicodedata.normalize("NFC", text.replace("\\", "/"))))
+    parts = tuple(part for part in path.split("/") if part not in ("", "."))
+    return ("/", *parts) if path.startswith("/") else parts
+
+
+def format_name(name: Name) -> str:
+    return posixpath.join("", *name)
+
+
+def is_junk(name: Name) -> bool:
+    """Whether a system or a tool left this file. The layout judges other hidden folders."""
+    if not name:
+        return True
+    *folders, file = (part.casefold() for part in name)
+    return file.startswith(".") or file in _JUNK_FILES or not _JUNK_FOLDERS.isdisjoint(folders)

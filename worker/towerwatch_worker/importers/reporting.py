@@ -1,0 +1,40 @@
+"""Tell the server how an import is going, and notice when it should stop."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+
+from towerwatch.wire.base import made_storable
+from towerwatch.wire.datasets import DatasetProblem
+from towerwatch.wire.reports import Problems, Progress
+from towerwatch_worker.child.context import JobContext, JobInterruptedError
+
+_PROGRESS_SECONDS = 0.5
+_PROBLEMS_PER_REPORT = 500
+_LONGEST_TEXT = 2000
+
+
+class Reporter:
+    def __init__(self, context: JobContext, clock: Callable[[], float] = time.monotonic) -> None:
+        self._context = context
+        self._clock = clock
+        self._last_sent = -math.inf
+
+    def advance(self, fraction: float) -> None:
+        """Cheap enough to call for every file. Raises once the job has been asked to stop."""
+        if self._context.stop.is_set():
+            raise JobInterruptedError
+        if self._clock() - self._last_sent >= _PROGRESS_SECONDS:
+            self._context.send(Progress(fraction=fraction))
+            self._last_sent = self._clock()
+
+    def problems(self, problems: Sequence[DatasetProblem]) -> None:
+        for start in range(0, len(problems), _PROBLEMS_PER_REPORT):
+            batch = problems[start : start + _PROBLEMS_PER_REPORT]
+            self._context.send(Problems(problems=[_storable(problem) for problem in batch]))
+
+
+def _storable(problem: DatasetProblem) -> DatasetProblem:
+    """A decoder's message or a link's target can quote any bytes of the file, at any length."""
+    message = made_storable(problem.message[:_LONGEST_TEXT])
+    return DatasetProblem(file=problem.file[:_LONGEST_TEXT], kind=problem.kind, message=message)

@@ -1,0 +1,89 @@
+"""Read a zip's members, with their names as their owner saw them."""
+
+import lzma
+import stat
+import struct
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from typing import IO
+
+from towerwatch_worker.child.context import JobError
+from towerwatch_worker.importers.members import (
+    LARGEST_FILE,
+    Link,
+    Member,
+    Name,
+    Rejection,
+    is_junk,
+    parse_name,
+)
+
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_UNICODE_PATH_FIELD = 0x7075
+
+
+def zip_members(file: IO[bytes], advance: Callable[[float], None]) -> Iterator[Member]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            entries = archive.infolist()
+            for done, entry in enumerate(entries):
+                advance(done / len(entries))
+                text = _name_of(entry)
+                name = parse_name(text)
+                is_folder = text.endswith(("/", "\\")) or stat.S_ISDIR(_mode(entry))
+                if not is_folder and not is_junk(name):
+                    yield Member(name, _content(archive, entry, name))
+    except NotImplementedError as error:
+        raise JobError(
+            f"The zip uses a feature that cannot be read ({error}), such as the Deflate64 that "
+            "Windows chooses for large folders. Pack it as a tar, or with ordinary Deflate."
+        ) from error
+
+
+def _mode(entry: zipfile.ZipInfo) -> int:
+    return entry.external_attr >> 16
+
+
+def _name_of(entry: zipfile.ZipInfo) -> str:
+    if entry.flag_bits & _UTF8_NAME:
+        return entry.orig_filename
+    # Without the flag a name should be CP437, but macOS and Info-ZIP write UTF-8 all the same.
+    # CP437 text is as good as never valid UTF-8: it would need box-drawing signs before accents.
+    raw = entry.orig_filename.encode("cp437")
+    try:
+        return (_unicode_path(entry.extra, raw) or raw).decode()
+    except UnicodeDecodeError:
+        return entry.orig_filename
+
+
+def _unicode_path(extra: bytes, raw_name: bytes) -> bytes | None:
+    """The UTF-8 name that WinRAR and others add beside one in the system's code page."""
+    current = struct.pack("<BL", 1, zlib.crc32(raw_name))
+    while len(extra) >= 4:
+        field, size = struct.unpack_from("<HH", extra)
+        value, extra = extra[4 : 4 + size], extra[4 + size :]
+        if field == _UNICODE_PATH_FIELD and value.startswith(current):
+            return value.removeprefix(current)
+    return None
+
+
+def _content(
+    archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: Name
+) -> bytes | Link | Rejection:
+    if entry.flag_bits & _ENCRYPTED:
+        raise JobError("The zip is encrypted. Pack it again without a password.")
+    if entry.header_offset < 0:
+        raise zipfile.BadZipFile("a part before the directory is missing")
+    if entry.file_size > LARGEST_FILE:
+        return Rejection.of_size(entry.file_size)
+    try:
+        with archive.open(entry) as member:
+            # Without a count, a member that lies about its size is inflated in full.
+            data = member.read(entry.file_size + 1)
+    except (EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+        # Members are compressed one by one, so the others are still good.
+        return Rejection("unreadable", f"It is damaged inside the zip: {error}")
+    if stat.S_ISLNK(_mode(entry)):
+        return Link.symbolic(name, data.decode(errors="surrogateescape"))
+    return data
