@@ -45,6 +45,9 @@ class Convnet(Section):
     stages: Annotated[Whole, Field(ge=1, le=8)] | None = Field(
         None, description="Each halves the picture. Default: by the input's size."
     )
+    pooling: Literal["flatten", "average"] | None = Field(
+        None, description="How the head reads the last stage. Default: by the input's size."
+    )
     dropout: Real = Field(0.2, ge=0, lt=1)
 
 

@@ -12,6 +12,7 @@ from towerwatch.wire.datasets import DatasetFacts
 _LEARNING_RATES = {"adam": 2e-3, "adamw": 2e-3, "rmsprop": 1e-3, "sgd": 0.05}
 _MOMENTA = {"adam": 0.9, "adamw": 0.9, "rmsprop": 0.0, "sgd": 0.9}
 _LARGEST_DEFAULT_SIDE = 96
+_PHOTO_SIDE = 48
 
 
 class SpecError(ValueError):
@@ -30,7 +31,8 @@ def resolve(
     if spec.max_steps is None:
         _fill(draft, epochs=10)
     _fill(draft["input"], size=_input_size(facts), channels=facts.channels)
-    _fill(draft["model"], stages=_stages(min(draft["input"]["size"])))
+    side = min(draft["input"]["size"])
+    _fill(draft["model"], stages=_stages(side), pooling=_pooling(draft["input"]["size"]))
     name = spec.optimizer.name
     _fill(draft["optimizer"], learning_rate=_LEARNING_RATES[name], momentum=_MOMENTA[name])
     _fill(draft["validation"], batch_size=draft["batch_size"])
@@ -59,6 +61,11 @@ def _input_size(facts: DatasetFacts) -> list[int]:
 
 def _stages(side: int) -> int:
     return max(1, min(5, int(math.log2(side / 4))))
+
+
+def _pooling(size: list[int]) -> str:
+    """Tiny pictures are mostly centred, so a feature's place says much. In photos it does not."""
+    return "flatten" if max(size) < _PHOTO_SIDE else "average"
 
 
 def _fill_schedule(draft: dict[str, Any], steps: int) -> None:

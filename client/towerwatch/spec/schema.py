@@ -40,6 +40,7 @@ class RunSpec(Section):
 
 class ResolvedConvnet(parts.Convnet):
     stages: Whole
+    pooling: Literal["flatten", "average"]
 
 
 class ResolvedInput(parts.Input):

@@ -1,11 +1,80 @@
 """card.json: all that someone without Towerwatch needs to feed a model and read its output."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from towerwatch.wire.base import Number, Reply
 
 
+class Operation(Reply):
+    """One step of preprocessing. A program reads `op` and the fields beside it."""
+
+    pillow: str = Field(description="The same step for a person, as Pillow calls on `picture`.")
+
+
+class Upright(Operation):
+    op: Literal["exif_transpose"] = "exif_transpose"
+
+
+class KeepHighBits(Operation):
+    op: Literal["keep_high_bits"] = "keep_high_bits"
+
+
+class FlattenAlpha(Operation):
+    op: Literal["flatten_alpha"] = "flatten_alpha"
+    background: str
+
+
+class Convert(Operation):
+    op: Literal["convert"] = "convert"
+    mode: Literal["L", "RGB"]
+
+
+class Shrink(Operation):
+    op: Literal["shrink"] = "shrink"
+    max_side: int
+    resample: Literal["bicubic"] = "bicubic"
+
+
+class Resize(Operation):
+    op: Literal["resize"] = "resize"
+    height: int
+    width: int
+    resample: Literal["bilinear"] = "bilinear"
+
+
+Preprocessing = Annotated[
+    Upright | KeepHighBits | FlattenAlpha | Convert | Shrink | Resize, Field(discriminator="op")
+]
+
+
+class Tensor(Reply):
+    shape: list[int | None] = Field(description="Null stands for the batch.")
+    axes: list[str]
+    dtype: Literal["float32"] = "float32"
+    range: list[float] = Field(description="The least and the greatest value.")
+    meaning: str
+
+
+class Origin(Reply):
+    run: str = Field(description="The id of the run that wrote the model.")
+    name: str
+    step: int
+    epoch: int
+    dataset: str
+    fingerprint: str
+    versions: dict[str, str] = Field(description="Of the libraries that made the model.")
+
+
 class Card(Reply):
     format: Literal["towerwatch-card/1"] = "towerwatch-card/1"
+    task: Literal["classification"]
     classes: list[str]
+    preprocessing: list[Preprocessing] = Field(
+        description="Applied in order to the first frame of `PIL.Image.open(file)`."
+    )
+    input: Tensor
+    output: Tensor
     metrics: dict[str, Number]
+    origin: Origin

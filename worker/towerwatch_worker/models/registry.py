@@ -1,0 +1,18 @@
+"""Find a model by the name in its spec.
+
+A model takes pixels from 0 to 255 and returns logits. It is a functional model of stock layers,
+each with an explicit name. Keras allows no slash in one, so dots mark scopes: the kernel of the
+layer `head.logits` is known everywhere else as `head/logits/kernel`.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import keras
+
+from towerwatch_worker.models.convnet import convnet
+
+Builder = Callable[[Any, Sequence[int], int], keras.Model]
+"""From the spec's `model` section, the shape of one input and the number of classes."""
+
+MODELS: dict[str, Builder] = {"convnet": convnet}

@@ -1,0 +1,1 @@
+"""What is learned: each task supplies examples, a loss, metrics and an export."""

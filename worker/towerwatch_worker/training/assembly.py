@@ -1,0 +1,82 @@
+"""Build the loop's parts for a job, bring them to its starting point, and report the start."""
+
+import math
+
+from towerwatch.spec.timeline import last_step
+from towerwatch.wire.protocol import TrainJob
+from towerwatch.wire.reports import Started
+from towerwatch_worker.child.context import JobContext
+from towerwatch_worker.tasks.registry import TASKS
+from towerwatch_worker.training.checkpoints import Checkpoints
+from towerwatch_worker.training.environment import inexact_reasons
+from towerwatch_worker.training.feed import Feed
+from towerwatch_worker.training.loop import Loop
+from towerwatch_worker.training.network import Network
+from towerwatch_worker.training.optimizer import Optimizer
+from towerwatch_worker.training.progress import Progress
+from towerwatch_worker.training.records import Records
+from towerwatch_worker.training.series import Series
+from towerwatch_worker.training.state import State
+from towerwatch_worker.training.step import Step
+from towerwatch_worker.training.towers import Towers
+from towerwatch_worker.training.validation import Validation
+from towerwatch_worker.training.watch import Watch
+
+
+def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
+    spec, facts = job.spec, job.dataset.facts
+    task = TASKS[facts.kind](spec, Records(job.dataset, context.blob))
+    with towers.strategy.scope():
+        network = Network(spec, task)
+        optimizer = Optimizer(spec.optimizer, network.trainable, towers)
+    watch = Watch(network.trainable)
+
+    state = State(network, optimizer, watch)
+    progress = state.restore(context.blob(job.resume.state)) if job.resume else Progress()
+    progress.adapt(job.run, spec)
+    _announce(job, context, towers, network, progress)
+    checkpoints = Checkpoints(job, context, task, state, task.export(network.twin))
+    if job.resume is None:
+        checkpoints.save_trial(progress)
+
+    feed = Feed(task, spec, context.devices.threads)
+    return Loop(
+        job=job,
+        context=context,
+        progress=progress,
+        last_step=last_step(spec, facts.splits["train"], progress.position),
+        feed=feed,
+        step=Step(spec, task, network, optimizer, watch, towers),
+        validate=Validation(task, network, feed, towers),
+        watch=watch,
+        checkpoints=checkpoints,
+        series=Series(context.send),
+    )
+
+
+def _announce(
+    job: TrainJob, context: JobContext, towers: Towers, network: Network, progress: Progress
+) -> None:
+    spec, facts, here = job.spec, job.dataset.facts, towers.environment
+    started = Started(
+        environment=here,
+        inexact_reasons=inexact_reasons(job.resume.environment, here) if job.resume else [],
+        layers=network.watched_layers(),
+        variables=network.variables(),
+    )
+    context.send(started)
+
+    parameters = sum(math.prod(shape) for shape in started.layers.param_shapes)
+    print(
+        f"Training {spec.model.name} ({parameters:,} parameters) on {spec.dataset}: "
+        f"{facts.splits['train']:,} training and {facts.splits['validation']:,} validation "
+        f"examples of {len(facts.classes)} classes, in batches of {spec.batch_size}."
+    )
+    print(
+        f"{here.towers} {here.device.upper()} tower{'s' * (here.towers > 1)} ({here.hardware}), "
+        f"{spec.precision}, TensorFlow {here.tensorflow}, Keras {here.keras}."
+    )
+    if job.resume:
+        print(f"Resuming after step {progress.position.step}.")
+    for reason in started.inexact_reasons:
+        print(f"This is not an exact continuation. {reason}")

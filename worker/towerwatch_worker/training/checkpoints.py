@@ -1,0 +1,96 @@
+"""Decide when a checkpoint is due, and write it: the state, and with scores the model and card."""
+
+import time
+from pathlib import Path
+
+import keras
+import PIL
+import tensorflow as tf
+
+import towerwatch
+from towerwatch.wire.card import Origin
+from towerwatch.wire.protocol import TrainJob
+from towerwatch.wire.reports import Checkpointed, Scores
+from towerwatch_worker.child.context import JobContext
+from towerwatch_worker.tasks.task import Task
+from towerwatch_worker.training.progress import Progress
+from towerwatch_worker.training.state import State
+
+
+class Checkpoints:
+    def __init__(
+        self, job: TrainJob, context: JobContext, task: Task, state: State, export: keras.Model
+    ) -> None:
+        self._job = job
+        self._context = context
+        self._task = task
+        self._state = state
+        self._export = export
+        self._saved_at = time.monotonic()
+
+    def due(self, step: int) -> bool:
+        cadence = self._job.spec.checkpoints
+        if cadence.every_seconds and time.monotonic() - self._saved_at >= cadence.every_seconds:
+            return True
+        return any(step % n == 0 for n in (cadence.every_steps, cadence.keep_every_steps) if n)
+
+    def save_trial(self, progress: Progress) -> None:
+        """Write all that an epoch's end will, so that a run that cannot save fails at once."""
+        self._write_model().unlink()
+        self.save(progress)
+
+    def save_scored(
+        self, progress: Progress, metrics: dict[str, float], confusion: list[list[int]]
+    ) -> None:
+        card = self._task.card(metrics, self._origin(progress))
+        state = self._write_state(progress)  # First, since it refuses spoiled weights.
+        model = self._context.attach(self._write_model())
+        scores = Scores(metrics=metrics, confusion=confusion, model=model, card=card)
+        self._send(progress, state, scores)
+
+    def save(self, progress: Progress) -> None:
+        self._send(progress, self._write_state(progress), scores=None)
+
+    def _write_state(self, progress: Progress) -> Path:
+        file = self._context.scratch / "state.safetensors"
+        self._state.write(file, progress)
+        return file
+
+    def _write_model(self) -> Path:
+        file = self._context.scratch / "model.keras"
+        self._export.save(file)
+        return file
+
+    def _send(self, progress: Progress, state: Path, scores: Scores | None) -> None:
+        self._context.send(
+            Checkpointed(
+                epoch=_last_epoch(progress),
+                position=progress.position,
+                state=self._context.attach(state),
+                scores=scores,
+            )
+        )
+        self._saved_at = time.monotonic()
+
+    def _origin(self, progress: Progress) -> Origin:
+        job = self._job
+        return Origin(
+            run=job.run,
+            name=job.name,
+            step=progress.position.step,
+            epoch=_last_epoch(progress),
+            dataset=job.spec.dataset,
+            fingerprint=job.dataset.facts.fingerprint,
+            versions={
+                "towerwatch": towerwatch.__version__,
+                "tensorflow": tf.__version__,
+                "keras": keras.__version__,
+                "pillow": PIL.__version__,
+            },
+        )
+
+
+def _last_epoch(progress: Progress) -> int:
+    """The epoch of the last finished step."""
+    at = progress.position
+    return at.epoch if at.offset else at.epoch - 1

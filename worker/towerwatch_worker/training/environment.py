@@ -1,0 +1,56 @@
+"""What decides the bits of a step besides the spec, and whether a resume can match it."""
+
+import platform
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from towerwatch.wire.protocol import TrainJob
+from towerwatch.wire.runs import Environment
+from towerwatch_worker.child.context import Devices
+
+_CHANGES = {
+    "towers": "The number of towers",
+    "device": "The kind of device",
+    "hardware": "The hardware",
+    "tensorflow": "TensorFlow's version",
+    "keras": "Keras's version",
+    "deterministic": "The `deterministic` setting",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The part of an environment that an attempt is free to choose."""
+
+    intra_op_threads: int
+    inter_op_threads: int
+    onednn: bool
+
+
+def choose_settings(job: TrainJob, devices: Devices) -> Settings:
+    if job.resume and job.resume.environment.device == ("gpu" if devices.gpus else "cpu"):
+        earlier = job.resume.environment
+        return Settings(earlier.intra_op_threads, earlier.inter_op_threads, earlier.onednn)
+    # oneDNN doubles the speed of 2D convolutions, and TensorFlow leaves it off on many CPUs.
+    return Settings(devices.threads, max(2, job.spec.towers), onednn=True)
+
+
+def inexact_reasons(earlier: Environment, now: Environment) -> list[str]:
+    """Why this attempt may not give the bits that the earlier one would have gone on to give."""
+    reasons = [
+        f"{subject} changed from {getattr(earlier, field)} to {getattr(now, field)}."
+        for field, subject in _CHANGES.items()
+        if getattr(earlier, field) != getattr(now, field)
+    ]
+    if not now.deterministic:
+        reasons.append("`deterministic` is off, so an operation may round differently each time.")
+    return reasons
+
+
+def cpu_model() -> str:
+    with suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()

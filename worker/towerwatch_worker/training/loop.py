@@ -1,0 +1,128 @@
+"""The training loop."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from towerwatch.spec.timeline import learning_rate
+from towerwatch.wire.protocol import TrainJob
+from towerwatch.wire.reports import LogPoint
+from towerwatch_worker.child.context import JobContext, JobError, JobInterruptedError
+from towerwatch_worker.training.checkpoints import Checkpoints
+from towerwatch_worker.training.feed import Batch, Feed
+from towerwatch_worker.training.progress import Progress, Tally
+from towerwatch_worker.training.series import Series, Speedometer
+from towerwatch_worker.training.step import Step, StepResult
+from towerwatch_worker.training.validation import Validation
+from towerwatch_worker.training.watch import Watch
+
+_STEPS_PER_AVERAGE = 10
+"""The cadence of the series that one batch is too small for. Steps, unlike seconds, replay."""
+
+
+@dataclass
+class Loop:
+    job: TrainJob
+    context: JobContext
+    progress: Progress
+    last_step: int
+    feed: Feed
+    step: Step
+    validate: Validation
+    watch: Watch
+    checkpoints: Checkpoints
+    series: Series
+    speedometer: Speedometer = field(default_factory=Speedometer)
+
+    def run(self) -> None:
+        while not self._finished():
+            if self.context.stop.is_set():
+                raise JobInterruptedError  # The checkpoint before this epoch holds everything.
+            self._train_epoch()
+
+    def _train_epoch(self) -> None:
+        spec, progress = self.job.spec, self.progress
+        self.speedometer.restart()
+        for batch in self.feed.training(progress.position):
+            step = progress.position.step + 1
+            ends_epoch = batch.ends_pass or step == self.last_step
+            logged = step % spec.watch.every_steps == 0
+            rate = learning_rate(spec, progress.position)
+            scale = progress.loss_scale.value if progress.loss_scale else 1.0
+
+            # Only validation tells whether an epoch's last step is also the run's, so watch it.
+            result = self.step(batch, step, rate, scale, watched=logged or ends_epoch)
+            self._record(batch, result, rate, ends_epoch or step % _STEPS_PER_AVERAGE == 0)
+            self._check(result)
+
+            if ends_epoch:
+                self._end_epoch(result, rate, logged)
+                return
+            if logged:
+                self._log_point(result)
+            stopping = self.context.stop.is_set()
+            if stopping or self.checkpoints.due(step):
+                self.series.flush()
+                self.checkpoints.save(progress)
+            if stopping:
+                raise JobInterruptedError
+        progress.begin_next_epoch()  # A fork's larger batch did not fit in what was left.
+
+    def _end_epoch(self, result: StepResult, rate: float, logged: bool) -> None:
+        progress, at = self.progress, self.progress.position
+        self.series.flush()
+        evaluation = self.validate()
+        scores = _under("val", evaluation.metrics)
+        self.series.add(at, scores)
+        self.series.flush()
+
+        row = _under("train", {**progress.epoch_tally.means(), "learning_rate": rate}) | scores
+        progress.history.append(scores)
+        if at.step < self.last_step and progress.out_of_patience(self.job.spec):
+            progress.stopped_run = self.job.run
+        if logged or self._finished():
+            self._log_point(result)
+        progress.begin_next_epoch()
+        self.checkpoints.save_scored(progress, row, evaluation.confusion)
+
+        figures = ", ".join(f"{name} {value:.4g}" for name, value in row.items())
+        print(f"Epoch {at.epoch}, step {at.step} of {self.last_step}: {figures}")
+        if progress.stopped_run:
+            print(f"Stopping early: {self.job.spec.checkpoints.metric} is no longer improving.")
+
+    def _finished(self) -> bool:
+        progress = self.progress
+        return progress.position.step >= self.last_step or progress.stopped_run is not None
+
+    def _record(self, batch: Batch, result: StepResult, rate: float, average: bool) -> None:
+        progress = self.progress
+        progress.count_step(result.sums, batch.size)
+        self.speedometer.count(batch.size)
+        values = {}
+        if average:
+            values = progress.recent_tally.means()
+            values["examples_per_second"] = self.speedometer.read()
+            progress.recent_tally = Tally()
+        values |= {"loss": result.sums["loss"] / batch.size, "learning_rate": rate}
+        self.series.add(progress.position, _under("train", values))
+
+    def _check(self, result: StepResult) -> None:
+        """Go on after a skipped update only if a lower loss scale can mend it."""
+        loss, scale = result.sums["loss"], self.progress.loss_scale
+        if scale and math.isfinite(loss) and (result.applied or scale.value > 1):
+            scale.record(overflowed=not result.applied)
+        elif not result.applied:
+            self.series.flush()
+            culprit = "gradient is not finite" if math.isfinite(loss) else f"loss is {loss}"
+            raise JobError(
+                f"The {culprit} at step {self.progress.position.step}, so that update was not "
+                "applied. Lower `optimizer.learning_rate`, or set `optimizer.clip_norm`."
+            )
+
+    def _log_point(self, result: StepResult) -> None:
+        self.watch.move_baseline()
+        self.context.send(LogPoint(step=self.progress.position.step, statistics=result.statistics))
+
+
+def _under(prefix: str, values: Mapping[str, float]) -> dict[str, float]:
+    return {f"{prefix}/{name}": value for name, value in values.items()}
