@@ -65,7 +65,11 @@ class PictureError(ValueError):
 
 def read_picture(data: bytes) -> Image.Image:
     """Steps 1 to 5. The format is judged by content alone."""
-    return _grey_or_rgb(_over_white(_eight_bits(*_decoded_upright(data))))
+    picture = _eight_bits(*_decoded_upright(data))
+    try:
+        return _grey_or_rgb(_over_white(picture))
+    except ValueError as error:  # Pillow reads a few modes that it cannot convert.
+        raise PictureError("unsupported", f"Its colours cannot be converted: {error}") from error
 
 
 def fit_within(picture: Image.Image, max_side: int) -> Image.Image:

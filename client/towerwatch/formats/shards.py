@@ -41,4 +41,7 @@ def decode_record(record: bytes) -> Image.Image:
         picture = Image.open(io.BytesIO(record[1:]), formats=("JPEG", "PNG"))
         picture.load()
         return picture
-    raise FormatError(f"a shard holds a record of the unknown kind {record[:1]!r}")
+    raise FormatError(
+        f"a shard holds a record of the unknown kind {record[:1]!r}: it is damaged, or comes from "
+        "a later Towerwatch"
+    )

@@ -21,6 +21,7 @@ _UNDERSTOOD = (
     "(cat/1.jpg, dog/1.jpg), or such folders inside train and, if you have them, validation and "
     "test (train/cat/1.jpg, val/cat/2.jpg)."
 )
+_DOUBT = f"This folder and all in it is read as one class, which may not be meant. {_UNDERSTOOD}"
 _UNLABELLED = Rejection("unlabelled", "It is not in a class folder.")
 _OUTSIDE = Rejection("unsafe_name", "Its name leads out of the archive.")
 _REPLACED = Rejection("repeated_name", "Different files have this name. The last one is used.")
@@ -36,7 +37,11 @@ def label_by_folders(inventory: Inventory) -> Labelling:
     # Broken pictures count too: a class of nothing else must not change how the rest is read.
     files = inventory.files
     layout = find_layout(name for name, file in files.items() if _meant_as_picture(name, file))
-    labelling = Labelling([], [])
+    doubts = [
+        DatasetProblem(file=folder[-1], kind="doubtful_layout", message=_DOUBT)
+        for folder in layout.doubtful
+    ]
+    labelling = Labelling([], doubts)
     for name in sorted(files):
         for outcome in _outcomes(name, inventory, layout):
             if isinstance(outcome, LabelledPicture):

@@ -39,6 +39,8 @@ class Layout:
     """The wrapping folders, which are no part of an example's source."""
     class_parents: dict[Name, Split]
     """The folders whose sub-folders are classes."""
+    doubtful: list[Name] = field(default_factory=list)
+    """Folders that are read as classes, but look as if they were meant to divide the data."""
 
 
 def is_hidden(part: str) -> bool:
@@ -54,7 +56,8 @@ def find_layout(pictures: Iterable[Name]) -> Layout:
     if splits:
         return Layout(root.name, _class_parents(splits))
     alone_in_train = root.name and _split_named(root.name[-1]) == "train"
-    return Layout(root.name[:-1] if alone_in_train else root.name, {root.name: "train"})
+    doubtful = sorted(folder.name for folder in root.visible.values() if _hints_at_splits(folder))
+    return Layout(root.name[:-1] if alone_in_train else root.name, {root.name: "train"}, doubtful)
 
 
 def _tree(pictures: Iterable[Name]) -> _Folder:
@@ -77,7 +80,7 @@ def _split_named(part: str) -> Split | None:
 
 
 def _split_folders(root: _Folder) -> list[tuple[_Folder, Split]]:
-    """None where the names are classes: `train` can stand beside `bus`, `valid` beside `void`."""
+    """Empty where the names are classes: `train` can stand beside `bus`, `valid` beside `void`."""
     named = [(folder, _split_named(part)) for part, folder in root.visible.items()]
     splits = [(folder, split) for folder, split in named if split]
     others = [folder for folder, split in named if not split]
@@ -89,6 +92,15 @@ def _split_folders(root: _Folder) -> list[tuple[_Folder, Split]]:
     # Class folders in `train`, beside loose pictures in the likes of `unlabelled`.
     holds_classes = any(len(train.visible) > 1 and not train.pictures for train in trains)
     return splits if holds_classes and not any(other.visible for other in others) else []
+
+
+def _hints_at_splits(folder: _Folder) -> bool:
+    """Such as `seg_train/cat`, or `cat/train` beside `cat/test`."""
+    if folder.pictures:
+        return False
+    words = re.split(r"[\W\d_]+", folder.name[-1])
+    inner = {_split_named(part) for part in folder.visible} - {None}
+    return len(inner) > 1 or any(_split_named(word) == "train" for word in words)
 
 
 def _class_parents(splits: list[tuple[_Folder, Split]]) -> dict[Name, Split]:
