@@ -1,4 +1,4 @@
-"""Checkpoints, and the confusion matrix of each epoch."""
+"""Checkpoints, and each epoch's scores."""
 
 from datetime import datetime
 from typing import Literal
@@ -21,6 +21,7 @@ class Checkpoint(Reply):
     pinned: bool
     size: int = Field(description="Of model.keras; for a resume checkpoint, of its state.")
     sha256: str
+    state_sha256: str = Field(description="Of the weights, optimiser and counters together.")
     created_at: datetime
 
 
@@ -32,6 +33,12 @@ class Variable(Reply):
     name: str
     shape: list[int]
     trainable: bool
+
+
+class Epoch(Reply):
+    epoch: int
+    step: int
+    metrics: dict[str, Number] = Field(description="`train/*` are means over the epoch.")
 
 
 class ClassScores(Reply):

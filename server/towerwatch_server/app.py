@@ -1,0 +1,68 @@
+"""Put the routes, the error handlers and the dashboard together."""
+
+from pathlib import Path
+
+from fastapi import APIRouter, FastAPI, Response
+
+from towerwatch import __version__
+from towerwatch_server.backend import Backend
+from towerwatch_server.checkpoints import routes as checkpoints
+from towerwatch_server.datasets import routes as datasets
+from towerwatch_server.events import routes as events
+from towerwatch_server.http.guard import LoopbackGuard
+from towerwatch_server.http.openapi import complete_openapi
+from towerwatch_server.http.problems import install_handlers, problem
+from towerwatch_server.insights import routes as insights
+from towerwatch_server.logs import routes as logs
+from towerwatch_server.metrics import routes as metrics
+from towerwatch_server.queue import routes as queue
+from towerwatch_server.queue import worker_routes
+from towerwatch_server.runs import action_routes as run_actions
+from towerwatch_server.runs import routes as runs
+from towerwatch_server.uploads import routes as uploads
+
+DASHBOARD = Path(__file__).parent / "static"
+
+_root = APIRouter(include_in_schema=False)
+
+
+@_root.get("/healthz")
+async def _health() -> dict[str, str]:
+    return {"status": "ok", "version": __version__}
+
+
+def build_app() -> FastAPI:
+    """The app without a backend, which is enough to describe the API."""
+    app = FastAPI(
+        title="Towerwatch",
+        version=__version__,
+        openapi_url="/api/v1/openapi.json",
+        # FastAPI's own pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    features = (runs, run_actions, metrics, events, logs, checkpoints, insights)
+    for feature in (*features, uploads, datasets, queue):
+        app.include_router(feature.router, prefix="/api/v1")
+    app.include_router(worker_routes.router, prefix="/api/worker")
+    app.include_router(_root)
+    if (DASHBOARD / "index.html").exists():
+        app.frontend("/", directory=DASHBOARD, fallback=None)
+    else:
+        app.add_api_route("/", _no_dashboard, include_in_schema=False)
+    install_handlers(app)
+    app.add_middleware(LoopbackGuard)
+    complete_openapi(app)
+    return app
+
+
+def create_app(backend: Backend) -> FastAPI:
+    app = build_app()
+    app.state.backend = backend
+    return app
+
+
+async def _no_dashboard() -> Response:
+    return problem(404, "This checkout's dashboard has not been built. Run `make install`.")

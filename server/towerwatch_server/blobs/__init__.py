@@ -1,0 +1,1 @@
+"""Large immutable files, and the rows that account for them."""

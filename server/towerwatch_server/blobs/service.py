@@ -1,0 +1,84 @@
+"""Receive a stream as a blob, in constant memory, and read one back."""
+
+import hashlib
+import time
+import uuid
+from collections.abc import AsyncIterator
+from functools import partial
+
+from starlette.concurrency import run_in_threadpool
+
+from towerwatch.wire.reports import BlobRef
+from towerwatch_server.backend import Backend
+from towerwatch_server.blobs.tables import blobs
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.errors import ConflictError
+from towerwatch_server.http.downloads import Download
+
+_BUFFER = 1 << 20
+
+
+async def receive(backend: Backend, stream: AsyncIterator[bytes]) -> Row:
+    """The new blob's row. Unless something soon refers to it, it is swept."""
+    incoming = await run_in_threadpool(_Incoming, backend)
+    try:
+        buffer = bytearray()
+        async for data in stream:
+            buffer += data
+            if len(buffer) >= _BUFFER:
+                await run_in_threadpool(incoming.add, bytes(buffer))
+                buffer.clear()
+        await run_in_threadpool(incoming.add, bytes(buffer))
+        await run_in_threadpool(incoming.writer.commit)
+    except BaseException:
+        incoming.writer.abort()
+        raise
+    return await run_in_threadpool(incoming.finish)
+
+
+class _Incoming:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        with backend.db.write() as tx:
+            self._row = tx.insert(blobs, key=uuid.uuid4().hex, state="writing")
+        self.writer = backend.store.create(self._row.key)
+        self._digest = hashlib.sha256()
+        self._size = 0
+        self._touched = time.monotonic()
+
+    def add(self, data: bytes) -> None:
+        self.writer.write(data)
+        self._digest.update(data)
+        self._size += len(data)
+        if time.monotonic() - self._touched > self._backend.settings.grace_seconds / 4:
+            self._touch()
+
+    def finish(self) -> Row:
+        return self._touch(state="stored", sha256=self._digest.hexdigest(), size=self._size)
+
+    def _touch(self, **values: object) -> Row:
+        """Show the sweeper that this is not an abandoned upload."""
+        self._touched = time.monotonic()
+        mine = blobs.update().where(blobs.c.id == self._row.id, blobs.c.state == "writing")
+        with self._backend.db.write() as tx:
+            row = tx.first(mine.values(unused_since=None, **values).returning(blobs))
+        if row is None:
+            raise ConflictError(
+                "The upload stalled for so long that it was dropped. Send it again."
+            )
+        return row
+
+
+def reference(tx: Tx, blob_id: int) -> BlobRef:
+    blob = tx.get(blobs, blob_id)
+    return BlobRef(sha256=blob.sha256, size=blob.size)
+
+
+def find_by_content(tx: Tx, sha256: str) -> Row | None:
+    """Of equal files, one that is in use comes first: another may be about to be swept."""
+    stored = blobs.select().where(blobs.c.sha256 == sha256, blobs.c.state == "stored")
+    return tx.first(stored.order_by(blobs.c.unused_since.desc().nulls_first()).limit(1))
+
+
+def as_download(backend: Backend, blob: Row) -> Download:
+    return Download(blob.size, blob.sha256, partial(backend.store.read, blob.key))

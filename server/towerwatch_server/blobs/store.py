@@ -1,0 +1,62 @@
+"""A folder of immutable files, under keys that the server makes."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+_BLOCK = 1 << 20
+
+
+class BlobWriter:
+    """Nothing reads a key until its row says `stored`, so it is written in place."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file = path.open("xb")
+
+    def write(self, data: bytes) -> None:
+        self._file.write(data)
+
+    def commit(self) -> None:
+        """Returns once the file would survive a power cut."""
+        with self._file:
+            self._file.flush()
+            os.fsync(self._file.fileno())
+        for folder in self._path.parents[:2]:
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    def abort(self) -> None:
+        self._path.unlink(missing_ok=True)
+        self._file.close()
+
+
+class FolderStore:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        root.mkdir(exist_ok=True)
+
+    def create(self, key: str) -> BlobWriter:
+        path = self._path(key)
+        path.parent.mkdir(exist_ok=True)
+        return BlobWriter(path)
+
+    def read(self, key: str, start: int, end: int) -> Iterator[bytes]:
+        return read_and_close(self._path(key).open("rb"), start, end)
+
+    def delete(self, key: str) -> None:
+        self._path(key).unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return self._root / key[:2] / key
+
+
+def read_and_close(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:
+    with file:
+        file.seek(start)
+        while block := file.read(min(_BLOCK, end - file.tell())):
+            yield block

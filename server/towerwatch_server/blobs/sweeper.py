@@ -1,0 +1,33 @@
+"""Delete the blobs that nothing has referred to for a grace period."""
+
+import sqlalchemy as sa
+
+from towerwatch_server.backend import Backend
+from towerwatch_server.blobs.tables import blobs
+from towerwatch_server.db.schema import metadata
+
+
+def sweep_blobs(backend: Backend) -> None:
+    """Doom the row, delete the file, delete the row: a pass cut short is finished by the next."""
+    in_use = _in_use()
+    with backend.db.read() as tx:
+        unused = tx.scalars(sa.select(blobs.c.id).where(~in_use))
+    with backend.db.write() as tx:
+        marked = blobs.c.unused_since.is_not(None)
+        tx.execute(blobs.update().where(marked, in_use).values(unused_since=None))
+        unmarked = blobs.update().where(blobs.c.id == sa.bindparam("blob"), ~marked)
+        tx.each(unmarked.values(unused_since=tx.now), [{"blob": blob} for blob in unused])
+        due = blobs.c.unused_since <= tx.now - backend.settings.grace_seconds
+        tx.execute(blobs.update().where(due, ~in_use).values(state="doomed"))
+        doomed = tx.all(blobs.select().where(blobs.c.state == "doomed"))
+    for blob in doomed:
+        backend.store.delete(blob.key)
+    with backend.db.write() as tx:
+        by_id = blobs.delete().where(blobs.c.id == sa.bindparam("blob"))
+        tx.each(by_id, [{"blob": blob.id} for blob in doomed])
+
+
+def _in_use() -> sa.ColumnElement[bool]:
+    keys = [key for table in metadata.tables.values() for key in table.foreign_keys]
+    columns = [key.parent for key in keys if key.references(blobs)]
+    return sa.or_(*(sa.exists().where(column == blobs.c.id) for column in columns))

@@ -1,0 +1,22 @@
+"""A row for each file in the store. It comes before the file, so no file goes unaccounted for."""
+
+import sqlalchemy as sa
+
+from towerwatch_server.db.schema import Id, Seconds, Text, metadata, one_of, primary_key
+
+blobs = sa.Table(
+    "blobs",
+    metadata,
+    primary_key(),
+    sa.Column("key", Text, nullable=False, unique=True),
+    sa.Column("state", Text, nullable=False),
+    sa.Column("sha256", Text, index=True),
+    sa.Column("size", sa.BigInteger),
+    sa.Column("unused_since", Seconds),
+    one_of("state", ("writing", "stored", "doomed")),
+)
+
+
+def blob_reference(name: str, *, nullable: bool = False) -> sa.Column[int]:
+    """A column that keeps a blob alive. The sweeper finds every such column by itself."""
+    return sa.Column(name, Id, sa.ForeignKey(blobs.c.id), nullable=nullable, index=True)

@@ -1,0 +1,1 @@
+"""Saved states and exported models, and which of them are kept."""

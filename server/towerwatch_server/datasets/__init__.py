@@ -1,0 +1,1 @@
+"""Named, versioned data sets and their imports."""

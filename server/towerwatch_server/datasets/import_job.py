@@ -1,0 +1,71 @@
+"""The `import` job, as the server sees it."""
+
+from towerwatch.wire.protocol import ImportJob
+from towerwatch.wire.reports import Imported, Problems, Progress, Report, ShardWritten
+from towerwatch_server.blobs import service as blobs
+from towerwatch_server.datasets.service import address
+from towerwatch_server.datasets.tables import datasets, problems, shards
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.errors import InvalidError
+from towerwatch_server.queue.deliveries import uploaded_blob
+from towerwatch_server.queue.kinds import Kind, Lease, Settled
+
+
+def _begin(tx: Tx, lease: Lease) -> ImportJob:
+    dataset = tx.get(datasets, lease.job.dataset_id)
+    _discard_result(tx, dataset.id)
+    tx.execute(problems.delete().where(problems.c.dataset_id == dataset.id))
+    return ImportJob(
+        dataset=address(dataset),
+        filename=dataset.filename,
+        upload=blobs.reference(tx, dataset.upload_blob_id),
+        options=dataset.options,
+    )
+
+
+def _record(tx: Tx, lease: Lease, report: Report) -> None:
+    dataset_id = lease.job.dataset_id
+    match report:
+        case Progress():
+            tx.update(datasets, dataset_id, progress=report.fraction)
+        case Problems():
+            rows = [{"dataset_id": dataset_id, **item.model_dump()} for item in report.problems]
+            tx.each(problems.insert(), rows)
+        case ShardWritten():
+            uploaded_blob(tx, lease, report.file)
+        case Imported():
+            _store(tx, lease, report)
+        case _:
+            raise InvalidError.field("entries", f"an import has no {report.kind} report")
+
+
+def _store(tx: Tx, lease: Lease, report: Imported) -> None:
+    dataset_id = lease.job.dataset_id
+    rows = [
+        {"dataset_id": dataset_id, "number": number, "blob_id": uploaded_blob(tx, lease, shard)}
+        for number, shard in enumerate(report.shards)
+    ]
+    tx.each(shards.insert(), rows)
+    tx.update(
+        datasets,
+        dataset_id,
+        facts=report.facts,
+        index_blob_id=uploaded_blob(tx, lease, report.index),
+        size_bytes=sum(file.size for file in (report.index, *report.shards)),
+    )
+
+
+def _settle(tx: Tx, job: Row, state: Settled, reason: str | None) -> None:
+    if state == "succeeded":
+        tx.update(datasets, job.dataset_id, state="ready", progress=1.0, upload_blob_id=None)
+    elif state != "queued":
+        _discard_result(tx, job.dataset_id)
+        tx.update(datasets, job.dataset_id, state="failed", error=reason, upload_blob_id=None)
+
+
+def _discard_result(tx: Tx, dataset_id: int) -> None:
+    tx.execute(shards.delete().where(shards.c.dataset_id == dataset_id))
+    tx.update(datasets, dataset_id, progress=0.0, facts=None, index_blob_id=None, size_bytes=0)
+
+
+IMPORT = Kind(begin=_begin, record=_record, settle=_settle)

@@ -1,0 +1,1 @@
+"""Connections, transactions and migrations, alike on SQLite and PostgreSQL."""

@@ -1,0 +1,181 @@
+"""Read and write transactions that behave alike on SQLite and PostgreSQL."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import pydantic_core
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from towerwatch_server.errors import StartupError
+
+Row: TypeAlias = sa.Row[*tuple[Any, ...]]
+Select: TypeAlias = sa.Select[*tuple[Any, ...]]
+
+_PRAGMAS = (
+    "auto_vacuum = INCREMENTAL",  # takes effect only before the file's first write
+    "journal_mode = WAL",
+    "journal_size_limit = 67108864",
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "case_sensitive_like = ON",
+)
+
+
+class Tx:
+    """One transaction. Services take it; whoever opened it commits."""
+
+    def __init__(self, connection: sa.Connection, clock_offset: float) -> None:
+        self.connection = connection
+        self._clock_offset = clock_offset
+        self._is_sqlite = connection.dialect.name == "sqlite"
+
+    @cached_property
+    def now(self) -> float:
+        """The database's clock, which all servers share."""
+        if self._is_sqlite:
+            return time.time() + self._clock_offset
+        seconds = self.scalar(sa.select(sa.extract("epoch", sa.func.clock_timestamp())))
+        return float(seconds) + self._clock_offset
+
+    def execute(self, statement: sa.Executable) -> int:
+        """Returns the number of rows changed."""
+        return self.connection.execute(statement).rowcount
+
+    def each(self, statement: sa.Executable, rows: Sequence[Mapping[str, Any]]) -> None:
+        if rows:
+            self.connection.execute(statement, rows)
+
+    def all(self, statement: sa.Executable) -> Sequence[Row]:
+        return self.connection.execute(statement).all()
+
+    def first(self, statement: sa.Executable) -> Row | None:
+        return self.connection.execute(statement).first()
+
+    def one(self, statement: sa.Executable) -> Row:
+        return self.connection.execute(statement).one()
+
+    def scalar(self, statement: sa.Executable) -> Any:
+        return self.connection.execute(statement).scalar()
+
+    def scalars(self, statement: sa.Executable) -> Sequence[Any]:
+        return self.connection.execute(statement).scalars().all()
+
+    def insert(self, table: sa.Table, **values: Any) -> Row:
+        return self.one(table.insert().values(values).returning(table))
+
+    def insert_new(self, table: sa.Table, **values: Any) -> bool:
+        """Insert unless a unique key is taken, and say whether it was new."""
+        insert = sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
+        statement = insert.values(values).on_conflict_do_nothing().returning(sa.literal(1))
+        return self.first(statement) is not None
+
+    def copy(self, table: sa.Table, where: sa.ColumnElement[bool], **changes: object) -> None:
+        """Insert the matching rows again, in the same order, with new ids and these changes."""
+        columns = [column for column in table.c if column.name != "id"]
+        values = [
+            sa.literal(changes[column.name], column.type) if column.name in changes else column
+            for column in columns
+        ]
+        rows = sa.select(*values).where(where).order_by(*table.primary_key)
+        self.execute(table.insert().from_select(columns, rows))
+
+    def total(self, value: sa.ColumnElement[Any], where: sa.ColumnElement[bool]) -> int:
+        return int(self.scalar(sa.select(sa.func.sum(value)).where(where)) or 0)
+
+    def update(self, table: sa.Table, row_id: object, **values: Any) -> None:
+        self.execute(table.update().where(table.c.id == row_id).values(values))
+
+    def get(self, table: sa.Table, row_id: object) -> Row:
+        return self.one(table.select().where(table.c.id == row_id))
+
+    def lock(self, table: sa.Table, row_id: object, *, skip_locked: bool = False) -> Row | None:
+        """The row as it is now, held until the transaction ends. On SQLite a writer holds all.
+
+        Locks are taken in the order worker, job, then run or data set.
+        """
+        query = table.select().where(table.c.id == row_id)
+        return self.first(query.with_for_update(key_share=True, skip_locked=skip_locked))
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.engine = _engine(url)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self.clock_offset = 0.0
+        """Added to every reading of the clock, so that a test can let a week pass."""
+        # SQLite makes a blocked writer poll, and the unlucky starve. They queue here instead.
+        self._writer: AbstractContextManager[object] = (
+            threading.Lock() if self.is_sqlite else nullcontext()
+        )
+
+    @contextmanager
+    def read(self) -> Iterator[Tx]:
+        """A snapshot: all its queries see the same moment."""
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield Tx(connection, self.clock_offset)
+
+    @contextmanager
+    def write(self) -> Iterator[Tx]:
+        """Durable once the block ends. Heartbeats wait on it, so do no file or network I/O."""
+        with self._writer, self.engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield Tx(connection, self.clock_offset)
+
+    def release_free_pages(self) -> None:
+        """Give deleted rows' space back to the file system. PostgreSQL has autovacuum."""
+        while self.is_sqlite:
+            with self._writer, self.engine.connect() as connection:
+                before = connection.exec_driver_sql("PRAGMA freelist_count").scalar()
+                driver: Any = connection.connection.driver_connection
+                driver.executescript("PRAGMA incremental_vacuum(2000)")
+                if connection.exec_driver_sql("PRAGMA freelist_count").scalar() in (0, before):
+                    return
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _engine(url: str) -> sa.Engine:
+    scheme, _, rest = url.partition("://")
+    if scheme == "sqlite" and rest.startswith("/") and rest not in ("/", "/:memory:"):
+        # Not parsed as a URL, since a folder's name may hold `?` or `%`.
+        file = sa.URL.create("sqlite", database=rest[1:])
+        engine = _create_engine(file, max_overflow=-1, connect_args={"timeout": 60})
+        sa.event.listen(engine, "connect", _prepare_sqlite)
+        return engine
+    if scheme in ("postgresql", "postgres", "postgresql+psycopg"):
+        try:
+            return _create_engine(
+                f"postgresql+psycopg://{rest}", max_overflow=16, pool_pre_ping=True
+            )
+        except ModuleNotFoundError as error:
+            raise StartupError("PostgreSQL needs Towerwatch's `postgres` extra.") from error
+        except (ValueError, sa.exc.ArgumentError) as error:
+            raise StartupError(f"The database URL cannot be read: {error}") from error
+    raise StartupError("The database URL must be postgresql://USER@HOST/NAME or sqlite:///FILE.")
+
+
+def _create_engine(url: str | sa.URL, **options: Any) -> sa.Engine:
+    def strict_json(value: object) -> str:
+        return pydantic_core.to_json(value, inf_nan_mode="strings").decode()
+
+    return sa.create_engine(url, pool_size=8, json_serializer=strict_json, **options)
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None  # `read` and `write` say BEGIN themselves
+    for pragma in _PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+    # SQLite's own knows only ASCII.
+    connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)

@@ -1,0 +1,44 @@
+"""The errors that services raise. `http.problems` turns them into replies."""
+
+import difflib
+from collections.abc import Iterable
+from typing import ClassVar, Self
+
+from towerwatch.wire.base import FieldError
+
+
+class StartupError(Exception):
+    """The server cannot start. The message says why, for the operator."""
+
+
+class RefusalError(Exception):
+    """A request that cannot be met. The message says what is wrong and what to do."""
+
+    status: ClassVar[int] = 400
+    errors: list[FieldError] | None = None
+
+
+class NotFoundError(RefusalError):
+    status = 404
+
+
+class ConflictError(RefusalError):
+    status = 409
+
+
+class InvalidError(RefusalError):
+    status = 422
+
+    def __init__(self, errors: list[FieldError]) -> None:
+        super().__init__("; ".join(f"{error.field}: {error.message}" for error in errors))
+        self.errors = errors
+
+    @classmethod
+    def field(cls, field: str, message: str) -> Self:
+        return cls([FieldError(field=field, message=message)])
+
+
+def did_you_mean(wrong: str, names: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing when no name is near."""
+    nearest = difflib.get_close_matches(wrong, list(names), n=1)
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""

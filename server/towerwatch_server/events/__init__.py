@@ -1,0 +1,1 @@
+"""What happened to each run, in order, for live viewers."""

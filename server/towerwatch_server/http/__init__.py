@@ -1,0 +1,1 @@
+"""What all routes share: errors, guards, dependencies and downloads."""

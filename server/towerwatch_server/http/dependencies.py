@@ -1,0 +1,40 @@
+"""The parameters that many routes take."""
+
+from typing import Annotated
+
+from fastapi import Depends, Header, Path, Query, Request
+
+from towerwatch.wire.base import Name, Text
+from towerwatch_server.backend import Backend
+from towerwatch_server.db.idempotency import Idempotency
+from towerwatch_server.db.paging import PageRequest
+
+# These are async only because FastAPI would send a plain function to a thread.
+
+
+async def _backend(request: Request) -> Backend:
+    backend: Backend = request.app.state.backend
+    return backend
+
+
+async def _page(
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100, cursor: str | None = None
+) -> PageRequest:
+    return PageRequest(limit, cursor or None)
+
+
+async def _idempotency(
+    request: Request, idempotency_key: Annotated[Name | None, Header()] = None
+) -> Idempotency:
+    return Idempotency(request.url.path, idempotency_key)
+
+
+async def _raw_body(request: Request) -> bytes:
+    return await request.body()
+
+
+BackendDep = Annotated[Backend, Depends(_backend)]
+PageDep = Annotated[PageRequest, Depends(_page)]
+IdempotencyDep = Annotated[Idempotency, Depends(_idempotency)]
+RawBody = Annotated[bytes, Depends(_raw_body)]
+RunRef = Annotated[Text, Path(alias="id", description="A run's id, or a unique prefix of it.")]

@@ -1,0 +1,71 @@
+"""Stream bytes from any source, with ETag and Range."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+from urllib.parse import quote
+
+from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
+
+from towerwatch_server.http.problems import problem
+
+_RANGE = re.compile(r"bytes=(\d{0,19})-(\d{0,19})")
+
+
+@dataclass(frozen=True)
+class Download:
+    size: int
+    etag: str
+    read: Callable[[int, int], Iterator[bytes]]
+    """The bytes from a start up to, and not including, an end."""
+
+    @classmethod
+    def of(cls, data: bytes, etag: str) -> Self:
+        return cls(len(data), etag, lambda start, end: iter([data[start:end]]))
+
+
+def documented(media_type: str) -> dict[str, Any]:
+    """Arguments for the decorator of a route that replies with a file."""
+    content = {media_type: {"schema": {"type": "string", "format": "binary"}}}
+    return {"response_class": Response, "responses": {200: {"content": content}}}
+
+
+def respond(
+    request: Request, download: Download, media_type: str, filename: str | None = None
+) -> Response:
+    etag = f'"{download.etag}"'
+    headers = {
+        "ETag": etag,
+        "Accept-Ranges": "bytes",
+        "Cache-Control": "no-cache",
+        "X-Content-Type-Options": "nosniff",
+    }
+    if filename is not None:
+        headers["Content-Disposition"] = f'attachment; filename="{quote(filename)}"'
+    if etag in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+
+    wanted = None
+    if request.headers.get("if-range", etag) == etag:
+        wanted = _parse_range(request.headers.get("range", ""), download.size)
+    start, end = wanted or (0, download.size)
+    if wanted and start >= end:
+        detail = f"The range lies outside the file's {download.size} bytes."
+        return problem(416, detail, headers={"Content-Range": f"bytes */{download.size}"})
+    if wanted:
+        headers["Content-Range"] = f"bytes {start}-{end - 1}/{download.size}"
+    headers["Content-Length"] = str(end - start)
+    return StreamingResponse(download.read(start, end), 206 if wanted else 200, headers, media_type)
+
+
+def _parse_range(header: str, size: int) -> tuple[int, int] | None:
+    """None for the whole file, which HTTP allows in answer to several ranges or a malformed one."""
+    match = _RANGE.fullmatch(header.strip())
+    if match is None or not any(match.groups()):
+        return None
+    first, last = match.groups()
+    if not first:
+        return max(0, size - int(last)), size
+    return int(first), min(size, int(last) + 1) if last else size

@@ -1,0 +1,37 @@
+"""Add what FastAPI cannot see to the API's description: errors, events and raw bodies."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic.json_schema import JsonSchemaMode, models_json_schema
+
+from towerwatch.wire.base import Problem, Reply, Request
+from towerwatch.wire.events import EVENTS
+from towerwatch.wire.metrics import MetricsBatch
+from towerwatch_server.http.problems import MEDIA_TYPE
+
+_REFERENCE = "#/components/schemas/{model}"
+_UNSEEN: list[tuple[type[Request | Reply], JsonSchemaMode]] = [
+    (MetricsBatch, "validation"),
+    (Problem, "validation"),
+    *((event, "serialization") for event in EVENTS.values()),
+]
+
+
+def complete_openapi(app: FastAPI) -> None:
+    generate = app.openapi
+
+    def completed() -> dict[str, Any]:
+        document = generate()
+        schemas = document["components"]["schemas"]
+        schemas.update(models_json_schema(_UNSEEN, ref_template=_REFERENCE)[1]["$defs"])
+        for name in ("HTTPValidationError", "ValidationError"):
+            schemas.pop(name, None)
+        content = {MEDIA_TYPE: {"schema": {"$ref": _REFERENCE.format(model="Problem")}}}
+        for path in document["paths"].values():
+            for operation in path.values():
+                operation["responses"].pop("422", None)
+                operation["responses"]["default"] = {"description": "An error", "content": content}
+        return document
+
+    app.openapi = completed  # type: ignore[method-assign]  # FastAPI's documented way

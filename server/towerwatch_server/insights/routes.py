@@ -1,0 +1,65 @@
+"""A run's epochs, confusion matrices and weight statistics."""
+
+import hashlib
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from towerwatch.wire.base import Page, Text
+from towerwatch.wire.checkpoints import Confusion, Epoch
+from towerwatch.wire.metrics import MaxPoints
+from towerwatch.wire.weight_stats import WeightStats
+from towerwatch_server.db.paging import page_of
+from towerwatch_server.http.dependencies import BackendDep, PageDep, RunRef
+from towerwatch_server.http.downloads import Download, documented, respond
+from towerwatch_server.insights import epochs, hdf5, weight_stats
+from towerwatch_server.runs.lookup import find_run
+
+router = APIRouter(prefix="/runs/{id}", tags=["insights"])
+
+
+@router.get("/epochs")
+def list_epochs(backend: BackendDep, ref: RunRef, page: PageDep) -> Page[Epoch]:
+    with backend.db.read() as tx:
+        return page_of(epochs.list_epochs(tx, find_run(tx, ref).id), page)
+
+
+@router.get("/epochs.csv", **documented("text/csv"))
+def download_epochs(backend: BackendDep, request: Request, ref: RunRef) -> Response:
+    with backend.db.read() as tx:
+        table = epochs.as_csv(epochs.list_epochs(tx, find_run(tx, ref).id))
+    download = Download.of(table, hashlib.sha256(table).hexdigest())
+    return respond(request, download, "text/csv; charset=utf-8", "epochs.csv")
+
+
+@router.get("/confusion")
+def get_confusion(
+    backend: BackendDep,
+    ref: RunRef,
+    epoch: Annotated[int | None, Query(ge=1, lt=2**31, description="Default: the latest.")] = None,
+) -> Confusion:
+    with backend.db.read() as tx:
+        return epochs.confusion(tx, find_run(tx, ref), epoch)
+
+
+@router.get("/weight-stats")
+def get_weight_stats(
+    backend: BackendDep,
+    ref: RunRef,
+    max_points: Annotated[
+        MaxPoints | None, Query(description="Evenly spaced log points, ending with the last.")
+    ] = None,
+    name: Annotated[
+        list[Text] | None, Query(description="Only these tensors and activations.")
+    ] = None,
+) -> WeightStats:
+    with backend.db.read() as tx:
+        return weight_stats.for_charts(tx, find_run(tx, ref).id, max_points, name or [])
+
+
+@router.get("/weight-stats.h5", **documented("application/x-hdf5"))
+def download_weight_stats(backend: BackendDep, request: Request, ref: RunRef) -> Response:
+    """Whole up to the latest log point, at any moment of the run."""
+    with backend.db.read() as tx:
+        download = hdf5.assemble(tx, find_run(tx, ref).id, backend.settings.home)
+    return respond(request, download, "application/x-hdf5", "weight-stats.h5")

@@ -1,0 +1,37 @@
+"""Each epoch's scores, each run's tensors, and their statistics at each log point."""
+
+import sqlalchemy as sa
+
+from towerwatch_server.db.schema import Json, metadata, owner, primary_key
+
+epochs = sa.Table(
+    "epochs",
+    metadata,
+    primary_key(),
+    owner("run_id", "runs.id"),
+    sa.Column("step", sa.BigInteger, nullable=False),
+    sa.Column("epoch", sa.Integer, nullable=False),
+    sa.Column("metrics", Json, nullable=False),
+    # Little-endian int64, row by row, deflated.
+    sa.Column("confusion", sa.LargeBinary, nullable=False),
+    sa.UniqueConstraint("run_id", "step"),
+)
+
+layouts = sa.Table(
+    "layouts",
+    metadata,
+    owner("run_id", "runs.id", primary_key=True),
+    sa.Column("layers", Json, nullable=False),
+    sa.Column("variables", Json, nullable=False),
+)
+
+log_points = sa.Table(
+    "log_points",
+    metadata,
+    primary_key(),
+    owner("run_id", "runs.id"),
+    sa.Column("step", sa.BigInteger, nullable=False),
+    # A format version byte, then little-endian float32: each statistic of each tensor in turn.
+    sa.Column("data", sa.LargeBinary, nullable=False),
+    sa.UniqueConstraint("run_id", "step"),
+)

@@ -1,0 +1,120 @@
+"""Store each log point's statistics as one immutable row, and read them back as arrays."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+from towerwatch.wire.checkpoints import Variable
+from towerwatch.wire.reports import LogPoint, Started
+from towerwatch.wire.weight_stats import (
+    ACTIVATION_STATISTICS,
+    PARAMETER_STATISTICS,
+    Statistic,
+    WatchedLayers,
+    WeightStats,
+)
+from towerwatch_server.db.database import Tx
+from towerwatch_server.errors import InvalidError, did_you_mean
+from towerwatch_server.insights.tables import layouts, log_points
+
+Block = dict[Statistic, NDArray[np.float32]]
+"""For each statistic, a row per tensor and a column per log point."""
+
+_VERSION = b"\x01"
+_POINTS_AT_ONCE = 512
+
+
+def describe_model(tx: Tx, run_id: int, started: Started) -> None:
+    tx.insert_new(layouts, run_id=run_id, layers=started.layers, variables=started.variables)
+
+
+def layers(tx: Tx, run_id: int) -> WatchedLayers:
+    """Empty until the run's first attempt has built its model."""
+    stored = tx.scalar(sa.select(layouts.c.layers).filter_by(run_id=run_id))
+    empty = WatchedLayers(param_names=[], param_shapes=[], activation_names=[])
+    return WatchedLayers.model_validate(stored) if stored else empty
+
+
+def variables(tx: Tx, run_id: int) -> list[Variable]:
+    stored = tx.scalar(sa.select(layouts.c.variables).filter_by(run_id=run_id))
+    return [Variable.model_validate(variable) for variable in stored or []]
+
+
+def row_names(watched: WatchedLayers) -> dict[Statistic, list[str]]:
+    """What each statistic's rows stand for, in the order they are stored."""
+    of_parameters = dict.fromkeys(PARAMETER_STATISTICS, watched.param_names)
+    return of_parameters | dict.fromkeys(ACTIVATION_STATISTICS, watched.activation_names)
+
+
+def record(tx: Tx, run_id: int, point: LogPoint) -> None:
+    names = row_names(layers(tx, run_id))
+    if any(len(point.statistics.get(key, [])) != len(rows) for key, rows in names.items()):
+        raise InvalidError.field("entries", "the statistics do not match the model's tensors")
+    values = np.array([value for key in names for value in point.statistics.get(key, [])], "<f4")
+    tx.insert(log_points, run_id=run_id, step=point.step, data=_VERSION + values.tobytes())
+
+
+def steps(tx: Tx, run_id: int) -> list[int]:
+    query = sa.select(log_points.c.step).filter_by(run_id=run_id)
+    return list(tx.scalars(query.order_by(log_points.c.step)))
+
+
+def blocks(tx: Tx, run_id: int, watched: WatchedLayers, wanted: Sequence[int]) -> Iterator[Block]:
+    """The statistics at the `wanted` steps, a bounded number of them at a time."""
+    names = row_names(watched)
+    ends = np.cumsum([len(rows) for rows in names.values()])
+    query = sa.select(log_points.c.data).filter_by(run_id=run_id).order_by(log_points.c.step)
+    for start in range(0, len(wanted), _POINTS_AT_ONCE):
+        rows = tx.scalars(query.where(log_points.c.step.in_(wanted[start:][:_POINTS_AT_ONCE])))
+        matrix = np.stack([np.frombuffer(row, "<f4", offset=len(_VERSION)) for row in rows], axis=1)
+        yield dict(zip(names, np.split(matrix, ends[:-1]), strict=True))
+
+
+def for_charts(tx: Tx, run_id: int, max_points: int | None, only: Sequence[str]) -> WeightStats:
+    watched, logged = layers(tx, run_id), steps(tx, run_id)
+    shown = _narrowed(watched, only) if only else watched
+    picks = np.linspace(len(logged) - 1, 0, min(len(logged), max_points or len(logged)))
+    wanted = [logged[pick] for pick in np.rint(picks[::-1]).astype(int)]
+    rows = {
+        key: [row for row, name in enumerate(names) if not only or name in only]
+        for key, names in row_names(watched).items()
+    }
+    parts = [
+        {key: block[key][rows[key]] for key in rows}
+        for block in blocks(tx, run_id, watched, wanted)
+    ]
+    statistics = {
+        key: np.hstack([np.empty((len(rows[key]), 0)), *(part[key] for part in parts)]).tolist()
+        for key in rows
+    }
+    return WeightStats(**dict(shown), count=len(logged), steps=wanted, statistics=statistics)
+
+
+def discard_after(tx: Tx, run_id: int, step: int) -> None:
+    tx.execute(log_points.delete().where(log_points.c.run_id == run_id, log_points.c.step > step))
+
+
+def inherit(tx: Tx, parent_id: int, fork_id: int, step: int) -> None:
+    tx.copy(layouts, layouts.c.run_id == parent_id, run_id=fork_id)
+    so_far = (log_points.c.run_id == parent_id) & (log_points.c.step <= step)
+    tx.copy(log_points, so_far, run_id=fork_id)
+
+
+def stored_bytes(tx: Tx, run_id: int) -> int:
+    return tx.total(sa.func.length(log_points.c.data), log_points.c.run_id == run_id)
+
+
+def _narrowed(watched: WatchedLayers, only: Sequence[str]) -> WatchedLayers:
+    known = [*watched.param_names, *watched.activation_names]
+    for name in only:
+        if name not in known:
+            message = f"the run watches nothing called {name!r}.{did_you_mean(name, known)}"
+            raise InvalidError.field("name", message)
+    shapes = dict(zip(watched.param_names, watched.param_shapes, strict=True))
+    return WatchedLayers(
+        param_names=[name for name in shapes if name in only],
+        param_shapes=[shape for name, shape in shapes.items() if name in only],
+        activation_names=[name for name in watched.activation_names if name in only],
+    )

@@ -1,0 +1,1 @@
+"""The text that a run's attempts printed."""

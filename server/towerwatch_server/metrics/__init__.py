@@ -1,0 +1,1 @@
+"""Series of numbers, stored in compressed chunks."""

@@ -1,0 +1,82 @@
+"""Points in memory, and their two stored forms: a raw batch and a compressed chunk."""
+
+import zlib
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+POINT = np.dtype([("step", "<i8"), ("time", "<i8"), ("value", "<f8")])
+"""Times are milliseconds."""
+
+PointArray: TypeAlias = NDArray[np.void]
+
+_TAGGED = np.dtype([("series", "<i8"), ("point", POINT)])
+_BATCH_V1, _CHUNK_V1 = b"\x01", b"\x01"
+
+
+def join(parts: Iterable[PointArray]) -> PointArray:
+    # As bytes: NumPy would otherwise compare the fields of every part, at ten times the cost.
+    return np.frombuffer(b"".join(part.tobytes() for part in parts), POINT)
+
+
+def encode_batch(by_series: Mapping[int, PointArray]) -> bytes:
+    points = join(by_series.values())
+    tagged = np.empty(len(points), _TAGGED)
+    tagged["series"] = np.repeat(list(by_series), [len(part) for part in by_series.values()])
+    tagged["point"] = points
+    return _BATCH_V1 + tagged.tobytes()
+
+
+def decode_batches(batches: Iterable[bytes]) -> dict[int, PointArray]:
+    """Each series' points from all the batches, in order of arrival."""
+    tagged = np.frombuffer(b"".join(_payload(batch, _BATCH_V1) for batch in batches), _TAGGED)
+    tagged = tagged[np.argsort(tagged["series"], kind="stable")]
+    ids, starts = np.unique(tagged["series"], return_index=True)
+    return dict(zip(ids.tolist(), np.split(tagged["point"], starts)[1:], strict=True))
+
+
+def encode_chunk(points: PointArray) -> bytes:
+    """Steps and times as differences, and every column's bytes regrouped by significance."""
+    columns = np.stack(
+        [
+            np.diff(points["step"], prepend=0),
+            np.diff(points["time"], prepend=0),
+            points["value"].view("<i8"),
+        ]
+    ).astype("<i8")
+    planes = columns.view(np.uint8).reshape(3, len(points), 8).transpose(0, 2, 1)
+    return _CHUNK_V1 + zlib.compress(planes.tobytes(), level=1)
+
+
+def decode_chunk(data: bytes) -> PointArray:
+    planes = np.frombuffer(zlib.decompress(_payload(data, _CHUNK_V1)), np.uint8).reshape(3, 8, -1)
+    columns = np.ascontiguousarray(planes.transpose(0, 2, 1)).view("<i8")[:, :, 0]
+    points = np.empty(columns.shape[1], POINT)
+    points["step"] = np.cumsum(columns[0])
+    points["time"] = np.cumsum(columns[1])
+    points["value"] = columns[2].view("<f8")
+    return points
+
+
+def chunk_columns(points: PointArray) -> dict[str, Any]:
+    """The columns of a chunk's row that follow from its points."""
+    finite = points[np.isfinite(points["value"])]
+    columns: dict[str, Any] = {
+        "points": len(points),
+        "non_finite": len(points) - len(finite),
+        "first_step": int(points["step"].min()),
+        "last_step": int(points["step"].max()),
+        "data": encode_chunk(points),
+    }
+    for name, pick in (("low", np.argmin), ("high", np.argmax)):
+        extreme = finite[pick(finite["value"])].item() if len(finite) else (None, None, None)
+        columns.update(zip((f"{name}_step", f"{name}_time", name), extreme, strict=True))
+    return columns
+
+
+def _payload(data: bytes, version: bytes) -> bytes:
+    if data[:1] != version:
+        raise ValueError(f"stored points have the unknown format {data[:1]!r}")
+    return data[1:]

@@ -1,0 +1,71 @@
+"""Store a batch of points with one appended row, and tell live viewers."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+import numpy as np
+import sqlalchemy as sa
+
+from towerwatch.wire.events import LivePoints, MetricsEvent
+from towerwatch.wire.metrics import Points
+from towerwatch_server.db.batches import delete_in_batches
+from towerwatch_server.db.database import Database, Row, Tx
+from towerwatch_server.events.service import publish
+from towerwatch_server.metrics import summaries
+from towerwatch_server.metrics.codec import POINT, PointArray, encode_batch, join
+from towerwatch_server.metrics.reading import wire_columns
+from towerwatch_server.metrics.sealing import seal
+from towerwatch_server.metrics.tables import batch_ids, pending_batches
+
+BATCH_ID_SECONDS = 7 * 24 * 3600
+
+_MOST_PENDING_BATCHES = 256
+_MOST_PENDING_POINTS = 32_768
+_MOST_LIVE_POINTS = 2000
+
+
+def to_arrays(batch: Sequence[Points], now: float) -> dict[str, PointArray]:
+    parts: dict[str, list[PointArray]] = defaultdict(list)
+    for item in batch:
+        if item.steps:
+            points = np.empty(len(item.steps), POINT)
+            points["step"], points["value"] = item.steps, item.values
+            points["time"] = np.rint(np.multiply(item.times or now, 1000))
+            parts[item.name].append(points)
+    return {name: join(arrays) for name, arrays in parts.items()}
+
+
+def is_new_batch(tx: Tx, run_id: int, batch_id: str | None) -> bool:
+    return batch_id is None or tx.insert_new(
+        batch_ids, run_id=run_id, batch_id=batch_id, created_at=tx.now
+    )
+
+
+def append(tx: Tx, run: Row, attempt: int, by_name: Mapping[str, PointArray], step: int) -> int:
+    """Returns the number of points. The caller holds the run's lock, and gives its step."""
+    count = sum(map(len, by_name.values()))
+    if not count:
+        return 0
+    by_series = summaries.absorb(tx, run.id, by_name)
+    backlog = sa.select(sa.func.count(), sa.func.coalesce(sa.func.sum(pending_batches.c.points), 0))
+    batches, points = tx.one(backlog.where(pending_batches.c.run_id == run.id))
+    if batches >= _MOST_PENDING_BATCHES or points + count > _MOST_PENDING_POINTS:
+        seal(tx, run.id, {attempt: by_series})
+    else:
+        row = {"run_id": run.id, "attempt": attempt, "points": count}
+        tx.execute(pending_batches.insert().values(**row, data=encode_batch(by_series)))
+
+    complete = count <= _MOST_LIVE_POINTS
+    live = [
+        LivePoints(name=name, **wire_columns(points if complete else points[-1:]))
+        for name, points in islice(by_name.items(), _MOST_LIVE_POINTS)
+    ]
+    publish(tx, run.id, MetricsEvent(run=run.uid, step=step, series=live, complete=complete))
+    return count
+
+
+def forget_old_batch_ids(db: Database) -> None:
+    with db.read() as tx:
+        cutoff = tx.now - BATCH_ID_SECONDS
+    delete_in_batches(db, batch_ids, batch_ids.c.created_at < cutoff)

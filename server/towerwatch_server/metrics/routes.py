@@ -1,0 +1,67 @@
+"""Writing and reading series."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from towerwatch.wire.base import MAX_STEP, Name, Page, Step
+from towerwatch.wire.metrics import (
+    BatchReceipt,
+    MaxPoints,
+    MetricsBatch,
+    RunSeries,
+    Series,
+    SeriesQuery,
+)
+from towerwatch_server.http.dependencies import BackendDep, RawBody, RunRef
+from towerwatch_server.http.validation import parse_body
+from towerwatch_server.metrics.reading import Selection, read_many, read_one
+from towerwatch_server.runs import tracked
+from towerwatch_server.runs.lookup import find_run
+
+router = APIRouter(tags=["metrics"])
+
+_BATCH = {"application/json": {"schema": {"$ref": "#/components/schemas/MetricsBatch"}}}
+
+
+@router.post(
+    "/runs/{id}/metrics", openapi_extra={"requestBody": {"required": True, "content": _BATCH}}
+)
+def log_metrics(backend: BackendDep, ref: RunRef, body: RawBody) -> BatchReceipt:
+    """Add points to a tracked run. The reply comes once they are on disk."""
+    batch = parse_body(MetricsBatch, body)
+    with backend.db.write() as tx:
+        return BatchReceipt(stored=tracked.log_metrics(tx, ref, batch))
+
+
+@router.get("/runs/{id}/series")
+def get_series(
+    backend: BackendDep,
+    ref: RunRef,
+    name: Name,
+    max_points: MaxPoints | None = None,
+    from_step: Step = -MAX_STEP,
+    to_step: Step = MAX_STEP,
+    attempt: Annotated[
+        int | None, Query(ge=0, lt=2**31, description="What it wrote, superseded or not.")
+    ] = None,
+) -> Series:
+    """One series in step order. Thinning keeps extremes, non-finite values and the last point."""
+    with backend.db.read() as tx:
+        selection = Selection(max_points, from_step, to_step, attempt)
+        return read_one(tx, find_run(tx, ref).id, name, selection)
+
+
+@router.post("/series/query")
+def query_series(backend: BackendDep, query: SeriesQuery) -> Page[RunSeries]:
+    """Many series in one reply. A run that lacks a name has no item for it."""
+    selection = Selection(**query.model_dump(exclude={"runs", "names"}, exclude_none=True))
+    with backend.db.read() as tx:
+        runs = [find_run(tx, ref) for ref in query.runs]
+        return Page(
+            items=[
+                RunSeries.model_construct(run=run.uid, **dict(found))
+                for run in runs
+                for found in read_many(tx, run.id, query.names, selection)
+            ]
+        )

@@ -1,0 +1,94 @@
+"""The running summary of each series, which run lists show, filter and sort by."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from towerwatch.wire.metrics import Summary
+from towerwatch_server.db.database import Tx
+from towerwatch_server.metrics.codec import PointArray, decode_chunk
+from towerwatch_server.metrics.tables import chunks, series
+
+_EMPTY: dict[str, Any] = {"points": 0, "last_step": None, "last": None, "min": None, "max": None}
+_BY_ID = series.update().where(series.c.id == sa.bindparam("series_id"))
+_NAMES_AT_ONCE = 10_000
+
+
+def absorb(tx: Tx, run_id: int, by_name: Mapping[str, PointArray]) -> dict[int, PointArray]:
+    """Fold new points into their series, creating any that are new. Returns them by series id."""
+    rows = _rows(tx, run_id, list(by_name))
+    if new := [name for name in by_name if name not in rows]:
+        tx.each(series.insert(), [{"run_id": run_id, "name": name, **_EMPTY} for name in new])
+        rows |= _rows(tx, run_id, new)
+    updates = [
+        {"series_id": rows[name]["id"], **_folded(rows[name], points)}
+        for name, points in by_name.items()
+    ]
+    tx.each(_BY_ID, updates)
+    return {rows[name]["id"]: points for name, points in by_name.items()}
+
+
+def rebuild(tx: Tx, series_id: int) -> None:
+    """Work the summary out again from the chunks. The run has no pending batches."""
+    live = sa.and_(chunks.c.series_id == series_id, ~chunks.c.superseded)
+    totals = sa.func.sum(chunks.c.points), sa.func.min(chunks.c.low), sa.func.max(chunks.c.high)
+    count, low, high = tx.one(sa.select(*totals).where(live))
+    summary = _EMPTY
+    if count:
+        newest = sa.select(chunks.c.id).where(live).order_by(chunks.c.last_step.desc())
+        final = tx.get(chunks, tx.scalar(newest.order_by(chunks.c.id.desc()).limit(1)))
+        summary = _folded(_EMPTY, decode_chunk(final.data))
+        summary |= {"points": int(count), "min": low, "max": high}
+    tx.update(series, series_id, **summary)
+
+
+def mark_best(tx: Tx, run_id: int, metrics: Mapping[str, float]) -> None:
+    """Note each series' value at the run's best checkpoint."""
+    of_run = series.update().where(series.c.run_id == run_id)
+    tx.execute(of_run.values(best=None))
+    for name, value in metrics.items():
+        tx.execute(of_run.where(series.c.name == name).values(best=_nullable(value)))
+
+
+def of_runs(
+    tx: Tx, run_ids: Collection[int], names: Collection[str] | None
+) -> dict[int, dict[str, Summary]]:
+    query = series.select().where(series.c.run_id.in_(run_ids), series.c.points > 0)
+    if names is not None:
+        query = query.where(series.c.name.in_(names))
+    found: dict[int, dict[str, Summary]] = defaultdict(dict)
+    for row in tx.all(query.order_by(series.c.name)):
+        last = math.nan if row.last is None else row.last
+        found[row.run_id][row.name] = Summary(last=last, min=row.min, max=row.max, count=row.points)
+    return found
+
+
+def _rows(tx: Tx, run_id: int, names: list[str]) -> dict[str, Mapping[Any, Any]]:
+    of_run = series.select().where(series.c.run_id == run_id)
+    return {
+        row.name: row._mapping
+        for start in range(0, len(names), _NAMES_AT_ONCE)
+        for row in tx.all(of_run.where(series.c.name.in_(names[start : start + _NAMES_AT_ONCE])))
+    }
+
+
+def _folded(before: Mapping[str, Any], points: PointArray) -> dict[str, Any]:
+    after = {key: before[key] for key in _EMPTY}
+    after["points"] += len(points)
+    step, _, value = points[-1 - points["step"][::-1].argmax()].item()
+    if before["last_step"] is None or step >= before["last_step"]:
+        after.update(last_step=step, last=_nullable(value))
+    finite = points["value"][np.isfinite(points["value"])]
+    if len(finite):
+        low, high = float(finite.min()), float(finite.max())
+        after["min"] = low if before["min"] is None else min(low, before["min"])
+        after["max"] = high if before["max"] is None else max(high, before["max"])
+    return after
+
+
+def _nullable(value: float) -> float | None:
+    return None if math.isnan(value) else value

@@ -1,0 +1,64 @@
+"""Choose which points a chart gets. They are real points, and never hide a spike or a NaN."""
+
+import numpy as np
+from numpy.typing import NDArray
+from tsdownsample import MinMaxDownsampler
+
+from towerwatch_server.metrics.codec import PointArray
+
+Indices = NDArray[np.intp]
+
+
+def thin(points: PointArray, max_points: int) -> PointArray:
+    """`points` are in step order, and so is the result."""
+    if len(points) <= max_points:
+        return points
+    is_finite = np.isfinite(points["value"])
+    finite, non_finite = np.flatnonzero(is_finite), np.flatnonzero(~is_finite)
+    positions = _positions(points)
+
+    landmarks = _landmarks(points["value"], finite, non_finite)[:max_points]
+    room = max_points - len(landmarks)
+    marks = _spread(non_finite, positions, room // 4 if len(finite) else room)
+    envelope = _envelope(finite, positions, points["value"], room - len(marks))
+    chosen: Indices = np.unique(np.concatenate([landmarks, marks, envelope]))
+    return points[chosen]
+
+
+def _positions(points: PointArray) -> NDArray[np.float64]:
+    """From 0 to 1 along the step axis, or by arrival when all points share one step."""
+    offsets = points["step"] - points["step"][0]
+    along = offsets if offsets[-1] else np.arange(len(points))
+    return np.asarray(along / along[-1], np.float64)
+
+
+def _landmarks(values: NDArray[np.float64], finite: Indices, non_finite: Indices) -> Indices:
+    """Most telling first: the last, the extremes, each sort of non-finite value, the first."""
+    chosen = [len(values) - 1]
+    if len(finite):
+        chosen += [finite[values[finite].argmax()], finite[values[finite].argmin()]]
+    for is_sort in (np.isnan, np.isposinf, np.isneginf):
+        chosen += list(non_finite[is_sort(values[non_finite])][:1])
+    return np.array(list(dict.fromkeys([*chosen, 0])), np.intp)
+
+
+def _spread(candidates: Indices, positions: NDArray[np.float64], count: int) -> Indices:
+    """The first candidate in each of `count` equal stretches."""
+    if len(candidates) <= count or count == 0:
+        return candidates[:count]
+    stretch = np.minimum(positions[candidates] * count, count - 1).astype(np.intp)
+    return candidates[np.unique(stretch, return_index=True)[1]]
+
+
+def _envelope(
+    candidates: Indices, positions: NDArray[np.float64], values: NDArray[np.float64], count: int
+) -> Indices:
+    """The lowest and the highest candidate in each of `count / 2` equal stretches."""
+    if len(candidates) <= count:
+        return candidates
+    if count < 2:
+        return candidates[:0]
+    along = positions[candidates]
+    axes = (along, values[candidates]) if along[0] < along[-1] else (values[candidates],)
+    chosen: NDArray[np.uint64] = MinMaxDownsampler().downsample(*axes, n_out=count // 2 * 2)
+    return candidates[chosen]

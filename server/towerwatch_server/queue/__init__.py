@@ -1,0 +1,1 @@
+"""Jobs, the workers that claim them, and the attempts that hold their leases."""

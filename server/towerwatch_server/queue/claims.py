@@ -1,0 +1,96 @@
+"""Register a worker, and give it the job that placement has for it."""
+
+import secrets
+
+import sqlalchemy as sa
+
+from towerwatch.wire.protocol import Assignment, Claim
+from towerwatch_server.backend import Backend
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.queue import leases
+from towerwatch_server.queue.kinds import Kinds, Lease
+from towerwatch_server.queue.model import Start
+from towerwatch_server.queue.snapshot import current_plan
+from towerwatch_server.queue.tables import attempts, jobs, workers
+
+_ONLINE_MARGIN_SECONDS = 10.0
+
+
+def check_in(backend: Backend, kinds: Kinds, claim: Claim) -> None:
+    """Note the worker's devices, and end the attempts in its name that it does not know of."""
+    info = claim.worker
+    with backend.db.write() as tx:
+        values = {
+            **info.model_dump(mode="json", exclude={"id"}),
+            "last_seen_at": tx.now,
+            "online_until": tx.now + claim.wait_seconds + _ONLINE_MARGIN_SECONDS,
+        }
+        if not tx.insert_new(workers, id=info.id, **values):
+            tx.update(workers, info.id, **values)
+        _end_unknown_attempts(tx, backend, kinds, info.id, claim.holding)
+
+
+def check_out(backend: Backend, kinds: Kinds, worker_id: str) -> None:
+    """The worker has stopped. A claim of its that is still being served gets nothing more."""
+    with backend.db.write() as tx:
+        tx.update(workers, worker_id, online_until=tx.now)
+        _end_unknown_attempts(tx, backend, kinds, worker_id, holding=[])
+
+
+def try_claim(backend: Backend, kinds: Kinds, worker_id: str) -> Assignment | None:
+    with backend.db.read() as tx:  # Most polls find nothing, and should not queue for the writer.
+        if not _starts_for(tx, worker_id):
+            return None
+    with backend.db.write() as tx:
+        worker = tx.lock(workers, worker_id)
+        for job_id, start in _starts_for(tx, worker_id):
+            job = tx.lock(jobs, job_id, skip_locked=True)
+            if worker is not None and job is not None and job.state == "queued":
+                return _open_attempt(tx, kinds, job, worker, start, backend.settings.lease_seconds)
+    return None
+
+
+def _starts_for(tx: Tx, worker_id: str) -> list[tuple[int, Start]]:
+    starts = current_plan(tx, asking=worker_id).starts
+    return [(job_id, start) for job_id, start in starts.items() if start.machine == worker_id]
+
+
+def _open_attempt(
+    tx: Tx, kinds: Kinds, job: Row, worker: Row, start: Start, lease_seconds: float
+) -> Assignment:
+    token = secrets.token_urlsafe(24)
+    earlier = tx.scalar(sa.select(sa.func.count()).where(attempts.c.job_id == job.id))
+    attempt = tx.insert(
+        attempts,
+        job_id=job.id,
+        number=earlier + 1,
+        token_sha256=leases.hashed(token),
+        worker_id=worker.id,
+        worker_name=worker.name,
+        gpus=list(start.gpus),
+        passed_jobs=sorted(start.passed),
+        started_at=tx.now,
+        expires_at=tx.now + lease_seconds,
+    )
+    tx.update(jobs, job.id, state="running", promised=False)
+    return Assignment(
+        attempt=attempt.id,
+        token=token,
+        lease_seconds=lease_seconds,
+        gpus=list(start.gpus),
+        job=kinds[job.kind].begin(tx, Lease(job, attempt)),
+    )
+
+
+def _end_unknown_attempts(
+    tx: Tx, backend: Backend, kinds: Kinds, worker_id: str, holding: list[int]
+) -> None:
+    unknown = sa.select(attempts.c.id).where(
+        attempts.c.worker_id == worker_id,
+        attempts.c.ended_at.is_(None),
+        attempts.c.id.not_in(holding),
+    )
+    for attempt_id in tx.scalars(unknown.order_by(attempts.c.job_id)):
+        if lease := leases.lock_open(tx, attempt_id):
+            reason = "The job never reached the worker."
+            leases.end(tx, kinds, lease, "interrupted", reason, backend.settings.max_attempts)

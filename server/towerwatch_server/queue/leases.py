@@ -1,0 +1,99 @@
+"""Check an attempt's token, keep its lease, and decide what follows when it ends."""
+
+import hashlib
+import hmac
+from collections.abc import Mapping
+
+import sqlalchemy as sa
+
+from towerwatch.wire.protocol import HeartbeatReply
+from towerwatch.wire.runs import AttemptOutcome
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.errors import ConflictError
+from towerwatch_server.queue import jobs as job_service
+from towerwatch_server.queue.kinds import Kinds, Lease, Settled
+from towerwatch_server.queue.tables import attempt_blobs, attempts, jobs
+
+STOP_REASONS = {
+    "cancel": "Cancelled on request.",
+    "pause": "Paused on request.",
+    "preempt": "Preempted, to make room for another run.",
+}
+
+_DEATHS = ("crashed", "expired")
+_OVER = "This attempt is over, and its job may be in other hands. Stop working on it."
+
+
+def hashed(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def lock_open(tx: Tx, attempt_id: int) -> Lease | None:
+    """Lock the attempt's job, and only then look whether the attempt is still open."""
+    job = tx.lock(jobs, tx.scalar(sa.select(attempts.c.job_id).where(attempts.c.id == attempt_id)))
+    attempt = _open_attempt(tx, attempt_id)
+    return Lease(job, attempt) if job and attempt else None
+
+
+def hold(tx: Tx, attempt_id: int, token: str) -> Lease:
+    """Every write by a worker starts here, in the transaction that makes the write."""
+    lease = lock_open(tx, attempt_id)
+    if lease is None or not hmac.compare_digest(lease.attempt.token_sha256, hashed(token)):
+        raise ConflictError(_OVER)
+    return lease
+
+
+def verify(tx: Tx, attempt_id: int, token: str) -> None:
+    """The same check without the lock, for reads."""
+    attempt = _open_attempt(tx, attempt_id)
+    if attempt is None or not hmac.compare_digest(attempt.token_sha256, hashed(token)):
+        raise ConflictError(_OVER)
+
+
+def renew(
+    tx: Tx, kinds: Kinds, lease: Lease, system: Mapping[str, float], lease_seconds: float
+) -> HeartbeatReply:
+    tx.update(attempts, lease.attempt.id, expires_at=tx.now + lease_seconds)
+    if system and (sample := kinds[lease.job.kind].sample):
+        sample(tx, lease, system)
+    return HeartbeatReply(stop=lease.job.stop_request)
+
+
+def end(
+    tx: Tx,
+    kinds: Kinds,
+    lease: Lease,
+    outcome: AttemptOutcome,
+    reason: str | None,
+    max_attempts: int,
+) -> None:
+    job, attempt = lease.job, tx.get(attempts, lease.attempt.id)
+    if outcome == "interrupted" and job.stop_request is not None:
+        reason = STOP_REASONS[job.stop_request]
+    tx.update(attempts, attempt.id, ended_at=tx.now, outcome=outcome, reason=reason)
+    tx.execute(attempt_blobs.delete().where(attempt_blobs.c.attempt_id == attempt.id))
+
+    failures = 0 if attempt.made_progress else job.failures + (outcome in _DEATHS)
+    tx.update(jobs, job.id, failures=failures)
+    state = _next_state(job, outcome, exhausted=failures >= max_attempts)
+    if state == "failed" and outcome in _DEATHS:
+        reason = f"{reason} That makes {failures} attempts in a row that died with no progress."
+    elif state in ("cancelled", "paused"):
+        reason = STOP_REASONS[job.stop_request]
+    (job_service.requeue if state == "queued" else job_service.withdraw)(tx, job)
+    kinds[job.kind].settle(tx, job, state, reason)
+
+
+def _next_state(job: Row, outcome: AttemptOutcome, *, exhausted: bool) -> Settled:
+    if outcome == "succeeded" or outcome == "failed":
+        return outcome
+    if job.stop_request == "cancel":
+        return "cancelled"
+    if job.stop_request == "pause":
+        return "paused"
+    return "failed" if exhausted and outcome in _DEATHS else "queued"
+
+
+def _open_attempt(tx: Tx, attempt_id: int) -> Row | None:
+    query = attempts.select().where(attempts.c.id == attempt_id, attempts.c.ended_at.is_(None))
+    return tx.first(query)

@@ -1,0 +1,133 @@
+"""Decide what starts where, what gives way, and why the rest waits. A pure function."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Sequence
+
+from towerwatch_server.queue import reasons
+from towerwatch_server.queue.model import Demand, Holder, Machine, Plan, Start
+from towerwatch_server.queue.pools import Pool, Sort, pools_of, sort_held
+
+Shares = Counter[tuple[str | None, Sort]]
+"""How many units of each sort each submitter holds."""
+
+_PASSED_REMEMBERED = 100
+
+
+def place(
+    machines: Sequence[Machine],
+    running: Sequence[Holder],
+    queued: Sequence[Demand],
+    asking: str | None = None,
+) -> Plan:
+    """`asking` is the machine that is claiming. It is preferred, being certainly alive."""
+    pools = [pool for machine in machines if machine.online for pool in pools_of(machine, running)]
+    any_gpus = any(machine.gpus for machine in machines)
+    shares: Shares = Counter()
+    for holder in running:
+        shares[holder.job.submitter, sort_held(holder)] += len(holder.gpus) or 1
+
+    plan = Plan()
+    for job in _in_turn(queued, shares):
+        plan.order.append(job)
+        sort = _sort_wanted(job, any_gpus)
+        fitting = [pool for pool in pools if pool.sort == sort and pool.capacity >= pool.need(job)]
+        if not fitting:
+            plan.reasons[job.id] = reasons.nowhere(job, sort, machines)
+        elif _start(job, fitting, asking, plan) or _make_room(job, fitting, plan):
+            shares[job.submitter, sort] += fitting[0].need(job)
+        else:
+            plan.reasons[job.id] = reasons.busy(job, fitting)
+            for pool in fitting:
+                pool.blocked.append(job)
+    return plan
+
+
+def _in_turn(queued: Sequence[Demand], shares: Shares) -> Iterator[Demand]:
+    """By priority, then the submitter who holds least, then age. `shares` grows meanwhile."""
+    lines: dict[str | None, deque[Demand]] = defaultdict(deque)
+    for job in sorted(queued, key=lambda job: (-job.priority, not job.promised, job.id)):
+        lines[job.submitter].append(job)
+
+    def rank(submitter: str | None) -> tuple[int, ...]:
+        job = lines[submitter][0]
+        held = shares[submitter, "gpu"], shares[submitter, "cpu"]
+        return -job.priority, not job.promised, *held, job.id
+
+    while lines:
+        submitter = min(lines, key=rank)
+        yield lines[submitter].popleft()
+        if not lines[submitter]:
+            del lines[submitter]
+
+
+def _sort_wanted(job: Demand, any_gpus: bool) -> Sort:
+    if job.kind == "import":
+        return "import"
+    if job.device == "auto":
+        return "gpu" if any_gpus else "cpu"
+    return job.device
+
+
+def _start(job: Demand, pools: Sequence[Pool], asking: str | None, plan: Plan) -> bool:
+    # Only a job that can be preempted may fill a gap, or the one it passed could wait for ever.
+    ready = [
+        pool
+        for pool in pools
+        if len(pool.free) >= pool.need(job) and (job.preemptible or not pool.blocked)
+    ]
+    if not ready:
+        return False
+    pool = min(ready, key=lambda pool: (pool.machine.id != asking, len(pool.free)))
+    units = pool.take(pool.need(job))
+    passed = frozenset(other.id for other in pool.blocked[:_PASSED_REMEMBERED])
+    plan.starts[job.id] = Start(pool.machine.id, tuple(units) if pool.sort == "gpu" else (), passed)
+    plan.reasons[job.id] = reasons.starting(pool)
+    return True
+
+
+def _make_room(job: Demand, pools: Sequence[Pool], plan: Plan) -> bool:
+    """Reserve what is free or being freed, and preempt for the rest, if that is enough."""
+    options = [
+        (pool, leaving)
+        for pool in pools
+        if (job.preemptible or not pool.blocked) and (leaving := _who_leaves(job, pool))
+    ]
+    if not options:
+        return False
+    pool, leaving = min(options, key=lambda option: _cost(*option))
+    pool.take(max(0, pool.need(job) - sum(map(pool.release, leaving))))
+    for holder in leaving:
+        pool.holders.remove(holder)
+        if not holder.stopping:
+            plan.preemptions[holder.job.id] = job.id
+    plan.reasons[job.id] = reasons.making_room(pool, leaving)
+    return True
+
+
+def _who_leaves(job: Demand, pool: Pool) -> list[Holder]:
+    """Those already stopping, then the lowest priorities, then the latest to start; none spare."""
+    leaving = sorted(
+        (holder for holder in pool.holders if holder.stopping or _yields(holder, job)),
+        key=lambda holder: (not holder.stopping, holder.job.priority, -holder.since),
+    )
+    spare = len(pool.free) + sum(map(pool.release, leaving)) - pool.need(job)
+    if spare < 0:
+        return []
+    for holder in leaving[::-1]:
+        if pool.release(holder) <= spare:
+            spare -= pool.release(holder)
+            leaving.remove(holder)
+    return leaving
+
+
+def _yields(holder: Holder, job: Demand) -> bool:
+    held = holder.job
+    outranked = held.priority < job.priority
+    filled_its_gap = held.priority == job.priority and job.id in holder.passed
+    return held.preemptible and (outranked or filled_its_gap)
+
+
+def _cost(pool: Pool, leaving: Sequence[Holder]) -> tuple[float, int]:
+    preempted = [holder for holder in leaving if not holder.stopping]
+    highest = max((holder.job.priority for holder in preempted), default=float("-inf"))
+    return highest, sum(map(pool.release, preempted))

@@ -1,0 +1,65 @@
+"""What a queued job waits for, in words."""
+
+from collections.abc import Sequence
+
+from towerwatch_server.queue.model import Demand, Holder, Machine
+from towerwatch_server.queue.pools import Pool, Sort
+
+_NO_WORKER = "needs a worker, and none is online; start one with `towerwatch worker`"
+
+
+def starting(pool: Pool) -> str:
+    return f"about to start on {pool.machine.name}"
+
+
+def making_room(pool: Pool, leaving: Sequence[Holder]) -> str:
+    names = ", ".join(holder.job.name for holder in leaving)
+    return f"waiting for {names} to checkpoint and stop on {pool.machine.name}"
+
+
+def nowhere(job: Demand, sort: Sort, machines: Sequence[Machine]) -> str:
+    """No online worker could take the job, even if it were idle."""
+    online = [machine for machine in machines if machine.online]
+    if not online:
+        return _NO_WORKER
+    if sort != "gpu":
+        return "needs a CPU slot, and every worker was started with `--cpu-slots 0`"
+    needs = f"needs {_gpus(job.towers)}"
+    if large_enough := [machine for machine in machines if len(machine.gpus) >= job.towers]:
+        machine = max(large_enough, key=lambda machine: machine.online)
+        if machine.online:
+            return needs + _unavailable(machine)
+        return f"{needs}; {machine.name} is offline (`device: cpu` would not wait for it)"
+    largest = max(len(machine.gpus) for machine in machines)
+    return (
+        f"{needs}; the largest worker has {largest}" if largest else f"{needs}; no worker has one"
+    )
+
+
+def busy(job: Demand, pools: Sequence[Pool]) -> str:
+    """Workers that could take the job are occupied."""
+    pool = max(pools, key=lambda pool: len(pool.free))
+    if len(pool.free) >= pool.need(job):
+        return (
+            f"is not preemptible, so it may not fill the gap on {pool.machine.name} "
+            f"while {pool.blocked[0].name} waits"
+        )
+    ahead = f", with {len(pool.blocked)} waiting ahead" if pool.blocked else ""
+    if pool.sort == "gpu":
+        free = f"{len(pool.free)} of {len(pool.machine.gpus)} are free on {pool.machine.name}"
+        return f"needs {_gpus(job.towers)}; {free}{ahead}{_unavailable(pool.machine)}"
+    slot = "an import slot" if pool.sort == "import" else "a CPU slot"
+    return f"needs {slot}; {pool.machine.name} is busy{ahead}"
+
+
+def _unavailable(machine: Machine) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for gpu, reason in sorted(machine.unavailable.items()):
+        by_reason.setdefault(reason, []).append(str(gpu))
+    return "".join(
+        f"; GPU {', '.join(gpus)} on {machine.name}: {reason}" for reason, gpus in by_reason.items()
+    )
+
+
+def _gpus(count: int) -> str:
+    return "1 GPU" if count == 1 else f"{count} GPUs"

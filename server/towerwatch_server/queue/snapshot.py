@@ -1,0 +1,84 @@
+"""Read the workers, the running jobs and the queue into the values that placement takes."""
+
+import sqlalchemy as sa
+
+from towerwatch_server.datasets.tables import datasets
+from towerwatch_server.db.database import Row, Select, Tx
+from towerwatch_server.queue.model import Demand, Holder, Machine, Plan
+from towerwatch_server.queue.placement import place
+from towerwatch_server.queue.tables import attempts, jobs, workers
+from towerwatch_server.runs.tables import runs
+
+REGISTERED_SECONDS = 600.0
+"""How long a worker that is gone still counts, so that a restart sends no GPU job to a CPU."""
+
+
+def current_plan(tx: Tx, asking: str | None = None) -> Plan:
+    queued = [_demand(row) for row in tx.all(_jobs().where(jobs.c.state == "queued"))]
+    return place(machines(tx), holders(tx), queued, asking) if queued else Plan()
+
+
+def registered_workers(tx: Tx) -> list[Row]:
+    recent = workers.c.online_until > tx.now - REGISTERED_SECONDS
+    return list(tx.all(workers.select().where(recent).order_by(workers.c.name, workers.c.id)))
+
+
+def machines(tx: Tx) -> list[Machine]:
+    return [
+        Machine(
+            id=row.id,
+            name=row.name,
+            online=row.online_until > tx.now,
+            cpu_slots=row.cpu_slots,
+            gpus=tuple(gpu["index"] for gpu in row.gpus),
+            unavailable={
+                gpu["index"]: gpu["unavailable"] for gpu in row.gpus if gpu["unavailable"]
+            },
+        )
+        for row in registered_workers(tx)
+    ]
+
+
+def holders(tx: Tx) -> list[Holder]:
+    held = attempts.c["worker_id", "gpus", "passed_jobs", "started_at"]
+    is_open = sa.and_(attempts.c.job_id == jobs.c.id, attempts.c.ended_at.is_(None))
+    query = _jobs().add_columns(*held).join(attempts, is_open).where(jobs.c.state == "running")
+    return [
+        Holder(
+            job=_demand(row),
+            machine=row.worker_id,
+            gpus=tuple(row.gpus),
+            passed=frozenset(row.passed_jobs),
+            stopping=row.stop_request is not None,
+            since=row.started_at,
+        )
+        for row in tx.all(query.order_by(jobs.c.id))
+    ]
+
+
+def _jobs() -> Select:
+    return sa.select(
+        jobs,
+        sa.func.coalesce(runs.c.name, datasets.c.name).label("name"),
+        *runs.c["uid", "priority", "preemptible", "submitter"],
+    ).select_from(
+        jobs.outerjoin(runs, jobs.c.run_id == runs.c.id).outerjoin(
+            datasets, jobs.c.dataset_id == datasets.c.id
+        )
+    )
+
+
+def _demand(row: Row) -> Demand:
+    return Demand(
+        id=row.id,
+        name=row.name,
+        kind=row.kind,
+        run=row.uid,
+        device=row.device,
+        towers=row.towers,
+        priority=row.priority or 0,
+        preemptible=bool(row.preemptible),
+        submitter=row.submitter,
+        promised=row.promised,
+        since=row.created_at,
+    )

@@ -1,0 +1,107 @@
+"""The routes under /api/worker."""
+
+import asyncio
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Path, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from towerwatch import __version__
+from towerwatch.wire.base import MAX_STEP, Text
+from towerwatch.wire.protocol import (
+    ATTEMPT_TOKEN_HEADER,
+    PROTOCOL,
+    PROTOCOL_HEADER,
+    Assignment,
+    Claim,
+    Delivery,
+    Heartbeat,
+    HeartbeatReply,
+    Receipt,
+)
+from towerwatch_server.blobs import service as blobs
+from towerwatch_server.errors import NotFoundError, RefusalError
+from towerwatch_server.http.dependencies import BackendDep, RawBody
+from towerwatch_server.http.downloads import respond
+from towerwatch_server.http.validation import parse_body
+from towerwatch_server.job_kinds import KINDS
+from towerwatch_server.queue import claims, deliveries, leases
+
+router = APIRouter(include_in_schema=False)
+
+AttemptId = Annotated[int, Path(ge=0, le=MAX_STEP)]
+Token = Annotated[str, Header(alias=ATTEMPT_TOKEN_HEADER)]
+
+_POLL_SECONDS = 0.2
+
+
+async def _same_protocol(theirs: Annotated[int, Header(alias=PROTOCOL_HEADER)]) -> None:
+    if theirs != PROTOCOL:
+        raise RefusalError(
+            f"This worker speaks protocol {theirs} and the server {PROTOCOL}. "
+            f"Install Towerwatch {__version__} on the worker, as on the server."
+        )
+
+
+@router.post("/claim", dependencies=[Depends(_same_protocol)])
+async def claim_job(backend: BackendDep, request: Request, claim: Claim) -> Assignment | None:
+    await run_in_threadpool(claims.check_in, backend, KINDS, claim)
+    deadline = time.monotonic() + claim.wait_seconds
+    while not backend.closing.is_set() and not await request.is_disconnected():
+        assignment = await run_in_threadpool(claims.try_claim, backend, KINDS, claim.worker.id)
+        if assignment is not None or time.monotonic() >= deadline:
+            return assignment
+        await asyncio.sleep(_POLL_SECONDS)
+    return None
+
+
+@router.delete("/workers/{worker_id}", status_code=204)
+def check_out(backend: BackendDep, worker_id: Text) -> None:
+    claims.check_out(backend, KINDS, worker_id)
+
+
+@router.post("/attempts/{attempt}/heartbeat")
+def heartbeat(
+    backend: BackendDep, attempt: AttemptId, token: Token, beat: Heartbeat
+) -> HeartbeatReply:
+    with backend.db.write() as tx:
+        lease = leases.hold(tx, attempt, token)
+        return leases.renew(tx, KINDS, lease, beat.system, backend.settings.lease_seconds)
+
+
+@router.post("/attempts/{attempt}/reports")
+def deliver(backend: BackendDep, attempt: AttemptId, token: Token, body: RawBody) -> Receipt:
+    delivery = parse_body(Delivery, body)
+    with backend.db.write() as tx:
+        lease = leases.hold(tx, attempt, token)
+        return deliveries.accept(tx, KINDS, lease, delivery, backend.settings.max_attempts)
+
+
+@router.put("/attempts/{attempt}/blobs/{sha256}", status_code=204)
+async def upload_blob(
+    backend: BackendDep, request: Request, attempt: AttemptId, token: Token, sha256: Text
+) -> None:
+    def verify() -> None:
+        with backend.db.read() as tx:
+            leases.verify(tx, attempt, token)
+
+    def keep() -> None:
+        with backend.db.write() as tx:
+            deliveries.keep_blob(tx, leases.hold(tx, attempt, token), blob, sha256)
+
+    await run_in_threadpool(verify)
+    blob = await blobs.receive(backend, request.stream())
+    await run_in_threadpool(keep)
+
+
+@router.get("/attempts/{attempt}/blobs/{sha256}")
+def download_blob(
+    backend: BackendDep, request: Request, attempt: AttemptId, token: Token, sha256: Text
+) -> Response:
+    with backend.db.read() as tx:
+        leases.verify(tx, attempt, token)
+        blob = blobs.find_by_content(tx, sha256)
+    if blob is None:
+        raise NotFoundError(f"The server holds no file with the SHA-256 {sha256}.")
+    return respond(request, blobs.as_download(backend, blob), "application/octet-stream")

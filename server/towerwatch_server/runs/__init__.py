@@ -1,0 +1,1 @@
+"""Runs: submitting, finding, steering, forking and deleting them."""

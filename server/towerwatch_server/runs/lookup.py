@@ -1,0 +1,45 @@
+"""Find a run by its id or a unique prefix of it."""
+
+import re
+
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.errors import ConflictError, NotFoundError
+from towerwatch_server.queue.jobs import lock_training_job
+from towerwatch_server.runs.tables import runs
+
+
+def find_run(tx: Tx, ref: str) -> Row:
+    """Runs in the trash are found too."""
+    if not re.fullmatch("[0-9a-f]{1,32}", ref):
+        raise NotFoundError(f"There is no run {ref!r}. Name a run by its id, or the start of it.")
+    begins_so = runs.c.uid.between(ref, ref.ljust(32, "f"))
+    found = tx.all(runs.select().where(begins_so, ~runs.c.purging).limit(2))
+    if len(found) > 1:
+        raise NotFoundError(f"Several runs have ids that start with {ref!r}. Give more of the id.")
+    if not found:
+        raise NotFoundError(f"There is no run {ref!r}.")
+    return found[0]
+
+
+def lock_run(tx: Tx, ref: str) -> Row:
+    return _lock(tx, find_run(tx, ref))
+
+
+def lock_run_and_job(tx: Tx, ref: str) -> tuple[Row, Row | None]:
+    """The job first, which is the order that a worker's writes lock them in."""
+    run = find_run(tx, ref)
+    job = lock_training_job(tx, run.id)
+    return _lock(tx, run), job
+
+
+def require_out_of_trash(run: Row) -> Row:
+    if run.deleted_at is not None:
+        raise ConflictError("The run is in the trash. Restore it first.")
+    return run
+
+
+def _lock(tx: Tx, found: Row) -> Row:
+    run = tx.lock(runs, found.id)
+    if run is None or run.purging:
+        raise NotFoundError(f"There is no run {found.uid!r}.")
+    return run

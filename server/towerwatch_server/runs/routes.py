@@ -1,0 +1,90 @@
+"""Creating, listing, editing and deleting runs."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BeforeValidator
+
+from towerwatch.wire.base import Name, Page, Text
+from towerwatch.wire.runs import DryRun, NewRun, Run, RunBrief, RunChange, RunState
+from towerwatch_server.http.dependencies import BackendDep, IdempotencyDep, PageDep, RunRef
+from towerwatch_server.runs import control, submission, trash, views
+from towerwatch_server.runs.lookup import find_run, lock_run, lock_run_and_job
+from towerwatch_server.runs.search import Search
+
+router = APIRouter(prefix="/runs", tags=["runs"])
+
+_AT_COMMAS = BeforeValidator(lambda parts: [item for part in parts for item in part.split(",")])
+
+
+@router.post("", status_code=201, responses={200: {"model": DryRun, "description": "A dry run"}})
+def create_run(
+    backend: BackendDep,
+    idempotency: IdempotencyDep,
+    response: Response,
+    new: NewRun,
+    dry_run: Annotated[bool, Query(description="Only resolve and check the spec.")] = False,
+) -> Run | DryRun:
+    """Queue a run, or without a spec start tracking one of your own."""
+    if dry_run:
+        response.status_code = 200
+        with backend.db.read() as tx:
+            checked = new.spec and submission.check(tx, new.spec)
+        return DryRun(spec=checked and checked.spec, total_steps=checked and checked.total_steps)
+    with backend.db.write() as tx:
+        uid = idempotency.once(tx, repr(new), lambda: submission.submit(tx, new))
+    return get_run(backend, uid)
+
+
+@router.get("")
+def list_runs(
+    backend: BackendDep,
+    page: PageDep,
+    project: Name | None = None,
+    state: Annotated[list[RunState], _AT_COMMAS, Query(description="Any of these.")] = [],  # noqa: B006
+    q: Annotated[
+        Text, Query(max_length=200, description="Words in the name, group or notes, or an id.")
+    ] = "",
+    filter: Annotated[Text, Query(examples=["metrics.`val/loss` < 0.3"])] = "",
+    sort: Annotated[Text, Query(examples=["-best.`val/accuracy`"])] = "",
+    fields: Annotated[
+        Text,
+        Query(
+            description="Fill `summary`, `params` and `tags` with only these. Default: with all.",
+            examples=["metrics.`val/loss`,params.seed,tags"],
+        ),
+    ] = "",
+    trash: Annotated[bool, Query(description="List the trash instead.")] = False,
+) -> Page[RunBrief]:
+    """Newest first, unless sorted. Runs that lack the sort key, or have NaN for it, come last."""
+    search = Search(project, state, q, filter, sort, trash)
+    chosen = views.Fields.parse(fields) if fields.strip() else views.Fields()
+    with backend.db.read() as tx:
+        return views.list_runs(tx, search, chosen, page)
+
+
+@router.get("/{id}")
+def get_run(backend: BackendDep, ref: RunRef) -> Run:
+    with backend.db.read() as tx:
+        return views.view(tx, find_run(tx, ref))
+
+
+@router.patch("/{id}")
+def change_run(backend: BackendDep, ref: RunRef, change: RunChange) -> Run:
+    with backend.db.write() as tx:
+        control.edit(tx, lock_run(tx, ref), change)
+    return get_run(backend, ref)
+
+
+@router.delete("/{id}", status_code=204)
+def delete_run(
+    backend: BackendDep,
+    ref: RunRef,
+    purge: Annotated[bool, Query(description="Delete it for good.")] = False,
+) -> None:
+    """Move the run to the trash, for seven days. One that is queued or training is cancelled."""
+    if purge:
+        trash.purge(backend.db, ref)
+        return
+    with backend.db.write() as tx:
+        trash.move_to_trash(tx, *lock_run_and_job(tx, ref))

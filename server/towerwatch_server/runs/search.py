@@ -1,0 +1,151 @@
+"""Turn a search into SQL. Users' text only ever travels as bound values."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from towerwatch.wire.runs import RunState
+from towerwatch_server.db.database import Select
+from towerwatch_server.db.paging import SortKey
+from towerwatch_server.db.schema import Lower, Text
+from towerwatch_server.errors import InvalidError, did_you_mean
+from towerwatch_server.metrics.tables import series
+from towerwatch_server.runs.search_syntax import (
+    Clause,
+    Key,
+    SearchSyntaxError,
+    parse_filter,
+    parse_keys,
+)
+from towerwatch_server.runs.tables import params, projects, runs, tags
+
+Expression = sa.ColumnElement[Any]
+
+_PROJECT = sa.select(projects.c.name).where(projects.c.id == runs.c.project_id).scalar_subquery()
+_TEXT_ATTRIBUTES: dict[str, Expression] = {
+    "id": runs.c.uid,
+    "name": runs.c.name,
+    "project": _PROJECT,
+    "group": runs.c.group_name,
+    "parent": runs.c.parent_uid,
+    **{name: runs.c[name] for name in ("kind", "state", "submitter")},
+}
+_NUMBER_ATTRIBUTES = ("step", "epoch", "priority", "created_at", "started_at", "ended_at")
+_OPERATORS: dict[str, Callable[[Expression, Any], Any]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    # PostgreSQL would take a backslash as an escape, and SQLite would not.
+    "like": lambda column, text: column.like(text.replace("\\", "\\\\"), escape="\\"),
+    "ilike": lambda column, text: _OPERATORS["like"](Lower(column), text.lower()),
+}
+
+
+@dataclass(frozen=True)
+class Search:
+    project: str | None = None
+    states: Sequence[RunState] = ()
+    words: str = ""
+    filter: str = ""
+    sort: str = ""
+    trash: bool = False
+
+
+@dataclass(frozen=True)
+class _Value:
+    """A key's value in each run, as a number and as text, where it can be one."""
+
+    number: Expression | None = None
+    text: Expression | None = None
+
+
+@contextmanager
+def syntax_of(parameter: str) -> Iterator[None]:
+    try:
+        yield
+    except SearchSyntaxError as error:
+        raise InvalidError.field(parameter, str(error)) from None
+
+
+def matching(search: Search) -> Select:
+    in_trash = runs.c.deleted_at.is_not(None)
+    query = runs.select().where(in_trash if search.trash else ~in_trash, ~runs.c.purging)
+    if search.project is not None:
+        query = query.where(_PROJECT.in_([search.project]))
+    if search.states:
+        query = query.where(runs.c.state.in_(search.states))
+    for word in search.words.lower().split():
+        texts = (Lower(column) for column in runs.c["name", "group_name", "notes"])
+        mentions = (text.contains(word, autoescape=True) for text in texts)
+        query = query.where(sa.or_(runs.c.uid.startswith(word, autoescape=True), *mentions))
+    with syntax_of("filter"):
+        clauses = parse_filter(search.filter) if search.filter.strip() else []
+        return query.where(*map(_condition, clauses))
+
+
+def ordering(search: Search) -> list[SortKey]:
+    """Newest first, after the key that was asked for."""
+    text, order = search.sort.strip(), []
+    with syntax_of("sort"):
+        keys = parse_keys(text.removeprefix("-")) if text else []
+        if len(keys) > 1:
+            raise SearchSyntaxError("give one key")
+        for value in map(_value, keys):
+            if value.number is not None:
+                order.append(value.number)
+            if value.text is not None:  # cut short, since the cursor carries it
+                order.append(sa.func.substr(value.text, 1, 200, type_=Text))
+    return [*(SortKey(key, text.startswith("-")) for key in order), SortKey(runs.c.id, True)]
+
+
+def _condition(clause: Clause) -> Any:
+    value, name = _value(clause.key), clause.key.name
+    if not clause.values:
+        column = value.number if value.text is None else value.text
+        assert column is not None
+        return column.is_(None) if clause.operator == "is null" else column.is_not(None)
+    operand = clause.values[0]
+    if isinstance(operand, float):
+        if value.number is None or "like" in clause.operator:
+            raise SearchSyntaxError(f"compare {name!r} with text in quotes")
+        return _OPERATORS[clause.operator](value.number, operand)
+    if value.text is None:
+        raise SearchSyntaxError(f"compare {name!r} with a number, without quotes")
+    if clause.operator in ("in", "not in"):
+        return (value.text.in_ if clause.operator == "in" else value.text.not_in)(clause.values)
+    return _OPERATORS[clause.operator](value.text, operand)
+
+
+def _value(key: Key) -> _Value:
+    def lookup(column: sa.Column[Any], name: sa.Column[Any]) -> Expression:
+        of_run = column.table.c.run_id == runs.c.id
+        return sa.select(column).where(of_run, name == key.name).scalar_subquery()
+
+    match key.entity:
+        case "params":
+            number, text = (lookup(c, params.c.key) for c in (params.c.number, params.c.text))
+            return _Value(number, text)
+        case "tags":
+            return _Value(text=lookup(tags.c.text, tags.c.key))
+        case "attributes":
+            return _attribute(key.name)
+        case _:
+            column = series.c["last" if key.entity == "metrics" else key.entity]
+            return _Value(number=lookup(column, series.c.name))
+
+
+def _attribute(name: str) -> _Value:
+    if name in _TEXT_ATTRIBUTES:
+        return _Value(text=_TEXT_ATTRIBUTES[name])
+    if name in _NUMBER_ATTRIBUTES:
+        return _Value(number=sa.cast(runs.c[name], sa.Double))
+    known = [*_TEXT_ATTRIBUTES, *_NUMBER_ATTRIBUTES]
+    hint = did_you_mean(name, known) or f" For a metric, write metrics.`{name}`."
+    raise SearchSyntaxError(f"a run has no attribute {name!r}.{hint}")

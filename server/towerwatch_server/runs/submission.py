@@ -1,0 +1,101 @@
+"""Check a spec against its data set, and create runs."""
+
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+from towerwatch.spec.resolve import SpecError, resolve
+from towerwatch.spec.schema import ResolvedSpec, RunSpec
+from towerwatch.spec.timeline import START, Position, last_step
+from towerwatch.wire.base import MAX_NAME_LENGTH, MAX_STEP, FieldError
+from towerwatch.wire.datasets import DatasetFacts
+from towerwatch.wire.runs import NewRun
+from towerwatch_server.datasets import service as datasets
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.errors import InvalidError, NotFoundError
+from towerwatch_server.queue import jobs, snapshot
+from towerwatch_server.runs import labels, states
+from towerwatch_server.runs.tables import runs
+
+
+@dataclass(frozen=True)
+class Checked:
+    dataset: Row
+    submitted: dict[str, Any]
+    spec: ResolvedSpec
+    total_steps: int
+
+
+def check(tx: Tx, spec: RunSpec) -> Checked:
+    try:
+        dataset = datasets.find(tx, spec.dataset)
+    except NotFoundError as error:
+        raise InvalidError.field("spec.dataset", str(error)) from None
+    return check_against(tx, spec, dataset, spec.model_dump(exclude_unset=True))
+
+
+def check_against(
+    tx: Tx, spec: RunSpec, dataset: Row, submitted: dict[str, Any], start: Position = START
+) -> Checked:
+    facts = DatasetFacts.model_validate(datasets.require_ready(dataset).facts)
+    gpus = any(machine.gpus for machine in snapshot.machines(tx))
+    pinned = spec.model_copy(update={"dataset": datasets.address(dataset)})
+    try:
+        resolved = resolve(pinned, facts, gpus_registered=gpus, start=start)
+    except SpecError as error:
+        errors = [FieldError(field=f"spec.{e.field}", message=e.message) for e in error.errors]
+        raise InvalidError(errors) from None
+    total_steps = last_step(resolved, facts.splits["train"], start)
+    if total_steps > MAX_STEP:
+        raise InvalidError.field("spec.epochs", f"a run can have at most {MAX_STEP} steps")
+    return Checked(dataset, submitted, resolved, total_steps)
+
+
+def submit(tx: Tx, request: NewRun) -> str:
+    if request.spec is not None:
+        return str(queue_run(tx, request, check(tx, request.spec)).uid)
+    times = {"started_at": tx.now, "heard_at": tx.now}
+    run = _insert(tx, request, "run", kind="tracked", state="running", **times)
+    labels.add_params(tx, run.id, request.params or {})
+    return str(run.uid)
+
+
+def queue_run(tx: Tx, request: NewRun, checked: Checked, **columns: Any) -> Row:
+    """`request` gives the name, tags and the like; the spec is the checked one."""
+    spec = checked.spec
+    datasets.hold_ready(tx, checked.dataset.id)
+    run = _insert(
+        tx,
+        request,
+        checked.dataset.name,
+        kind="queued",
+        state="queued",
+        dataset_id=checked.dataset.id,
+        spec=spec,
+        submitted_spec=checked.submitted,
+        total_steps=checked.total_steps,
+        **columns,
+    )
+    labels.add_params(tx, run.id, spec.model_dump(exclude_none=True))
+    jobs.enqueue(tx, "train", run_id=run.id, device=spec.device, towers=spec.towers)
+    return run
+
+
+def _insert(tx: Tx, request: NewRun, stem: str, **columns: Any) -> Row:
+    uid = uuid.uuid4().hex
+    run = tx.insert(
+        runs,
+        uid=uid,
+        name=request.name or f"{stem[: MAX_NAME_LENGTH - 7]}-{uid[:6]}",
+        project_id=labels.project_id(tx, request.project),
+        group_name=request.group,
+        notes=request.notes,
+        submitter=request.submitter,
+        priority=request.priority,
+        preemptible=request.preemptible,
+        created_at=tx.now,
+        **columns,
+    )
+    labels.set_tags(tx, run.id, request.tags)
+    states.explain(tx, run, None)
+    return run

@@ -1,0 +1,60 @@
+"""Runs that are trained elsewhere and only report here."""
+
+import sqlalchemy as sa
+
+from towerwatch.wire.metrics import MetricsBatch
+from towerwatch.wire.runs import Finish
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.errors import ConflictError
+from towerwatch_server.metrics import ingest
+from towerwatch_server.runs import states
+from towerwatch_server.runs.lookup import lock_run, require_out_of_trash
+from towerwatch_server.runs.tables import runs
+
+_ALIVE = sa.and_(runs.c.kind == "tracked", runs.c.state == "running")
+
+
+def heartbeat(tx: Tx, ref: str) -> Row:
+    run = _lock_tracked(tx, ref)
+    tx.update(runs, run.id, heard_at=tx.now)
+    if run.state == "lost":
+        states.move(tx, run, "running")
+    return run
+
+
+def log_metrics(tx: Tx, ref: str, batch: MetricsBatch) -> int:
+    """Returns the number of points stored. A run that has finished still takes them."""
+    run = heartbeat(tx, ref)
+    if not ingest.is_new_batch(tx, run.id, batch.batch_id):
+        return 0
+    by_name = ingest.to_arrays(batch.series, tx.now)
+    step = max([run.step, *(int(points["step"].max()) for points in by_name.values())])
+    if step != run.step:
+        tx.update(runs, run.id, step=step)
+    return ingest.append(tx, run, 0, by_name, step)
+
+
+def finish(tx: Tx, ref: str, request: Finish) -> None:
+    run = _lock_tracked(tx, ref)
+    if run.state != request.state:
+        states.move(tx, run, request.state, request.reason)
+
+
+def mark_silent_runs_lost(tx: Tx, silence_seconds: float) -> None:
+    silent = runs.select().where(_ALIVE, runs.c.heard_at < tx.now - silence_seconds)
+    for run in tx.all(silent.with_for_update(key_share=True, skip_locked=True)):
+        states.move(tx, run, "lost", f"Nothing was heard from it for {silence_seconds:g} seconds.")
+
+
+def forgive_silence(tx: Tx) -> None:
+    tx.execute(runs.update().where(_ALIVE).values(heard_at=tx.now))
+
+
+def _lock_tracked(tx: Tx, ref: str) -> Row:
+    run = require_out_of_trash(lock_run(tx, ref))
+    if run.kind != "tracked":
+        raise ConflictError(
+            "Only its worker reports for a queued run. To log a run of your own, create one "
+            "without a spec."
+        )
+    return run

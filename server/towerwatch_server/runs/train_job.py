@@ -1,0 +1,113 @@
+"""The `train` job, as the server sees it."""
+
+from collections.abc import Mapping
+
+from towerwatch.wire.events import RewindEvent
+from towerwatch.wire.metrics import Points
+from towerwatch.wire.protocol import ResumePoint, TrainJob
+from towerwatch.wire.reports import Checkpointed, LogPoint, Metrics, Report, Started
+from towerwatch_server.blobs import service as blobs
+from towerwatch_server.checkpoints import service as checkpoints
+from towerwatch_server.datasets import service as datasets
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.errors import InvalidError
+from towerwatch_server.events.service import publish
+from towerwatch_server.insights import epochs, weight_stats
+from towerwatch_server.logs import service as logs
+from towerwatch_server.metrics import history, ingest
+from towerwatch_server.queue.deliveries import uploaded_blob
+from towerwatch_server.queue.kinds import Kind, Lease, Settled
+from towerwatch_server.queue.tables import attempts
+from towerwatch_server.runs import states
+from towerwatch_server.runs.tables import runs
+
+
+def _begin(tx: Tx, lease: Lease) -> TrainJob:
+    run, attempt = _run_of(tx, lease.job), lease.attempt
+    checkpoint = checkpoints.newest(tx, run.id)
+    step, epoch = (checkpoint.step, checkpoint.epoch) if checkpoint else (0, 0)
+    tx.update(attempts, attempt.id, start_step=step)
+    tx.update(runs, run.id, step=step, epoch=epoch)
+    if attempt.number > 1:
+        history.supersede_after(tx, run.id, step)
+        weight_stats.discard_after(tx, run.id, step)
+        publish(tx, run.id, RewindEvent(run=run.uid, step=step, attempt=attempt.number))
+    states.move(tx, run, "running")
+    logs.remark(tx, run, f"Attempt {attempt.number} on {attempt.worker_name}, from step {step}.")
+
+    resume = None
+    if checkpoint is not None:
+        state = blobs.reference(tx, checkpoint.state_blob_id)
+        resume = ResumePoint(state=state, environment=checkpoint.environment)
+    dataset = datasets.files(tx, run.dataset_id)
+    return TrainJob(run=run.uid, name=run.name, spec=run.spec, dataset=dataset, resume=resume)
+
+
+def _record(tx: Tx, lease: Lease, report: Report) -> None:
+    run = _run_of(tx, lease.job)
+    match report:
+        case Started():
+            facts = {"environment": report.environment, "inexact_reasons": report.inexact_reasons}
+            tx.update(attempts, lease.attempt.id, **facts)
+            weight_stats.describe_model(tx, run.id, report)
+        case Metrics():
+            tx.update(runs, run.id, step=report.step, epoch=report.epoch)
+            points = ingest.to_arrays(report.series, tx.now)
+            ingest.append(tx, run, lease.attempt.number, points, report.step)
+        case LogPoint():
+            weight_stats.record(tx, run.id, report)
+        case Checkpointed():
+            _register_checkpoint(tx, lease, run, report)
+        case _:
+            raise InvalidError.field("entries", f"training has no {report.kind} report")
+
+
+def _register_checkpoint(tx: Tx, lease: Lease, run: Row, report: Checkpointed) -> None:
+    attempt = tx.get(attempts, lease.attempt.id)
+    step, scores = report.position.step, report.scores
+    newest = checkpoints.newest(tx, run.id)
+    if newest is not None and step <= newest.step:
+        return  # An attempt that is stopped before its first step saves what it started from.
+    if scores is not None:
+        epochs.record(tx, run.id, step, report.epoch, scores)
+    checkpoints.register(
+        tx,
+        run,
+        step=step,
+        epoch=report.epoch,
+        position=report.position,
+        environment=attempt.environment,
+        state_blob_id=uploaded_blob(tx, lease, report.state),
+        model_blob_id=uploaded_blob(tx, lease, scores.model) if scores else None,
+        metrics=scores.metrics if scores else {},
+        card=scores.card if scores else None,
+    )
+    tx.update(attempts, attempt.id, made_progress=step > attempt.start_step)
+
+
+def _settle(tx: Tx, job: Row, state: Settled, reason: str | None) -> None:
+    run = _run_of(tx, job)
+    if state == "succeeded" and run.step < run.total_steps:
+        reason = f"Stopped early, after epoch {run.epoch}: the score had stopped improving."
+    if reason is not None:
+        logs.remark(tx, run, reason)
+    states.move(tx, run, state, reason)
+
+
+def _log(tx: Tx, lease: Lease, text: str) -> None:
+    logs.append(tx, _run_of(tx, lease.job), text)
+
+
+def _sample(tx: Tx, lease: Lease, readings: Mapping[str, float]) -> None:
+    run = _run_of(tx, lease.job)
+    batch = [Points(name=name, steps=[run.step], values=[v]) for name, v in readings.items()]
+    ingest.append(tx, run, lease.attempt.number, ingest.to_arrays(batch, tx.now), run.step)
+
+
+def _run_of(tx: Tx, job: Row) -> Row:
+    run = tx.lock(runs, job.run_id)
+    assert run is not None  # The job is locked, and would be deleted with its run.
+    return run
+
+
+TRAIN = Kind(begin=_begin, record=_record, settle=_settle, log=_log, sample=_sample)

@@ -1,0 +1,122 @@
+"""Runs as people see them: briefly for lists, and in full."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from towerwatch.wire.base import Page
+from towerwatch.wire.runs import Attempt, Parent, Run, RunBrief
+from towerwatch_server.checkpoints import service as checkpoints
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.db.paging import PageRequest, fetch_page
+from towerwatch_server.db.schema import moment
+from towerwatch_server.errors import did_you_mean
+from towerwatch_server.insights import weight_stats
+from towerwatch_server.logs import service as logs
+from towerwatch_server.metrics import history, summaries
+from towerwatch_server.queue.snapshot import current_plan
+from towerwatch_server.queue.tables import attempts, jobs
+from towerwatch_server.runs import labels
+from towerwatch_server.runs.search import Search, matching, ordering, syntax_of
+from towerwatch_server.runs.search_syntax import SearchSyntaxError, parse_keys
+from towerwatch_server.runs.tables import projects
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Which entries of the open-ended parts a list carries. None is all of them."""
+
+    metrics: Collection[str] | None = None
+    params: Collection[str] | None = None
+    tags: Collection[str] | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        with syntax_of("fields"):
+            keys = parse_keys(text)
+            whole = {key.name for key in keys if key.entity == "attributes"}
+            for name in sorted(whole - RunBrief.model_fields.keys()):
+                hint = did_you_mean(name, RunBrief.model_fields)
+                raise SearchSyntaxError(f"a listed run has no field {name!r}.{hint}")
+
+        def chosen(field: str, *entities: str) -> list[str] | None:
+            return None if field in whole else [key.name for key in keys if key.entity in entities]
+
+        metrics = chosen("summary", "metrics", "min", "max", "best")
+        return cls(metrics, chosen("params", "params"), chosen("tags", "tags"))
+
+
+def list_runs(tx: Tx, search: Search, fields: Fields, page: PageRequest) -> Page[RunBrief]:
+    rows, cursor = fetch_page(tx, matching(search), ordering(search), page)
+    return Page(items=[RunBrief(**brief) for brief in _briefs(tx, rows, fields)], next=cursor)
+
+
+def view(tx: Tx, run: Row) -> Run:
+    parent = None
+    if run.parent_uid is not None:
+        step = run.parent_position["step"]
+        parent = Parent(run=run.parent_uid, checkpoint=run.parent_checkpoint, step=step)
+    sizes = (checkpoints.stored_bytes, history.stored_bytes, weight_stats.stored_bytes, logs.size)
+    return Run(
+        **_briefs(tx, [run], Fields())[0],
+        notes=run.notes,
+        parent=parent,
+        spec=run.spec,
+        attempts=_attempts(tx, run.id),
+        size_bytes=sum(size(tx, run.id) for size in sizes),
+        last_event_id=run.revision,
+    )
+
+
+def _briefs(tx: Tx, rows: Sequence[Row], fields: Fields) -> list[dict[str, Any]]:
+    ids = [run.id for run in rows]
+    summary = summaries.of_runs(tx, ids, fields.metrics)
+    params, tags = labels.params_of(tx, ids, fields.params), labels.tags_of(tx, ids, fields.tags)
+    used = projects.select().where(projects.c.id.in_({run.project_id for run in rows}))
+    project_names = {project.id: project.name for project in tx.all(used)}
+    waits = _waits(tx) if any(run.state == "queued" for run in rows) else {}
+    copied = "kind name submitter state step total_steps epoch priority preemptible best"
+    times = ("created_at", "started_at", "ended_at", "deleted_at")
+    return [
+        {
+            **{field: getattr(run, field) for field in copied.split()},
+            **{field: moment(getattr(run, field)) for field in times},
+            "id": run.uid,
+            "project": project_names[run.project_id],
+            "group": run.group_name,
+            "state_reason": waits.get(run.uid, run.state_reason),
+            "dataset": run.spec and run.spec["dataset"],
+            "summary": summary[run.id],
+            "params": params[run.id],
+            "tags": tags[run.id],
+        }
+        for run in rows
+    ]
+
+
+def _waits(tx: Tx) -> dict[str | None, str]:
+    """Worked out when asked, so that a reason is never stale."""
+    plan = current_plan(tx)
+    return {job.run: plan.reasons[job.id] for job in plan.order}
+
+
+def _attempts(tx: Tx, run_id: int) -> list[Attempt]:
+    query = sa.select(attempts).join(jobs).where(jobs.c.run_id == run_id, jobs.c.kind == "train")
+    return [
+        Attempt(
+            number=row.number,
+            worker=row.worker_name,
+            gpus=row.gpus,
+            start_step=row.start_step,
+            started_at=moment(row.started_at),
+            ended_at=moment(row.ended_at),
+            outcome=row.outcome,
+            reason=row.reason,
+            environment=row.environment,
+            exact=None if row.environment is None else not row.inexact_reasons,
+            inexact_reasons=row.inexact_reasons or [],
+        )
+        for row in tx.all(query.order_by(attempts.c.number))
+    ]

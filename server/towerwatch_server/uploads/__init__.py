@@ -1,0 +1,1 @@
+"""Files that people send, kept for a day unless something uses them."""

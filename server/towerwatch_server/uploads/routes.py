@@ -1,0 +1,36 @@
+"""POST /uploads."""
+
+from fastapi import APIRouter, Request
+from starlette.concurrency import run_in_threadpool
+
+from towerwatch.wire.base import Name
+from towerwatch.wire.datasets import Upload
+from towerwatch_server.blobs import service as blobs
+from towerwatch_server.errors import InvalidError
+from towerwatch_server.http.dependencies import BackendDep, IdempotencyDep
+from towerwatch_server.uploads import service
+
+router = APIRouter(tags=["datasets"])
+
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+
+@router.post("/uploads", status_code=201, openapi_extra={"requestBody": {"content": _FILE}})
+async def create_upload(
+    backend: BackendDep, idempotency: IdempotencyDep, request: Request, filename: Name = "upload"
+) -> Upload:
+    """Store the request's body, for a data set to import."""
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        message = "send the file itself and not a form, as with `curl --data-binary @FILE`"
+        raise InvalidError.field("body", message)
+    blob = await blobs.receive(backend, request.stream())
+
+    def register() -> Upload:
+        hours = backend.settings.upload_hours
+        with backend.db.write() as tx:
+            upload_id = idempotency.once(
+                tx, blob.sha256, lambda: service.register(tx, blob, filename, hours)
+            )
+            return service.view(tx, upload_id)
+
+    return await run_in_threadpool(register)

@@ -1,0 +1,44 @@
+"""Register, find and expire uploads. Whatever uses one refers to its blob, and so outlives it."""
+
+import uuid
+
+from towerwatch.wire.datasets import Upload
+from towerwatch_server.blobs import service as blobs
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.db.schema import moment
+from towerwatch_server.errors import InvalidError
+from towerwatch_server.uploads.tables import uploads
+
+
+def register(tx: Tx, blob: Row, filename: str, hours: float) -> str:
+    if blob.size == 0:
+        message = "the upload is empty; send the file itself, as with `curl --data-binary @FILE`"
+        raise InvalidError.field("body", message)
+    upload_id = uuid.uuid4().hex
+    expiry = tx.now + hours * 3600
+    tx.insert(uploads, id=upload_id, filename=filename, blob_id=blob.id, expires_at=expiry)
+    return upload_id
+
+
+def find(tx: Tx, upload_id: str) -> Row:
+    row = tx.first(uploads.select().where(uploads.c.id == upload_id))
+    if row is None:
+        message = f"there is no upload {upload_id!r}. It may have expired: upload the file again"
+        raise InvalidError.field("upload", message)
+    return row
+
+
+def view(tx: Tx, upload_id: str) -> Upload:
+    row = find(tx, upload_id)
+    blob = blobs.reference(tx, row.blob_id)
+    return Upload(
+        id=row.id,
+        filename=row.filename,
+        size=blob.size,
+        sha256=blob.sha256,
+        expires_at=moment(row.expires_at),
+    )
+
+
+def expire_uploads(tx: Tx) -> None:
+    tx.execute(uploads.delete().where(uploads.c.expires_at <= tx.now))
