@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # With a working NVIDIA driver, TensorFlow needs the CUDA libraries of the gpu extra.
 GPU := $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo gpu)
-WEB_SOURCES := $(shell find web -path web/node_modules -prune -o -type f -not -name '*.pyc' -print)
+WEB_SOURCES := $(shell find web -path web/node_modules -prune -o -type f -not -name '*.pyc' -not -name schema.d.ts -print)
 DASHBOARD := server/towerwatch_server/static/index.html
 
 .PHONY: demo install install-dev test test-quick test-slow lint constraints

@@ -1,0 +1,50 @@
+// Numbers, sizes and times as people read them.
+
+const COUNT = new Intl.NumberFormat("en");
+
+export const formatCount = (count: number) => COUNT.format(count);
+
+/** Four significant digits, which tell runs apart and still line up in a column. */
+export function formatValue(value: number | string | null | undefined): string {
+  if (value === null || value === undefined) return "–";
+  const number = Number(value);
+  if (Number.isNaN(number)) return "NaN";
+  if (!Number.isFinite(number)) return number > 0 ? "+∞" : "−∞";
+  const size = Math.abs(number);
+  if (size !== 0 && (size < 1e-3 || size >= 1e7)) return number.toExponential(2);
+  if (size >= 1000 || Number.isInteger(number)) return COUNT.format(Math.round(number));
+  return number.toPrecision(4);
+}
+
+/** As short as it can be while it differs from a tick `spacing` away. */
+export function formatTick(value: number, spacing = Math.abs(value)): string {
+  const size = Math.abs(value);
+  if (size === 0) return "0";
+  const digits = Math.min(15, Math.max(3, Math.ceil(Math.log10(size / spacing)) + 2));
+  const short = (number: number) => Number(number.toPrecision(digits));
+  if (size < 1e-3 || size >= 1e15) return short(value).toExponential();
+  const thousands = size < 1e4 ? 0 : Math.floor(Math.log10(size) / 3);
+  return `${short(value / 1000 ** thousands)}${["", "k", "M", "G", "T"][thousands] ?? ""}`;
+}
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  const scaled = bytes / 1000 ** power;
+  const unit = ["B", "kB", "MB", "GB", "TB"][power] ?? "";
+  return `${scaled.toFixed(power && scaled < 10 ? 1 : 0)} ${unit}`;
+}
+
+export function formatDuration(seconds: number): string {
+  const whole = Math.max(0, Math.round(seconds));
+  const [minutes, hours] = [Math.floor(whole / 60), Math.floor(whole / 3600)];
+  if (hours >= 24) return `${Math.floor(hours / 24)}d ${hours % 24}h`;
+  if (hours) return `${hours}h ${minutes % 60}m`;
+  return minutes ? `${minutes}m ${whole % 60}s` : `${whole}s`;
+}
+
+export const formatAge = (seconds: number) =>
+  seconds < 60 ? "just now" : `${formatDuration(seconds).split(" ")[0] ?? ""} ago`;
+
+/** A param or a field of a spec. */
+export const formatSetting = (value: unknown) =>
+  value === undefined ? "–" : typeof value === "string" ? value : JSON.stringify(value);

@@ -1,0 +1,5 @@
+// Mount the dashboard.
+import { createRoot } from "react-dom/client";
+
+const root = document.getElementById("root");
+if (root) createRoot(root).render(<h1>Towerwatch</h1>);

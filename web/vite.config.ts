@@ -1,0 +1,11 @@
+// How the dashboard is bundled, and served while it is being worked on.
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  // Relative addresses work under any path prefix.
+  base: "./",
+  build: { outDir: "../server/towerwatch_server/static", emptyOutDir: true },
+  server: {
+    proxy: { "/api": { target: process.env.TOWERWATCH_SERVER ?? "http://127.0.0.1:8470" } },
+  },
+});
