@@ -27,7 +27,7 @@ def resolve(
     """`spec.dataset` must already name a version. A fork passes the position it starts from."""
     draft = spec.model_dump()
     on_gpu = spec.device == "gpu" or (spec.device == "auto" and gpus_registered)
-    _fill(draft, deterministic=not on_gpu, batch_size=_batch_size(spec, facts))
+    _fill(draft, deterministic=not (on_gpu or spec.xla), batch_size=_batch_size(spec, facts))
     if spec.max_steps is None:
         _fill(draft, epochs=10)
     _fill(draft["input"], size=_input_size(facts), channels=facts.channels)
@@ -92,6 +92,12 @@ def _conflicts(spec: ResolvedSpec, facts: DatasetFacts) -> Iterator[FieldError]:
             f"training examples do not fill one of {spec.batch_size}"
         )
         yield FieldError(field="batch_size", message=message)
+    if spec.xla and spec.deterministic:
+        message = "XLA has no deterministic gradient for max pooling; leave `deterministic` out"
+        yield FieldError(field="xla", message=message)
+    if spec.xla and spec.towers > 1 and spec.batch_norm == "synchronized":
+        message = "XLA cannot synchronize batch norm across towers; set `batch_norm: per_tower`"
+        yield FieldError(field="xla", message=message)
     if min(spec.input.size) < 2**spec.model.stages:
         message = f"{spec.model.stages} halvings leave nothing of {min(spec.input.size)} pixels"
         yield FieldError(field="model.stages", message=message)

@@ -23,7 +23,9 @@ class RunSpec(Section):
     batch_norm: Literal["synchronized", "per_tower"] = "synchronized"
     device: Literal["auto", "gpu", "cpu"] = "auto"
     xla: bool = False
-    deterministic: bool | None = Field(None, description="Default: true on CPU, false on GPU.")
+    deterministic: bool | None = Field(
+        None, description="Default: true on CPU; false on GPU, and with `xla`."
+    )
     precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = "float32"
     seed: Whole = Field(0, ge=0, le=2**31 - 1)
     validation: parts.Validation = parts.Validation()

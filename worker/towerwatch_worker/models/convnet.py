@@ -27,11 +27,18 @@ def convnet(spec: ResolvedConvnet, input_shape: Sequence[int], classes: int) -> 
 
 
 def _stage(x: keras.KerasTensor, filters: int, scope: str) -> keras.KerasTensor:
-    x = layers.Conv2D(filters, 3, padding="same", use_bias=False, name=f"{scope}.conv1")(x)
+    x = _convolution(filters, f"{scope}.conv1")(x)
     # Pooling first leaves a quarter of the work to batch norm, the dearest layer on a CPU.
     x = layers.MaxPooling2D(name=f"{scope}.pool")(x)
     x = layers.BatchNormalization(momentum=_MOMENTUM, name=f"{scope}.norm1")(x)
     x = layers.ReLU(name=f"{scope}.relu1")(x)
-    x = layers.Conv2D(filters, 3, padding="same", use_bias=False, name=f"{scope}.conv2")(x)
+    x = _convolution(filters, f"{scope}.conv2")(x)
     x = layers.BatchNormalization(momentum=_MOMENTUM, name=f"{scope}.norm2")(x)
     return layers.ReLU(name=f"{scope}.relu2")(x)
+
+
+def _convolution(filters: int, name: str) -> layers.Conv2D:
+    # He's scale gives outputs a variance near 1, which is where the moving variance starts.
+    return layers.Conv2D(
+        filters, 3, padding="same", use_bias=False, kernel_initializer="he_normal", name=name
+    )

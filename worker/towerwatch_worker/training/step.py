@@ -111,5 +111,6 @@ class Step:
             # Over the whole batch, not this shard: the towers' sum is then the mean's gradient.
             objective = sums["loss"] / size * loss_scale
         scaled = tape.gradient(objective, list(self._network.trainable.values()))
-        # The plain variant drops the last of these, and TensorFlow then does not compute it.
+        # The plain variant drops the activations' sums, and TensorFlow prunes them. XLA keeps
+        # them, so that both variants compile alike and watching never changes a rounding.
         return [gradient / loss_scale for gradient in scaled], sums, activation_sums(activations)

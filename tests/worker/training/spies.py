@@ -1,0 +1,84 @@
+"""Run a real child with something planted in it: `spies.py SPY [PYTHON'S ARGUMENTS] FOLDER`."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+
+def towers(folder):
+    """Have each replica write down, as it runs, the examples it counts and its dropout masks."""
+    import keras
+    import tensorflow as tf
+
+    from towerwatch_worker.training.towers import Towers
+
+    def note(topic, values):
+        replica = tf.distribute.get_replica_context()
+        device = tf.DeviceSpec.from_string(values.device).device_index
+        file = f"file://{folder}/{topic}-on-device-{device}"
+        place = (replica.replica_id_in_sync_group, replica.num_replicas_in_sync)
+        tf.print(*place, tf.cast(values, tf.int32), output_stream=file, summarize=-1)
+
+    def noting_run(self, function, arguments, run=Towers.run):
+        def on_tower(*given):
+            pixels, _, own, *_ = tf.nest.flatten(given)
+            note("examples", tf.boolean_mask(pixels[:, 0, 0, 0], own))
+            return function(*given)
+
+        return run(self, on_tower, arguments)
+
+    def noting_dropout(self, inputs, training=False, call=keras.layers.Dropout.call):
+        scaled_mask = call(self, tf.ones_like(inputs), training)
+        if training and self.rate:
+            note("masks", scaled_mask[0] > 0)
+        return inputs * scaled_mask
+
+    Towers.run = noting_run
+    keras.layers.Dropout.call = noting_dropout
+
+
+def sigterm_in_step_7(folder):
+    from towerwatch_worker.training.step import Step
+
+    def signalling(self, batch, step, *arguments, call=Step.__call__, **options):
+        if step == 7:
+            signal.raise_signal(signal.SIGTERM)
+        return call(self, batch, step, *arguments, **options)
+
+    Step.__call__ = signalling
+
+
+def impossible_allocation(folder):
+    import tensorflow as tf
+
+    from towerwatch_worker.training.network import Network
+
+    def greedy(self, inputs, forward=Network.forward):
+        petabytes = tf.random.uniform([tf.shape(inputs)[0], 2**24, 2**24])
+        return forward(self, tf.cast(inputs, tf.float32) + tf.reduce_sum(petabytes))
+
+    Network.forward = greedy
+
+
+def gradient_of_nan(folder):
+    import tensorflow as tf
+
+    from towerwatch_worker.training.network import Network
+
+    def kinked(self, inputs, forward=Network.forward):
+        outputs, activations = forward(self, inputs)
+        return outputs + tf.sqrt(outputs - tf.stop_gradient(outputs)), activations
+
+    Network.forward = kinked
+
+
+if __name__ == "__main__":
+    # A spy loads TensorFlow before the job has had its say.
+    os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
+
+    from towerwatch_worker.child.__main__ import main
+    from towerwatch_worker.child.order import AttemptFolder
+
+    globals()[sys.argv[1]](sys.argv[-1])
+    main(AttemptFolder(Path(sys.argv[-1])))

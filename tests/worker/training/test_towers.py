@@ -1,0 +1,116 @@
+"""Any number of towers makes the update of one, and each of them does its own part."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import confusion_matrix, top_k_accuracy_score
+
+from tests.support.datasets import noisy_patterns, store, train_job
+from tests.worker.training import oracle
+from tests.worker.training.runs import (
+    last_checkpoint,
+    run_with_spy,
+    series,
+    steps,
+    succeeded,
+    weights,
+)
+
+pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("towers")]
+
+# Batches of 16 leave one example over in each split, so every tower but one gets none.
+TRAIN, VALIDATION, BATCH, CLIP = 49, 33, 16, 0.5
+PIXELS, LABELS = noisy_patterns(TRAIN + VALIDATION, classes=7)
+
+
+@pytest.fixture(scope="module")
+def dataset(bench):
+    return store(bench, PIXELS, LABELS, TRAIN)
+
+
+@pytest.fixture(scope="module")
+def runs(bench, dataset):
+    spec = {
+        "model": {**oracle.MODEL, "width": 8},
+        "optimizer": {"name": "sgd", "learning_rate": 0.1, "clip_norm": CLIP},
+        "epochs": 2,
+        "batch_size": BATCH,
+    }
+    jobs = {towers: train_job(dataset, towers=towers, **spec) for towers in (1, 2, 4)}
+    return {towers: succeeded(run_with_spy(bench, job, "towers")) for towers, job in jobs.items()}
+
+
+def noted(child, topic, towers):
+    """For each call of a traced function, what every tower wrote down."""
+    assert len(list(child.folder.path.glob(f"{topic}-on-device-*"))) == towers
+    columns = []
+    for tower in range(towers):
+        text = (child.folder.path / f"{topic}-on-device-{tower}").read_text()
+        rows = [list(map(int, row.replace("[", "").split())) for row in text.split("]")[:-1]]
+        assert {(row[0], row[1]) for row in rows} == {(tower, towers)}
+        columns.append([row[2:] for row in rows])
+    return list(zip(*columns, strict=True))
+
+
+def joined(shards):
+    return [example for shard in shards for example in shard]
+
+
+@pytest.mark.parametrize("towers", [2, 4])
+def test_towers_end_with_the_weights_of_one(runs, towers):
+    one, many = runs[1], runs[towers]
+    expected = weights(one, last_checkpoint(one))
+    first = weights(one, one.reports("checkpoint")[0])
+    for path, array in weights(many, last_checkpoint(many)).items():
+        assert np.abs(expected[path] - first[path]).max() > 1e-3, f"{path} hardly moved"
+        np.testing.assert_allclose(array, expected[path], rtol=0, atol=1e-4, err_msg=path)
+    np.testing.assert_allclose(series(many)["train/loss"], series(one)["train/loss"], atol=1e-4)
+    (point,) = many.reports("log_point")
+    assert np.linalg.norm(point.statistics["gradnorms"]) > CLIP, "nothing was clipped"
+
+
+@pytest.mark.parametrize("towers", [2, 4])
+def test_replicas_take_disjoint_shards_that_make_up_the_batch(runs, towers):
+    calls = noted(runs[towers], "examples", towers)
+    assert [joined(shards) for shards in calls] == [b for (b,) in noted(runs[1], "examples", 1)]
+    full, last = [BATCH // towers] * towers, [1] + [0] * (towers - 1)
+    training, validation = [full, full, full, last], [full, full, last]
+    assert [list(map(len, shards)) for shards in calls] == (training + validation) * 2
+
+
+@pytest.mark.parametrize("towers", [1, 2, 4])
+def test_each_epoch_trains_and_validates_every_example_once(runs, towers):
+    seen = joined(map(joined, noted(runs[towers], "examples", towers)))
+    first, second = seen[: len(LABELS)], seen[len(LABELS) :]
+    assert first != second
+    for epoch in (first, second):
+        assert sorted(epoch[:TRAIN]) == list(range(TRAIN))
+        assert sorted(epoch[TRAIN:]) == list(range(TRAIN, len(LABELS)))
+
+
+@pytest.mark.parametrize("towers", [1, 2, 4])
+def test_validation_scores_are_means_over_examples(runs, towers):
+    checkpoint = last_checkpoint(runs[towers])
+    final, pixels, labels = weights(runs[towers], checkpoint), PIXELS[TRAIN:], LABELS[TRAIN:]
+    logits = oracle.forward(final, pixels, training=False)["head/logits"]
+    metrics = checkpoint.scores.metrics
+    assert metrics["val/loss"] == pytest.approx(oracle.loss(final, pixels, labels, False), 1e-5)
+    assert metrics["val/accuracy"] == np.mean(logits.argmax(1) == labels)
+    assert metrics["val/top5_accuracy"] == top_k_accuracy_score(labels, logits, k=5)
+    assert checkpoint.scores.confusion == confusion_matrix(labels, logits.argmax(1)).tolist()
+
+
+@pytest.fixture(scope="module")
+def per_tower(bench, dataset):
+    model = {**oracle.MODEL, "width": 8, "dropout": 0.5}
+    spec = {"towers": 2, "batch_norm": "per_tower", "batch_size": BATCH, "epochs": 2}
+    return succeeded(run_with_spy(bench, train_job(dataset, model=model, **spec), "towers"))
+
+
+def test_per_tower_batch_norm_drops_the_ragged_batch_but_validates_all(per_tower):
+    assert steps(per_tower, "val/loss") == [3, 6]
+    assert np.sum(last_checkpoint(per_tower).scores.confusion) == VALIDATION
+
+
+def test_dropout_differs_on_every_tower_and_step(per_tower):
+    masks = joined(noted(per_tower, "masks", 2))
+    assert len({tuple(mask) for mask in masks}) == len(masks) == 2 * 6

@@ -1,0 +1,154 @@
+"""Each update, and each statistic of it, is what NumPy computes from the checkpoint before."""
+
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+import pytest
+
+from tests.support.datasets import noisy_patterns, store, train_job
+from tests.worker.training import oracle
+from tests.worker.training.runs import checkpoints, series, succeed, weights
+from towerwatch.formats.dataset_index import DatasetIndex
+from towerwatch_worker.training.order import epoch_order
+
+pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("updates")]
+
+# The last batch, of 3, is shared unevenly by 2 towers.
+TRAIN, BATCH, STEPS, SEED = 35, 8, 5, 3
+MOMENTUM, DECAY, CLIP = 0.7, 0.05, 1.5
+RATES = [0.001, 0.02, 0.01, 0.01, 0.005]
+PIXELS, LABELS = noisy_patterns(TRAIN + 6, classes=3)
+TOWERS = {"sgd": 2, "adam": 2, "adamw": 1, "rmsprop": 1}
+
+
+@pytest.fixture(scope="module")
+def dataset(bench):
+    return store(bench, PIXELS, LABELS, TRAIN)
+
+
+@pytest.fixture(scope="module")
+def batches(bench, dataset):
+    order = epoch_order(DatasetIndex.decode(bench.path(dataset.index).read_bytes()), SEED, 1)
+    parts = np.split(order, range(BATCH, TRAIN, BATCH))
+    return {step: (PIXELS[part], LABELS[part]) for step, part in enumerate(parts, start=1)}
+
+
+@pytest.fixture(scope="module")
+def trained(bench, dataset):
+    @cache
+    def run(name):
+        job = train_job(
+            dataset,
+            model=oracle.MODEL,
+            optimizer={
+                "name": name,
+                "learning_rate": 0.02,
+                "momentum": MOMENTUM,
+                "weight_decay": DECAY,
+                "clip_norm": CLIP,
+            },
+            schedule={
+                "name": "step",
+                "factor": 0.5,
+                "every_steps": 2,
+                "slow_start_steps": 1,
+                "slow_start_learning_rate": 0.001,
+            },
+            epochs=1,
+            batch_size=BATCH,
+            towers=TOWERS[name],
+            seed=SEED,
+            watch={"every_steps": 2},
+            checkpoints={"every_steps": 1},
+        )
+        child = succeed(bench, job)
+        return child, {step: weights(child, saved) for step, saved in checkpoints(child).items()}
+
+    return run
+
+
+def sgd(slots, gradient, rate, step):
+    slots["m"] = MOMENTUM * slots["m"] + rate * gradient
+    return slots["m"]
+
+
+def adam(slots, gradient, rate, step):
+    slots["m"] = MOMENTUM * slots["m"] + (1 - MOMENTUM) * gradient
+    slots["v"] = 0.999 * slots["v"] + 0.001 * gradient**2
+    unbiased = rate * np.sqrt(1 - 0.999**step) / (1 - MOMENTUM**step)
+    return unbiased * slots["m"] / (np.sqrt(slots["v"]) + 1e-7)
+
+
+def rmsprop(slots, gradient, rate, step):
+    slots["v"] = 0.9 * slots["v"] + 0.1 * gradient**2
+    slots["m"] = MOMENTUM * slots["m"] + rate * gradient / np.sqrt(slots["v"] + 1e-7)
+    return slots["m"]
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"), [("sgd", sgd), ("adam", adam), ("adamw", adam), ("rmsprop", rmsprop)]
+)
+def test_updates_follow_the_rule_with_clipping_decay_and_schedule(trained, batches, name, rule):
+    child, saved = trained(name)
+    assert series(child)["train/learning_rate"] == list(enumerate(RATES, start=1))
+    slots = defaultdict(lambda: defaultdict(float))
+    clipped = 0
+    for step, rate in enumerate(RATES, start=1):
+        before = saved[step - 1]
+        gradients = oracle.gradients(before, *batches[step])
+        norm = np.sqrt(sum(np.sum(gradient**2) for gradient in gradients.values()))
+        clipped += norm > CLIP
+        for path, raw in gradients.items():
+            gradient = raw * min(1, CLIP / norm)
+            decay = DECAY * before[path] if path.endswith("kernel") else 0
+            if name == "adamw":
+                expected = rate * decay + rule(slots[path], gradient, rate, step)
+            else:
+                expected = rule(slots[path], gradient + decay, rate, step)
+            actual = before[path] - saved[step][path]
+            np.testing.assert_allclose(actual, expected, 1e-3, 2e-6, err_msg=f"{path} at {step}")
+    assert clipped
+
+
+def test_losses_and_the_epochs_row_are_means_over_examples(trained, batches):
+    child, saved = trained("sgd")
+    losses = [oracle.loss(saved[step - 1], *batch) for step, batch in batches.items()]
+    right = sum(
+        np.sum(oracle.forward(saved[step - 1], pixels)["head/logits"].argmax(1) == labels)
+        for step, (pixels, labels) in batches.items()
+    )
+    np.testing.assert_allclose(series(child)["train/loss"], list(enumerate(losses, 1)), 1e-5)
+    assert series(child)["train/accuracy"] == [(STEPS, right / TRAIN)]
+    row = checkpoints(child)[STEPS].scores.metrics
+    assert row["train/loss"] == pytest.approx(np.average(losses, weights=[8, 8, 8, 8, 3]), 1e-5)
+    assert (row["train/accuracy"], row["train/learning_rate"]) == (right / TRAIN, RATES[-1])
+    assert "val/top5_accuracy" not in row
+
+
+@pytest.mark.parametrize("name", ["sgd", "adamw"], ids=["2 towers", "1 tower"])
+def test_log_points_hold_the_statistics_of_their_step(trained, batches, name):
+    child, saved = trained(name)
+    layers = child.reports("started")[0].layers
+    points = child.reports("log_point")
+    assert [point.step for point in points] == [2, 4, STEPS]
+    assert layers.param_shapes == [list(saved[0][path].shape) for path in layers.param_names]
+    for point, previous in zip(points, (0, 2, 4), strict=True):
+        before, after = saved[point.step - 1], saved[point.step]
+        gradients = oracle.gradients(before, *batches[point.step])
+        activations = oracle.forward(before, batches[point.step][0])
+        assert (layers.activation_names, {*layers.param_names}) == ([*activations], {*gradients})
+        paths, norm = layers.param_names, np.linalg.norm
+        expected = {
+            "means": [after[path].mean() for path in paths],
+            "norms": [norm(after[path]) for path in paths],
+            "wtdiffnorms": [norm(after[path] - saved[previous][path]) for path in paths],
+            "wtdiffs": [norm(after[path] - before[path]) for path in paths],
+            "gradnorms": [norm(gradients[path]) for path in paths],
+            "activmeans": [values.mean() for values in activations.values()],
+            "activzeros": [np.mean(values == 0) for values in activations.values()],
+        }
+        assert point.statistics.keys() == expected.keys()
+        for statistic, values in expected.items():
+            actual = point.statistics[statistic]
+            np.testing.assert_allclose(actual, values, 1e-4, 1e-6, err_msg=statistic)
