@@ -12,7 +12,8 @@ def find_run(tx: Tx, ref: str) -> Row:
     """Runs in the trash are found too."""
     if not re.fullmatch("[0-9a-f]{1,32}", ref):
         raise NotFoundError(f"There is no run {ref!r}. Name a run by its id, or the start of it.")
-    begins_so = runs.c.uid.between(ref, ref.ljust(32, "f"))
+    # Not BETWEEN: PostgreSQL cannot parse it with the COLLATE that follows each bound value.
+    begins_so = (runs.c.uid >= ref) & (runs.c.uid <= ref.ljust(32, "f"))
     found = tx.all(runs.select().where(begins_so, ~runs.c.purging).limit(2))
     if len(found) > 1:
         raise NotFoundError(f"Several runs have ids that start with {ref!r}. Give more of the id.")

@@ -1,0 +1,33 @@
+"""The fixtures that give a test a server, once on SQLite and once on PostgreSQL."""
+
+import pytest
+
+from tests.support.postgres import running_postgres
+from tests.support.server import running_server
+
+DATABASES = ["sqlite", pytest.param("postgres", marks=pytest.mark.heavy)]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as started:
+        yield started
+
+
+@pytest.fixture(params=DATABASES)
+def database(request):
+    """The URL of an empty database, or None for the SQLite file in a server's home."""
+    if request.param == "sqlite":
+        yield None
+        return
+    postgres = request.getfixturevalue("postgres")
+    url = postgres.create_database()
+    yield url
+    postgres.drop_database(url)
+
+
+@pytest.fixture
+def live_server(tmp_path, database):
+    """A server whose background duties run on their timers, as they do for users."""
+    with running_server(tmp_path / "server", database=database) as started:
+        yield started

@@ -1,0 +1,99 @@
+"""A real server on a loopback port, in a thread of the test's own process."""
+
+import threading
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import httpx
+
+from tests.support.waiting import wait_for
+from towerwatch_server import duties
+from towerwatch_server.backend import Backend, open_backend
+from towerwatch_server.serve import HttpServer, listen, url_of
+from towerwatch_server.settings import ServerSettings
+
+
+class Api(httpx.Client):
+    """A client of /api/v1. `read` and `write` check the status and return the JSON."""
+
+    def __init__(self, url, path="/api/v1"):
+        super().__init__(base_url=url + path, timeout=120, trust_env=False, verify=False)
+
+    def read(self, path, expect=200, **params):
+        return checked(self.get(path, params=params), expect)
+
+    def write(self, path, body=None, expect=None, method="POST", **options):
+        return checked(self.request(method, path, json=body, **options), expect)
+
+    def items(self, path, **params):
+        """Every item of a list, page after page."""
+        page = self.read(path, **params)
+        while True:
+            yield from page["items"]
+            if page["next"] is None:
+                return
+            page = self.read(path, **params, cursor=page["next"])
+
+
+def checked(reply, expect=None):
+    """The JSON of a reply with the status `expect`, which by default is any success."""
+    right = reply.is_success if expect is None else reply.status_code == expect
+    assert right, f"{reply.request.method} {reply.url.path}: {reply.status_code} {reply.text}"
+    return reply.json() if reply.content else None
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    backend: Backend
+    api: Api
+
+    def skip(self, seconds):
+        """Move the clock with no rescue pass on the way, as when the server was down."""
+        self.backend.db.clock_offset += seconds
+
+    def let_pass(self, seconds):
+        """Move the clock as a server that is up sees it go, with a rescue pass now and then."""
+        duties.rescue_pass(self.backend)
+        while seconds > 0:
+            self.skip(step := min(seconds, self.backend.settings.lease_seconds / 3))
+            duties.rescue_pass(self.backend)
+            seconds -= step
+
+    def preempt(self):
+        duties.preemption_pass(self.backend)
+
+    def clean(self):
+        """Reclaim all that can be: one pass finds the unused files, and a later one deletes."""
+        duties.cleaning_pass(self.backend)
+        self.skip(self.backend.settings.grace_seconds + 1)
+        duties.cleaning_pass(self.backend)
+
+    def stored_files(self):
+        """The contents of the blob store."""
+        files = (self.backend.settings.home / "blobs").glob("*/*")
+        return sorted(file.read_bytes() for file in files)
+
+
+@contextmanager
+def running_server(home, *, with_duties=True, port=0, **settings):
+    """Without duties, nothing expires, is preempted or is swept until the test makes a pass."""
+    with ExitStack() as stack:
+        backend = stack.enter_context(open_backend(ServerSettings(home, **settings)))
+        if with_duties:
+            stack.enter_context(duties.running_duties(backend))
+        url = stack.enter_context(listening(HttpServer(backend), port))
+        yield Server(url, backend, stack.enter_context(Api(url)))
+
+
+@contextmanager
+def listening(http, port=0):
+    with listen("127.0.0.1", port) as listener:
+        thread = threading.Thread(target=http.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            wait_for(lambda: http.started, "the server to start", interval=0.005)
+            yield url_of(listener)
+        finally:
+            http.handle_exit(0, None)
+            thread.join()
