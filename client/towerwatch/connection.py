@@ -1,0 +1,78 @@
+"""How to reach a server over HTTP, and what its failures mean."""
+
+import ipaddress
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+from pydantic import ValidationError
+
+from towerwatch.wire.base import Problem
+
+DEFAULT_PORT = 8470
+DEFAULT_SERVER = f"http://127.0.0.1:{DEFAULT_PORT}"
+
+
+class TowerwatchError(Exception):
+    """A failure whose message is all that a person needs to see."""
+
+
+class UnreachableError(TowerwatchError):
+    """Nothing answered, or not a Towerwatch server in working order. It may, later."""
+
+
+class RefusedError(TowerwatchError):
+    """The server understood, and said no."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.detail)
+        self.problem = problem
+
+
+def server_url(text: str) -> str:
+    """Accept an address as people type or paste it: `host:8470`, or a dashboard page's."""
+    text = text.strip().partition("#")[0]
+    try:
+        url = httpx.URL(text if "://" in text else f"http://{text}")
+    except httpx.InvalidURL as error:
+        raise TowerwatchError(f"{text!r} is not a server's address: {error}.") from error
+    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
+        raise TowerwatchError(f"{text!r} is not a server's address, such as {DEFAULT_SERVER}.")
+    return str(url).rstrip("/").removesuffix("/api/v1")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def client_options(server: str, prefix: str) -> dict[str, Any]:
+    """Arguments for an httpx client."""
+    return {
+        "base_url": server + prefix,
+        "timeout": httpx.Timeout(60, connect=5),
+        # A proxy named in the environment cannot reach this machine's loopback.
+        "trust_env": not is_loopback(httpx.URL(server).host),
+    }
+
+
+@contextmanager
+def reaching(server: str) -> Iterator[None]:
+    try:
+        yield
+    except httpx.RequestError as error:
+        cause = str(error).rstrip(".") or type(error).__name__
+        raise UnreachableError(f"Cannot reach the server at {server} ({cause}).") from error
+
+
+def failure_of(response: httpx.Response) -> TowerwatchError:
+    """For a reply that is not a success, and whose body has been read."""
+    try:
+        problem = Problem.model_validate_json(response.content)
+    except ValidationError:
+        status = f"{response.status_code} {response.reason_phrase}"
+        return UnreachableError(f"{response.url} answered {status}, and not as Towerwatch does.")
+    return UnreachableError(problem.detail) if problem.status > 500 else RefusedError(problem)

@@ -1,0 +1,128 @@
+"""One attempt at a job: keep its lease, run its child, and deliver all that the child reports."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from towerwatch.connection import TowerwatchError
+from towerwatch.wire.base import made_storable
+from towerwatch.wire.protocol import Assignment, Heartbeat
+from towerwatch.wire.reports import Outcome
+from towerwatch_worker.child.context import RetryableError
+from towerwatch_worker.child.order import AttemptFolder, Order
+from towerwatch_worker.supervisor import deaths
+from towerwatch_worker.supervisor.cache import Cache
+from towerwatch_worker.supervisor.child_process import ChildProcess
+from towerwatch_worker.supervisor.courier import Courier
+from towerwatch_worker.supervisor.home import discard
+from towerwatch_worker.supervisor.link import AttemptLink, AttemptOverError, Link
+from towerwatch_worker.supervisor.machine import GpuTakenError, Machine
+from towerwatch_worker.supervisor.races import race, running
+from towerwatch_worker.supervisor.settings import WorkerSettings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Facilities:
+    """What a worker's attempts share."""
+
+    settings: WorkerSettings
+    link: Link
+    cache: Cache
+    machine: Machine
+
+
+class Attempt:
+    def __init__(self, worker: Facilities, assignment: Assignment, folder: AttemptFolder) -> None:
+        self.assignment = assignment
+        self.stop = asyncio.Event()
+        """Set it to have the job checkpoint and stop."""
+        self.child_ended = asyncio.Event()
+        self._worker = worker
+        self._folder = folder
+        self._link = AttemptLink(worker.link, assignment)
+        self._child: ChildProcess | None = None
+        self._concluding = False
+        job = assignment.job
+        self._title = f"Run {job.name}" if job.kind == "train" else f"The import of {job.dataset}"
+
+    async def run(self) -> None:
+        gpus = ", ".join(map(str, self.assignment.gpus))
+        log.info("%s starts%s.", self._title, f" on GPU {gpus}" if gpus else "")
+        await self._see_through(self._work)
+
+    async def recover(self) -> None:
+        """Deliver what the child wrote before its supervisor died, so that no step is repeated."""
+
+        async def died() -> Outcome:
+            return Outcome(outcome="crashed", reason="The worker was killed and has restarted.")
+
+        with self._worker.cache.reserved(self.assignment.job):
+            await self._see_through(died)
+
+    async def _see_through(self, work: Callable[[], Coroutine[Any, Any, Outcome]]) -> None:
+        """Cancelling this kills the child, and keeps the folder for `recover`."""
+        try:
+            await race(self._report(work), self._keep_lease())
+        except AttemptOverError:
+            if not self._concluding:  # when it is the worker's own outcome that has ended it
+                log.warning("%s is no longer this worker's: the server has ended it.", self._title)
+        except (TowerwatchError, OSError) as error:
+            log.error("%s is left for its lease to expire: %s", self._title, error)
+        finally:
+            self.child_ended.set()
+        await asyncio.to_thread(discard, self._folder)
+
+    async def _report(self, work: Callable[[], Coroutine[Any, Any, Outcome]]) -> None:
+        courier = Courier(self._link, self._folder, self._worker.settings.outbox_bytes)
+        try:
+            async with running(work()) as child:
+                child.add_done_callback(lambda _: self.child_ended.set())
+                outcome = await courier.carry(child)
+        except GpuTakenError as error:
+            outcome = Outcome(outcome="interrupted", reason=made_storable(str(error)))
+        except (TowerwatchError, RetryableError, OSError, ValueError) as error:
+            reason = f"The worker could not go on with the job: {error}"
+            outcome = Outcome(outcome="crashed", reason=made_storable(reason[:2000]))
+        self._log(outcome)
+        self._concluding = True
+        await courier.conclude(outcome)
+
+    async def _work(self) -> Outcome:
+        settings, cache, machine = self._worker.settings, self._worker.cache, self._worker.machine
+        job, gpus = self.assignment.job, machine.gpus_of(self.assignment)
+        with cache.reserved(job):
+            await race(cache.fetch(self._link, job.inputs()), self.stop.wait())
+            async with machine.occupied(gpus):
+                if self.stop.is_set():
+                    return Outcome(outcome="interrupted")
+                order = Order(
+                    job=job,
+                    devices=machine.share_of(self.assignment),
+                    cache=cache.folder,
+                    outbox_capacity=settings.outbox_bytes,
+                )
+                self._child = ChildProcess(self._folder, order, gpus)
+                return await self._child.outcome(self.stop, settings.stop_seconds)
+
+    async def _keep_lease(self) -> None:
+        """Ends only by raising `AttemptOverError`. An outage, however long, stops nothing."""
+        while True:
+            system = await asyncio.to_thread(self._child.meter.sample) if self._child else {}
+            with suppress(TowerwatchError):
+                if (await self._link.heartbeat(Heartbeat(system=system))).stop:
+                    self.stop.set()
+            await asyncio.sleep(min(1.0, self.assignment.lease_seconds / 5))
+
+    def _log(self, outcome: Outcome) -> None:
+        verb = "was interrupted" if outcome.outcome == "interrupted" else outcome.outcome
+        log.info("%s %s%s", self._title, verb, f": {outcome.reason}" if outcome.reason else ".")
+        if self.assignment.job.kind == "import" and outcome.outcome in ("failed", "crashed"):
+            # The server keeps a run's log, but not an import's.
+            output = deaths.tail(self._folder.log)
+            if output not in ("", outcome.reason):
+                log.info("Its last output:\n%s", output)

@@ -1,0 +1,55 @@
+"""See one child process through to its end, and leave nothing of it running."""
+
+import asyncio
+import os
+import signal
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+
+from towerwatch.wire.queue import Gpu
+from towerwatch.wire.reports import Outcome
+from towerwatch_worker.child.launch import launch
+from towerwatch_worker.child.order import STOP, AttemptFolder, Order
+from towerwatch_worker.supervisor import deaths
+from towerwatch_worker.supervisor.usage import Meter
+
+_POLL_SECONDS = 0.05
+
+
+class ChildProcess:
+    def __init__(self, folder: AttemptFolder, order: Order, gpus: Sequence[Gpu]) -> None:
+        self._folder = folder
+        self._oom_kills_before = deaths.oom_kills()
+        self._process: subprocess.Popen[bytes] = launch(folder, order, [gpu.uuid for gpu in gpus])
+        self.meter = Meter(self._process.pid, gpus)
+
+    async def outcome(self, stop: asyncio.Event, stop_seconds: float) -> Outcome:
+        """What to report if the child has reported no outcome itself. Cancelling kills it."""
+        assert self._process.stdin is not None
+        try:
+            while self._process.poll() is None and not stop.is_set():
+                await asyncio.sleep(_POLL_SECONDS)
+            with suppress(BrokenPipeError):
+                self._process.stdin.write(STOP)
+            status = await asyncio.wait_for(self._exit_status(), stop_seconds)
+        except TimeoutError:
+            reason = f"The job was killed, not having stopped within {stop_seconds:g} seconds."
+            return Outcome(outcome="interrupted", reason=reason)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):  # macOS refuses for zombies
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.stdin.close()
+            await self._exit_status()
+        return deaths.explain(
+            status,
+            self._folder.log,
+            out_of_memory=deaths.oom_kills() > self._oom_kills_before,
+            peak_memory_bytes=self.meter.peak_memory_bytes,
+        )
+
+    async def _exit_status(self) -> int:
+        # Polled, because a thread that waits would take one of the few that files are read in.
+        while (status := self._process.poll()) is None:
+            await asyncio.sleep(_POLL_SECONDS)
+        return status

@@ -1,0 +1,22 @@
+"""What an operator can set on a worker."""
+
+import socket
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from towerwatch_worker.outbox import DEFAULT_CAPACITY
+
+
+@dataclass(frozen=True)
+class WorkerSettings:
+    server: str
+    home: Path
+    name: str = field(default_factory=socket.gethostname)
+    gpus: tuple[int, ...] | None = None
+    """As nvidia-smi numbers them. Without a choice, all that CUDA_VISIBLE_DEVICES allows."""
+    gpu_memory_fraction: float | None = None
+    cpu_slots: int = 1
+    cache_bytes: int = 20 << 30
+    outbox_bytes: int = DEFAULT_CAPACITY
+    stop_seconds: float = 60.0
+    """How long a job may take to checkpoint, once asked to stop, before it is killed."""

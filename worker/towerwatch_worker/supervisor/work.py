@@ -1,0 +1,110 @@
+"""A worker's life: claim jobs until told to stop, then have them checkpoint and hand them back."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any
+
+import httpx
+
+from towerwatch.connection import TowerwatchError, client_options
+from towerwatch.wire.protocol import Assignment, Claim, WorkerInfo
+from towerwatch.wire.queue import Gpu
+from towerwatch_worker.supervisor import nvml
+from towerwatch_worker.supervisor.attempt import Attempt, Facilities
+from towerwatch_worker.supervisor.cache import Cache
+from towerwatch_worker.supervisor.home import Home, open_home
+from towerwatch_worker.supervisor.link import Link, patiently
+from towerwatch_worker.supervisor.machine import Machine
+from towerwatch_worker.supervisor.probe import mark_unusable
+from towerwatch_worker.supervisor.races import race
+from towerwatch_worker.supervisor.settings import WorkerSettings
+
+log = logging.getLogger(__name__)
+
+_CLAIM_SECONDS = 3.0
+"""Also how stale the server's view of the GPUs can be."""
+_DISK_RETRY_SECONDS = 5.0
+
+
+def work(settings: WorkerSettings) -> None:
+    with open_home(settings.home) as home:
+        gpus = mark_unusable(nvml.discover(settings.gpus))
+        for gpu in gpus:
+            if gpu.unavailable:
+                log.warning("GPU %d (%s) is left out: %s.", gpu.index, gpu.name, gpu.unavailable)
+        usable = [f"GPU {gpu.index} ({gpu.name})" for gpu in gpus if not gpu.unavailable]
+        devices = ", ".join(usable) or ("no GPU that it can use" if gpus else "its CPU, and no GPU")
+        log.info("Worker %s has %s.", settings.name, devices)
+        asyncio.run(_serve(settings, home, gpus))
+
+
+async def _serve(settings: WorkerSettings, home: Home, gpus: list[Gpu]) -> None:
+    signals: asyncio.Queue[int] = asyncio.Queue()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
+    async with httpx.AsyncClient(**client_options(settings.server, "/api/worker")) as http:
+        link, cache = Link(http, settings.server), Cache(home.cache, settings.cache_bytes)
+        supervisor = Supervisor(Facilities(settings, link, cache, Machine(gpus, settings)), home)
+        try:
+            await race(supervisor.claim_for_ever(), signals.get())
+        finally:
+            await race(supervisor.hand_back(), signals.get())  # A second signal does not wait.
+
+
+class Supervisor:
+    def __init__(self, worker: Facilities, home: Home) -> None:
+        self._worker = worker
+        self._home = home
+        self._attempts: dict[asyncio.Task[None], Attempt] = {}
+
+    async def claim_for_ever(self) -> None:
+        for leftover in self._home.leftovers():
+            self._start(Attempt(self._worker, *leftover), Attempt.recover)
+        while True:
+            if (assignment := await patiently(self._claim)) is None:
+                continue
+            try:
+                folder = self._home.admit(assignment)
+            except OSError as error:  # The next claim does not list it, which hands it back.
+                log.error("Cannot start a job in %s: %s.", self._home.attempts, error.strerror)
+                await asyncio.sleep(_DISK_RETRY_SECONDS)
+            else:
+                self._start(Attempt(self._worker, assignment, folder), Attempt.run)
+
+    async def hand_back(self) -> None:
+        attempts = dict(self._attempts)
+        if attempts:
+            log.info("Stopping, once the running jobs have checkpointed.")
+        for attempt in attempts.values():
+            attempt.stop.set()
+        for attempt in attempts.values():
+            await attempt.child_ended.wait()
+        while self._attempts:
+            await asyncio.wait(self._attempts, timeout=1)
+            if self._attempts and self._worker.link.down:
+                log.warning(
+                    "Undelivered reports stay in %s for the next start.", self._home.attempts
+                )
+                return
+        with suppress(TowerwatchError):
+            await self._worker.link.check_out(self._home.worker_id)
+
+    async def _claim(self) -> Assignment | None:
+        settings = self._worker.settings
+        info = WorkerInfo(
+            id=self._home.worker_id,
+            name=settings.name,
+            cpu_slots=settings.cpu_slots,
+            gpus=await self._worker.machine.survey(),
+        )
+        holding = [attempt.assignment.attempt for attempt in self._attempts.values()]
+        claim = Claim(worker=info, holding=holding, wait_seconds=_CLAIM_SECONDS)
+        return await self._worker.link.claim(claim)
+
+    def _start(self, attempt: Attempt, how: Callable[[Attempt], Coroutine[Any, Any, None]]) -> None:
+        task = asyncio.create_task(how(attempt))
+        self._attempts[task] = attempt
+        task.add_done_callback(self._attempts.pop)
