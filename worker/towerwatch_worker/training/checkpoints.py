@@ -14,7 +14,7 @@ from towerwatch.wire.reports import Checkpointed, Scores
 from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.tasks.task import Task
 from towerwatch_worker.training.progress import Progress
-from towerwatch_worker.training.state import State
+from towerwatch_worker.training.state import Snapshot, State
 
 
 class Checkpoints:
@@ -34,26 +34,29 @@ class Checkpoints:
             return True
         return any(step % n == 0 for n in (cadence.every_steps, cadence.keep_every_steps) if n)
 
+    def snapshot(self, progress: Progress) -> Snapshot:
+        return self._state.snapshot(progress)
+
     def save_trial(self, progress: Progress) -> None:
         """Write all that an epoch's end will, so that a run that cannot save fails at once."""
         self._write_model().unlink()
-        self.save(progress)
+        self.save(self.snapshot(progress))
 
     def save_scored(
         self, progress: Progress, metrics: dict[str, float], confusion: list[list[int]]
     ) -> None:
         card = self._task.card(metrics, self._origin(progress))
-        state = self._write_state(progress)  # First, since it refuses spoiled weights.
+        state = self._write_state(self.snapshot(progress))  # First: it refuses spoiled weights.
         model = self._context.attach(self._write_model())
         scores = Scores(metrics=metrics, confusion=confusion, model=model, card=card)
         self._send(progress, state, scores)
 
-    def save(self, progress: Progress) -> None:
-        self._send(progress, self._write_state(progress), scores=None)
+    def save(self, snapshot: Snapshot) -> None:
+        self._send(snapshot.progress, self._write_state(snapshot), scores=None)
 
-    def _write_state(self, progress: Progress) -> Path:
+    def _write_state(self, snapshot: Snapshot) -> Path:
         file = self._context.scratch / "state.safetensors"
-        self._state.write(file, progress)
+        snapshot.write(file)
         return file
 
     def _write_model(self) -> Path:

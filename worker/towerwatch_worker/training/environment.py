@@ -29,9 +29,11 @@ class Settings:
 
 
 def choose_settings(job: TrainJob, devices: Devices) -> Settings:
-    if job.resume and job.resume.environment.device == ("gpu" if devices.gpus else "cpu"):
+    """Those of the checkpoint, as long as keeping them can keep the bits."""
+    if job.resume:
         earlier = job.resume.environment
-        return Settings(earlier.intra_op_threads, earlier.inter_op_threads, earlier.onednn)
+        if (earlier.device, earlier.towers) == ("gpu" if devices.gpus else "cpu", job.spec.towers):
+            return Settings(earlier.intra_op_threads, earlier.inter_op_threads, earlier.onednn)
     # oneDNN doubles the speed of 2D convolutions, and TensorFlow leaves it off on many CPUs.
     return Settings(devices.threads, max(2, job.spec.towers), onednn=True)
 

@@ -41,37 +41,47 @@ class Loop:
             self._train_epoch()
 
     def _train_epoch(self) -> None:
-        spec, progress = self.job.spec, self.progress
         self.speedometer.restart()
-        for batch in self.feed.training(progress.position):
-            step = progress.position.step + 1
-            ends_epoch = batch.ends_pass or step == self.last_step
-            logged = step % spec.watch.every_steps == 0
-            rate = learning_rate(spec, progress.position)
-            scale = progress.loss_scale.value if progress.loss_scale else 1.0
-
-            # Only validation tells whether an epoch's last step is also the run's, so watch it.
-            result = self.step(batch, step, rate, scale, watched=logged or ends_epoch)
-            self._record(batch, result, rate, ends_epoch or step % _STEPS_PER_AVERAGE == 0)
-            self._check(result)
-
-            if ends_epoch:
-                self._end_epoch(result, rate, logged)
+        for batch in self.feed.training(self.progress.position):
+            step = self.progress.position.step + 1
+            logged = step % self.job.spec.watch.every_steps == 0
+            if batch.ends_pass or step == self.last_step:
+                self._end_epoch(batch, logged)
                 return
+            result = self._update(batch, watched=logged, average=step % _STEPS_PER_AVERAGE == 0)
             if logged:
                 self._log_point(result)
             stopping = self.context.stop.is_set()
             if stopping or self.checkpoints.due(step):
                 self.series.flush()
-                self.checkpoints.save(progress)
+                self.checkpoints.save(self.checkpoints.snapshot(self.progress))
             if stopping:
                 raise JobInterruptedError
-        progress.begin_next_epoch()  # A fork's larger batch did not fit in what was left.
+        self.progress.begin_next_epoch()  # A fork's larger batch did not fit in what was left.
 
-    def _end_epoch(self, result: StepResult, rate: float, logged: bool) -> None:
-        progress, at = self.progress, self.progress.position
+    def _update(self, batch: Batch, *, watched: bool, average: bool) -> StepResult:
+        at, scale = self.progress.position, self.progress.loss_scale
+        rate = learning_rate(self.job.spec, at)
+        result = self.step(batch, at.step + 1, rate, scale.value if scale else 1, watched=watched)
+        self._record(batch, result, rate, average)
+        self._check(result)
+        return result
+
+    def _end_epoch(self, batch: Batch, logged: bool) -> None:
+        """Take the epoch's last step, validate, and save a scored checkpoint."""
+        progress = self.progress
+        rate = learning_rate(self.job.spec, progress.position)
+        # A step has one checkpoint, and this step's must be scored. So a stop that will not
+        # wait for validation saves the step before, and the next attempt repeats this one.
+        step_before = self.checkpoints.snapshot(progress)
+        # Only validation tells whether this step is also the run's last, so watch it.
+        result = self._update(batch, watched=True, average=True)
+        at = progress.position
         self.series.flush()
-        evaluation = self.validate()
+        evaluation = self.validate(self.context.stop)
+        if evaluation is None:
+            self.checkpoints.save(step_before)
+            raise JobInterruptedError
         scores = _under("val", evaluation.metrics)
         self.series.add(at, scores)
         self.series.flush()

@@ -1,8 +1,11 @@
 """The file that a run goes on from: its variables by path, and its progress."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from towerwatch.formats.arrays import FormatError, read_arrays, write_arrays
 from towerwatch_worker.child.context import JobError
@@ -12,6 +15,24 @@ from towerwatch_worker.training.progress import Progress
 from towerwatch_worker.training.watch import Watch
 
 KIND, VERSION = "training state", 1
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A copy in the host's memory, which further steps leave alone."""
+
+    arrays: dict[str, NDArray[Any]]
+    progress: Progress
+
+    def write(self, file: Path) -> None:
+        # A finite loss and gradient can still overflow a weight or a moving variance.
+        for path, array in self.arrays.items():
+            if not np.isfinite(array).all():
+                raise JobError(
+                    f"{path} is not finite after step {self.progress.position.step}, so the state "
+                    "was not saved. Lower `optimizer.learning_rate`."
+                )
+        write_arrays(file, KIND, VERSION, self.arrays, self.progress.model_dump())
 
 
 class State:
@@ -27,16 +48,9 @@ class State:
             for path, variable in variables.items()
         }
 
-    def write(self, file: Path, progress: Progress) -> None:
+    def snapshot(self, progress: Progress) -> Snapshot:
         arrays = {path: variable.numpy() for path, variable in self._variables.items()}
-        # A finite loss and gradient can still overflow a weight or a moving variance.
-        for path, array in arrays.items():
-            if not np.isfinite(array).all():
-                raise JobError(
-                    f"{path} is not finite after step {progress.position.step}, so the state was "
-                    "not saved. Lower `optimizer.learning_rate`."
-                )
-        write_arrays(file, KIND, VERSION, arrays, progress.model_dump())
+        return Snapshot(arrays, progress.model_copy(deep=True))
 
     def restore(self, file: Path) -> Progress:
         try:

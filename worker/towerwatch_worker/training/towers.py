@@ -9,8 +9,9 @@ import tensorflow as tf
 
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.wire.runs import Environment
-from towerwatch_worker.child.context import Devices, JobError
-from towerwatch_worker.training.environment import Settings, cpu_model
+from towerwatch_worker.child.context import Devices
+from towerwatch_worker.training.devices import claim_gpus, split_cpu
+from towerwatch_worker.training.environment import Settings
 
 
 class Towers:
@@ -21,7 +22,7 @@ class Towers:
         tf.config.threading.set_inter_op_parallelism_threads(settings.inter_op_threads)
         if spec.deterministic:
             tf.config.experimental.enable_op_determinism()
-        hardware = _claim_gpus(devices, spec.towers) if devices.gpus else _split_cpu(spec.towers)
+        hardware = claim_gpus(devices, spec.towers) if devices.gpus else split_cpu(spec.towers)
         self.count = spec.towers
         self.environment = Environment(
             device="gpu" if devices.gpus else "cpu",
@@ -55,29 +56,3 @@ class Towers:
 
     def _each(self, value: Any) -> list[tf.Tensor]:
         return list(self.strategy.experimental_local_results(value))
-
-
-def _split_cpu(towers: int) -> str:
-    tf.config.set_visible_devices([], "GPU")
-    (cpu,) = tf.config.list_physical_devices("CPU")
-    parts = [tf.config.LogicalDeviceConfiguration() for _ in range(towers)]
-    tf.config.set_logical_device_configuration(cpu, parts)
-    return cpu_model()
-
-
-def _claim_gpus(devices: Devices, towers: int) -> str:
-    gpus = tf.config.list_physical_devices("GPU")
-    if len(gpus) < max(devices.gpus, towers):
-        raise JobError(
-            f"The worker gave this run {devices.gpus} GPU(s), but TensorFlow can use {len(gpus)}. "
-            "Its CUDA libraries are probably missing: run `pip install 'towerwatch[gpu]'` on the "
-            "worker. To train without a GPU, submit with `device: cpu`."
-        )
-    for gpu in gpus:
-        if devices.gpu_memory_mb is None:
-            tf.config.experimental.set_memory_growth(gpu, True)
-        else:
-            cap = tf.config.LogicalDeviceConfiguration(memory_limit=devices.gpu_memory_mb)
-            tf.config.set_logical_device_configuration(gpu, [cap])
-    details = [tf.config.experimental.get_device_details(gpu) for gpu in gpus]
-    return ", ".join(sorted({detail.get("device_name", "GPU") for detail in details}))

@@ -1,5 +1,6 @@
 """Score the model as it will be exported, on every validation example once."""
 
+import threading
 from collections import defaultdict
 
 import numpy as np
@@ -22,10 +23,13 @@ class Validation:
             autograph=False,
         )
 
-    def __call__(self) -> Evaluation:
+    def __call__(self, stop: threading.Event) -> Evaluation | None:
+        """None if `stop` was set before the last batch began."""
         self._network.refresh_twin()
         columns = defaultdict(list)
         for batch in self._feed.validation():
+            if stop.is_set():
+                return None
             for name, figures in self._measure(batch.shards).items():
                 columns[name].append(figures.numpy())
         return self._task.evaluate({name: np.concatenate(parts) for name, parts in columns.items()})

@@ -1,0 +1,28 @@
+"""Turn an error of TensorFlow's into a reason to show, and judge whether to try again."""
+
+import re
+
+from towerwatch.spec.schema import ResolvedSpec
+from towerwatch_worker.child.context import JobError, RetryableError
+
+# CUDA's libraries allocate for themselves, and their failures arrive as internal or unknown errors.
+_OUT_OF_MEMORY = re.compile(
+    r"OOM when|out.of.memory|_ALLOC(ATION)?_FAILED|Dst tensor is not initialized", re.IGNORECASE
+)
+_FAULTS_OF_THE_MACHINE = ("AbortedError", "InternalError", "UnavailableError")
+_LONGEST_CAUSE = 1000
+
+
+def explain(kind: str, message: str, spec: ResolvedSpec, *, on_gpu: bool) -> Exception:
+    """`kind` is the name of the class in `tf.errors`."""
+    if kind == "ResourceExhaustedError" or _OUT_OF_MEMORY.search(message):
+        advice = " More `towers` or `precision: mixed_float16` also help." if on_gpu else ""
+        return RetryableError(
+            f"{'A GPU' if on_gpu else 'The worker'} ran out of memory. Lower `batch_size` (now "
+            f"{spec.batch_size}), `validation.batch_size`, `input.size` or the model's size."
+            + advice
+        )
+    # The cause comes after pages of stack, which the log keeps.
+    cause = re.split(r"\n\s+File .*", message)[-1].split("[[")[0].strip()
+    reason = f"TensorFlow failed with {kind}: {cause[:_LONGEST_CAUSE]}"
+    return RetryableError(reason) if on_gpu and kind in _FAULTS_OF_THE_MACHINE else JobError(reason)
