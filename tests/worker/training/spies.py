@@ -49,6 +49,24 @@ def sigterm_in_step_7(folder):
     Step.__call__ = signalling
 
 
+def sigterm_in_second_validation(folder):
+    """Also leaves a mark for each validation batch that is taken."""
+    from towerwatch_worker.training.feed import Feed
+
+    marks = Path(folder, "validation-batches")
+
+    def signalling(self, validation=Feed.validation):
+        second = marks.exists()
+        for number, batch in enumerate(validation(self)):
+            with marks.open("a") as file:
+                file.write(str(number))
+            if second and number == 1:
+                signal.raise_signal(signal.SIGTERM)
+            yield batch
+
+    Feed.validation = signalling
+
+
 def impossible_allocation(folder):
     import tensorflow as tf
 

@@ -27,6 +27,7 @@ SPEC = {
     "towers": 2,
     "batch_size": 8,
     "epochs": 8,
+    "validation": {"batch_size": 6},
     "watch": {"every_steps": 4},
     "checkpoints": {"every_steps": 7, "keep_every_steps": 17},
     "early_stopping": {"patience": 2},
@@ -103,25 +104,31 @@ def test_the_log_holds_the_set_up_and_the_epochs_and_no_noise(unbroken):
     assert first_words == ["Training", "2", "Epoch", "Epoch", "Epoch", "Stopping"], unbroken.log
 
 
-@pytest.mark.parametrize(
-    "step", [34, *(pytest.param(n, marks=pytest.mark.slow) for n in (0, 7, 13, 17, 26, 28))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("step", [0, 7, 13, 17, 26, 28, 34])
 def test_a_resumed_run_repeats_every_bit(bench, job, unbroken, step):
-    again = resumed(job, unbroken, checkpoints(unbroken)[step])
-    child = succeed(bench, again, Devices(threads=1))
+    child = succeed(bench, resumed(job, unbroken, checkpoints(unbroken)[step]))
     assert record_after(child, -1) == record_after(unbroken, step)
-    assert child.reports("started") == unbroken.reports("started"), "it kept the thread counts"
 
 
-def test_a_run_asked_to_stop_saves_that_step_and_goes_on_exactly(bench, dataset, job, unbroken):
-    stopped = run_with_spy(
-        bench, train_job(dataset, **SPEC | {"checkpoints": {}}), "sigterm_in_step_7"
-    )
-    assert stopped.outcome.outcome == "interrupted", stopped.log
-    assert list(checkpoints(stopped)) == [0, 7]
-    assert series(stopped)["train/loss"] == series(unbroken)["train/loss"][:7]
-    child = succeed(bench, resumed(job, stopped, last_checkpoint(stopped)))
-    assert record_after(child, -1) == record_after(unbroken, 7)
+def test_a_run_that_is_stopped_twice_ends_with_the_same_bits(bench, dataset, job, unbroken):
+    no_cadence = train_job(dataset, **SPEC | {"checkpoints": {}})
+    first = run_with_spy(bench, no_cadence, "sigterm_in_step_7")
+    assert first.outcome.outcome == "interrupted", first.log
+    assert list(checkpoints(first)) == [0, 7]
+    assert series(first)["train/loss"] == series(unbroken)["train/loss"][:7]
+
+    again = resumed(no_cadence, first, last_checkpoint(first))
+    second = run_with_spy(bench, again, "sigterm_in_second_validation")
+    assert second.outcome.outcome == "interrupted", second.log
+    assert (second.folder.path / "validation-batches").read_text() == "0123" + "01"
+    assert list(checkpoints(second)) == [EPOCH, 2 * EPOCH - 1], "the step before, left unscored"
+    assert checkpoints(second)[EPOCH] == checkpoints(unbroken)[EPOCH]
+    assert steps(second, "val/loss") == [EPOCH]
+
+    third = succeed(bench, resumed(job, second, last_checkpoint(second)), Devices(threads=1))
+    assert record_after(third, -1) == record_after(unbroken, 2 * EPOCH - 1)
+    assert third.reports("started") == unbroken.reports("started"), "it kept the thread counts"
 
 
 def test_a_resume_from_the_final_checkpoint_only_succeeds(bench, job, unbroken):

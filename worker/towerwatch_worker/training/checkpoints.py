@@ -13,6 +13,7 @@ from towerwatch.wire.protocol import TrainJob
 from towerwatch.wire.reports import Checkpointed, Scores
 from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.tasks.task import Task
+from towerwatch_worker.training.model_file import write_model
 from towerwatch_worker.training.progress import Progress
 from towerwatch_worker.training.state import Snapshot, State
 
@@ -61,7 +62,7 @@ class Checkpoints:
 
     def _write_model(self) -> Path:
         file = self._context.scratch / "model.keras"
-        self._export.save(file)
+        write_model(self._export, file)
         return file
 
     def _send(self, progress: Progress, state: Path, scores: Scores | None) -> None:
