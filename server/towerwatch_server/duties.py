@@ -12,6 +12,7 @@ from towerwatch_server.events.service import expire_events
 from towerwatch_server.job_kinds import KINDS
 from towerwatch_server.metrics.ingest import forget_old_batch_ids
 from towerwatch_server.queue import rescue
+from towerwatch_server.queue.claims import forget_old_workers
 from towerwatch_server.queue.preemption import request_preemptions
 from towerwatch_server.runs import tracked
 from towerwatch_server.runs.trash import empty_trash
@@ -24,7 +25,8 @@ def rescue_pass(backend: Backend) -> None:
     """Notice the workers and tracked runs that have fallen silent."""
     settings = backend.settings
     with backend.db.write() as tx:
-        if rescue.was_away(tx, settings.lease_seconds):
+        if since := rescue.away_since(tx, settings.lease_seconds):
+            rescue.keep_workers_registered(tx, since, settings.lease_seconds)
             rescue.extend_all_leases(tx, settings.lease_seconds)
             tracked.forgive_silence(tx)
         tracked.mark_silent_runs_lost(tx, settings.silence_seconds)
@@ -41,6 +43,7 @@ def cleaning_pass(backend: Backend) -> None:
     with backend.db.write() as tx:
         expire_uploads(tx)
         forget_old_keys(tx)
+        forget_old_workers(tx)
     expire_events(backend.db)
     forget_old_batch_ids(backend.db)
     empty_trash(backend)

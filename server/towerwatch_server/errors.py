@@ -22,6 +22,10 @@ class NotFoundError(RefusalError):
     status = 404
 
 
+class StalledError(RefusalError):
+    status = 408
+
+
 class ConflictError(RefusalError):
     status = 409
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import httpx
+import pydantic_core
 
 from tests.support.waiting import wait_for
 from towerwatch_server import duties
@@ -33,6 +34,21 @@ class Api(httpx.Client):
             if page["next"] is None:
                 return
             page = self.read(path, **params, cursor=page["next"])
+
+    def column(self, path, field, **params):
+        return [item[field] for item in self.items(path, **params)]
+
+    def log(self, run, name, values, steps=None, **fields):
+        """Add to a series of the tracked run at the path `run`. Non-finite floats will do."""
+        steps = range(1, len(values) + 1) if steps is None else steps
+        batch = {"series": [{"name": name, "steps": list(steps), "values": values}], **fields}
+        body = pydantic_core.to_json(batch, inf_nan_mode="strings")
+        return checked(self.post(f"{run}/metrics", content=body))["stored"]
+
+    def refused(self, path, body=None, method="POST", **options):
+        """The messages of a 422, by field."""
+        errors = self.write(path, body, 422, method, **options)["errors"]
+        return {error["field"]: error["message"] for error in errors}
 
 
 def checked(reply, expect=None):

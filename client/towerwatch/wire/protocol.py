@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from towerwatch.spec.schema import ResolvedSpec
-from towerwatch.wire.base import Name, Number, Reply, Text
+from towerwatch.wire.base import Name, Number, Reply, Step, Text
 from towerwatch.wire.datasets import DatasetFacts, ImportOptions
 from towerwatch.wire.queue import Gpu
 from towerwatch.wire.reports import BlobRef, Report
@@ -23,13 +23,13 @@ StopRequest = Literal["cancel", "pause", "preempt"]
 class WorkerInfo(Reply):
     id: Name
     name: Name
-    cpu_slots: int = Field(ge=0, description="How many runs it trains on its CPU at once.")
+    cpu_slots: int = Field(ge=0, le=4096, description="How many runs it trains on its CPU at once.")
     gpus: list[Gpu]
 
 
 class Claim(Reply):
     worker: WorkerInfo
-    holding: list[int] = Field(
+    holding: list[Step] = Field(
         description="Every attempt the worker knows of. Any other in its name was lost on the way."
     )
     wait_seconds: float = Field(ge=0, le=60)
@@ -90,13 +90,13 @@ class HeartbeatReply(Reply):
 
 
 class Entry(Reply):
-    sequence: int
+    sequence: Step
     report: Report
 
 
 class LogText(Reply):
     start: int = Field(description="Byte offsets in the child's own log file.")
-    end: int
+    end: Step
     text: Text
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from towerwatch.spec.timeline import Position
-from towerwatch.wire.base import Number, Reply
+from towerwatch.wire.base import Number, Reply, Step
 from towerwatch.wire.card import Card
 from towerwatch.wire.checkpoints import Variable
 from towerwatch.wire.datasets import DatasetFacts, DatasetProblem
@@ -13,12 +13,14 @@ from towerwatch.wire.metrics import Points
 from towerwatch.wire.runs import Environment
 from towerwatch.wire.weight_stats import Statistic, WatchedLayers
 
+EpochNumber = Annotated[int, Field(ge=0, lt=2**31)]
+
 
 class BlobRef(Reply):
     """A file, named by its content."""
 
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
-    size: int
+    size: Step
 
 
 class BaseReport(Reply):
@@ -37,20 +39,20 @@ class Started(BaseReport):
 
 class Metrics(BaseReport):
     kind: Literal["metrics"] = "metrics"
-    step: int
-    epoch: int
+    step: Step
+    epoch: EpochNumber
     series: list[Points]
 
 
 class LogPoint(BaseReport):
     kind: Literal["log_point"] = "log_point"
-    step: int
+    step: Step
     statistics: dict[Statistic, list[Number]]
 
 
 class Scores(Reply):
     metrics: dict[str, Number] = Field(description="The epoch's figures: a row of epochs.csv.")
-    confusion: list[list[int]]
+    confusion: list[list[Step]]
     model: BlobRef
     card: Card
 
@@ -59,7 +61,7 @@ class Checkpointed(BaseReport):
     """Follows every other report for its step."""
 
     kind: Literal["checkpoint"] = "checkpoint"
-    epoch: int = Field(description="The epoch of the last finished step; 0 before the first.")
+    epoch: EpochNumber = Field(description="Of the last finished step; 0 before the first.")
     position: Position
     state: BlobRef
     scores: Scores | None = None

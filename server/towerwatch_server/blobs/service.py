@@ -12,7 +12,7 @@ from towerwatch.wire.reports import BlobRef
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.errors import ConflictError
+from towerwatch_server.errors import StalledError
 from towerwatch_server.http.downloads import Download
 
 _BUFFER = 1 << 20
@@ -59,13 +59,12 @@ class _Incoming:
     def _touch(self, **values: object) -> Row:
         """Show the sweeper that this is not an abandoned upload."""
         self._touched = time.monotonic()
-        mine = blobs.update().where(blobs.c.id == self._row.id, blobs.c.state == "writing")
+        # By key: SQLite may have given a swept row's id to another upload.
+        mine = blobs.update().where(blobs.c.key == self._row.key, blobs.c.state == "writing")
         with self._backend.db.write() as tx:
             row = tx.first(mine.values(unused_since=None, **values).returning(blobs))
         if row is None:
-            raise ConflictError(
-                "The upload stalled for so long that it was dropped. Send it again."
-            )
+            raise StalledError("The upload stalled for so long that it was dropped. Send it again.")
         return row
 
 
@@ -78,6 +77,15 @@ def find_by_content(tx: Tx, sha256: str) -> Row | None:
     """Of equal files, one that is in use comes first: another may be about to be swept."""
     stored = blobs.select().where(blobs.c.sha256 == sha256, blobs.c.state == "stored")
     return tx.first(stored.order_by(blobs.c.unused_since.desc().nulls_first()).limit(1))
+
+
+def reuse(tx: Tx, sha256: str) -> int | None:
+    """The id of a file with this content, which the sweeper now leaves for a grace period."""
+    blob = find_by_content(tx, sha256)
+    if blob is None:
+        return None
+    spared = blobs.update().where(blobs.c.id == blob.id, blobs.c.state == "stored")
+    return int(blob.id) if tx.execute(spared.values(unused_since=None)) else None
 
 
 def as_download(backend: Backend, blob: Row) -> Download:

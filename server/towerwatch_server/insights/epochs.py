@@ -11,14 +11,17 @@ from towerwatch.wire.checkpoints import ClassScores, Confusion, Epoch
 from towerwatch.wire.reports import Scores
 from towerwatch_server.datasets import service as datasets
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.errors import NotFoundError
+from towerwatch_server.errors import InvalidError, NotFoundError
 from towerwatch_server.insights.tables import epochs
 
 
-def record(tx: Tx, run_id: int, step: int, epoch: int, scores: Scores) -> None:
+def record(tx: Tx, run: Row, step: int, epoch: int, scores: Scores) -> None:
+    classes = len(datasets.classes(tx, run.dataset_id))
+    if list(map(len, scores.confusion)) != [classes] * classes:
+        raise InvalidError.field("entries", f"the confusion matrix is not {classes} by {classes}")
     matrix = zlib.compress(np.array(scores.confusion, "<i8").tobytes(), level=1)
     tx.insert(
-        epochs, run_id=run_id, step=step, epoch=epoch, metrics=scores.metrics, confusion=matrix
+        epochs, run_id=run.id, step=step, epoch=epoch, metrics=scores.metrics, confusion=matrix
     )
 
 

@@ -53,7 +53,7 @@ def record(tx: Tx, run_id: int, point: LogPoint) -> None:
     if any(len(point.statistics.get(key, [])) != len(rows) for key, rows in names.items()):
         raise InvalidError.field("entries", "the statistics do not match the model's tensors")
     values = np.array([value for key in names for value in point.statistics.get(key, [])], "<f4")
-    tx.insert(log_points, run_id=run_id, step=point.step, data=_VERSION + values.tobytes())
+    tx.insert_new(log_points, run_id=run_id, step=point.step, data=_VERSION + values.tobytes())
 
 
 def steps(tx: Tx, run_id: int) -> list[int]:

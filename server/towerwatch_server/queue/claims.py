@@ -5,6 +5,7 @@ import secrets
 import sqlalchemy as sa
 
 from towerwatch.wire.protocol import Assignment, Claim
+from towerwatch.wire.runs import AttemptOutcome
 from towerwatch_server.backend import Backend
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.queue import leases
@@ -14,6 +15,7 @@ from towerwatch_server.queue.snapshot import current_plan
 from towerwatch_server.queue.tables import attempts, jobs, workers
 
 _ONLINE_MARGIN_SECONDS = 10.0
+_REMEMBERED_SECONDS = 30 * 86400
 
 
 def check_in(backend: Backend, kinds: Kinds, claim: Claim) -> None:
@@ -34,7 +36,11 @@ def check_out(backend: Backend, kinds: Kinds, worker_id: str) -> None:
     """The worker has stopped. A claim of its that is still being served gets nothing more."""
     with backend.db.write() as tx:
         tx.update(workers, worker_id, online_until=tx.now)
-        _end_unknown_attempts(tx, backend, kinds, worker_id, holding=[])
+        _end_unknown_attempts(tx, backend, kinds, worker_id, holding=None)
+
+
+def forget_old_workers(tx: Tx) -> None:
+    tx.execute(workers.delete().where(workers.c.online_until < tx.now - _REMEMBERED_SECONDS))
 
 
 def try_claim(backend: Backend, kinds: Kinds, worker_id: str) -> Assignment | None:
@@ -83,14 +89,24 @@ def _open_attempt(
 
 
 def _end_unknown_attempts(
-    tx: Tx, backend: Backend, kinds: Kinds, worker_id: str, holding: list[int]
+    tx: Tx, backend: Backend, kinds: Kinds, worker_id: str, holding: list[int] | None
 ) -> None:
+    """`holding` is None for a worker that has said goodbye."""
     unknown = sa.select(attempts.c.id).where(
         attempts.c.worker_id == worker_id,
         attempts.c.ended_at.is_(None),
-        attempts.c.id.not_in(holding),
+        attempts.c.id.not_in(holding or []),
     )
     for attempt_id in tx.scalars(unknown.order_by(attempts.c.job_id)):
         if lease := leases.lock_open(tx, attempt_id):
-            reason = "The job never reached the worker."
-            leases.end(tx, kinds, lease, "interrupted", reason, backend.settings.max_attempts)
+            outcome, reason = _how_it_was_lost(lease.attempt, orderly=holding is None)
+            leases.end(tx, kinds, lease, outcome, reason, backend.settings.max_attempts)
+
+
+def _how_it_was_lost(attempt: Row, *, orderly: bool) -> tuple[AttemptOutcome, str]:
+    """A job that takes its worker down must use up its attempts, or it would do so for ever."""
+    if orderly:
+        return "interrupted", f"The worker {attempt.worker_name} was stopped."
+    if attempt.sequence or attempt.log_offset:
+        return "crashed", f"The worker {attempt.worker_name} died, and was started again."
+    return "interrupted", "The job never reached the worker."

@@ -2,8 +2,10 @@
 
 import sqlalchemy as sa
 
+from towerwatch.wire.base import made_storable
 from towerwatch.wire.protocol import Delivery, Receipt
 from towerwatch.wire.reports import BlobRef, Outcome
+from towerwatch_server.blobs import service as blobs
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import InvalidError
 from towerwatch_server.queue import leases
@@ -23,7 +25,8 @@ def accept(tx: Tx, kinds: Kinds, lease: Lease, delivery: Delivery, max_attempts:
             continue
         sequence, report = entry.sequence, entry.report
         if isinstance(report, Outcome):
-            leases.end(tx, kinds, lease, report.outcome, report.reason, max_attempts)
+            reason = report.reason and made_storable(report.reason)
+            leases.end(tx, kinds, lease, report.outcome, reason, max_attempts)
             break
         kind.record(tx, lease, report)
     tx.update(attempts, lease.attempt.id, sequence=sequence, log_offset=log_offset)
@@ -41,7 +44,14 @@ def uploaded_blob(tx: Tx, lease: Lease, ref: BlobRef) -> int:
     query = sa.select(attempt_blobs.c.blob_id).filter_by(
         attempt_id=lease.attempt.id, sha256=ref.sha256
     )
-    blob_id: int | None = tx.scalar(query)
+    # A file that two reports share was uploaded once, and the first has released it.
+    blob_id: int | None = tx.scalar(query) or blobs.reuse(tx, ref.sha256)
     if blob_id is None:
         raise InvalidError.field("entries", f"the file {ref.sha256} was not uploaded first")
     return blob_id
+
+
+def release_blobs(tx: Tx, lease: Lease, refs: list[BlobRef]) -> None:
+    """Their report is in. A long attempt would otherwise keep every checkpoint it ever wrote."""
+    named = attempt_blobs.c.sha256.in_([ref.sha256 for ref in refs])
+    tx.execute(attempt_blobs.delete().where(attempt_blobs.c.attempt_id == lease.attempt.id, named))

@@ -70,6 +70,8 @@ def end(
     job, attempt = lease.job, tx.get(attempts, lease.attempt.id)
     if outcome == "interrupted" and job.stop_request is not None:
         reason = STOP_REASONS[job.stop_request]
+    elif outcome in ("crashed", "failed") and not reason:
+        reason = f"The job {outcome}."
     tx.update(attempts, attempt.id, ended_at=tx.now, outcome=outcome, reason=reason)
     tx.execute(attempt_blobs.delete().where(attempt_blobs.c.attempt_id == attempt.id))
 

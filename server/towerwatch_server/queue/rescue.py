@@ -6,21 +6,29 @@ from towerwatch_server.backend import Backend
 from towerwatch_server.db.database import Tx
 from towerwatch_server.queue import leases
 from towerwatch_server.queue.kinds import Kinds
-from towerwatch_server.queue.tables import attempts, rescue_passes
+from towerwatch_server.queue.snapshot import REGISTERED_SECONDS
+from towerwatch_server.queue.tables import attempts, rescue_passes, workers
 
 _OPEN = attempts.c.ended_at.is_(None)
 
 
-def was_away(tx: Tx, lease_seconds: float) -> bool:
-    """Stamp this pass. After a long gap, silence proves nothing: nobody was listening."""
+def away_since(tx: Tx, lease_seconds: float) -> float | None:
+    """Stamp this pass. After a long gap, say when it began: silence in it proves nothing."""
     tx.insert_new(rescue_passes, id=1, at=tx.now)
     previous = tx.lock(rescue_passes, 1)
     tx.update(rescue_passes, 1, at=tx.now)
-    return previous is not None and tx.now - previous.at > lease_seconds / 2
+    return previous.at if previous and tx.now - previous.at > lease_seconds / 2 else None
 
 
 def extend_all_leases(tx: Tx, lease_seconds: float) -> None:
     tx.execute(attempts.update().where(_OPEN).values(expires_at=tx.now + lease_seconds))
+
+
+def keep_workers_registered(tx: Tx, since: float, lease_seconds: float) -> None:
+    """Those that counted before the gap get a lease to return, before a CPU takes their jobs."""
+    last_moment = tx.now + lease_seconds - REGISTERED_SECONDS
+    lapsing = workers.c.online_until.between(since - REGISTERED_SECONDS, last_moment)
+    tx.execute(workers.update().where(lapsing).values(online_until=min(last_moment, tx.now)))
 
 
 def rescue_expired(backend: Backend, kinds: Kinds, as_of: float) -> None:

@@ -15,7 +15,12 @@ REGISTERED_SECONDS = 600.0
 
 def current_plan(tx: Tx, asking: str | None = None) -> Plan:
     queued = [_demand(row) for row in tx.all(_jobs().where(jobs.c.state == "queued"))]
-    return place(machines(tx), holders(tx), queued, asking) if queued else Plan()
+    if not queued:
+        return Plan()
+    running = holders(tx)
+    # On PostgreSQL a writer sees claims that commit between its queries.
+    taken = {holder.job.id for holder in running}
+    return place(machines(tx), running, [job for job in queued if job.id not in taken], asking)
 
 
 def registered_workers(tx: Tx) -> list[Row]:

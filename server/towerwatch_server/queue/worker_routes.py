@@ -45,7 +45,8 @@ async def _same_protocol(theirs: Annotated[int, Header(alias=PROTOCOL_HEADER)]) 
 
 
 @router.post("/claim", dependencies=[Depends(_same_protocol)])
-async def claim_job(backend: BackendDep, request: Request, claim: Claim) -> Assignment | None:
+async def claim_job(backend: BackendDep, request: Request, body: RawBody) -> Assignment | None:
+    claim = parse_body(Claim, body)
     await run_in_threadpool(claims.check_in, backend, KINDS, claim)
     deadline = time.monotonic() + claim.wait_seconds
     while not backend.closing.is_set() and not await request.is_disconnected():

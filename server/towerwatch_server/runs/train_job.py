@@ -15,7 +15,7 @@ from towerwatch_server.events.service import publish
 from towerwatch_server.insights import epochs, weight_stats
 from towerwatch_server.logs import service as logs
 from towerwatch_server.metrics import history, ingest
-from towerwatch_server.queue.deliveries import uploaded_blob
+from towerwatch_server.queue.deliveries import release_blobs, uploaded_blob
 from towerwatch_server.queue.kinds import Kind, Lease, Settled
 from towerwatch_server.queue.tables import attempts
 from towerwatch_server.runs import states
@@ -58,6 +58,7 @@ def _record(tx: Tx, lease: Lease, report: Report) -> None:
             weight_stats.record(tx, run.id, report)
         case Checkpointed():
             _register_checkpoint(tx, lease, run, report)
+            release_blobs(tx, lease, report.attachments())
         case _:
             raise InvalidError.field("entries", f"training has no {report.kind} report")
 
@@ -65,11 +66,15 @@ def _record(tx: Tx, lease: Lease, report: Report) -> None:
 def _register_checkpoint(tx: Tx, lease: Lease, run: Row, report: Checkpointed) -> None:
     attempt = tx.get(attempts, lease.attempt.id)
     step, scores = report.position.step, report.scores
+    if attempt.environment is None:
+        raise InvalidError.field("entries", "a checkpoint came before the `started` report")
+    if not 0 <= step <= run.total_steps:
+        raise InvalidError.field("entries", f"the run has no step {step} to checkpoint")
     newest = checkpoints.newest(tx, run.id)
     if newest is not None and step <= newest.step:
         return  # An attempt that is stopped before its first step saves what it started from.
     if scores is not None:
-        epochs.record(tx, run.id, step, report.epoch, scores)
+        epochs.record(tx, run, step, report.epoch, scores)
     checkpoints.register(
         tx,
         run,

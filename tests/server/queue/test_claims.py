@@ -1,0 +1,89 @@
+"""Workers register by claiming, and each job goes to exactly one of them."""
+
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.support.waiting import wait_for
+from towerwatch.wire.protocol import PROTOCOL_HEADER, Claim
+
+
+def test_many_workers_claiming_at_once_never_get_the_same_job(api, submit, hire):
+    runs = [submit(f"run-{n}") for n in range(24)]
+    workers = [hire(f"worker-{n}", cpu_slots=4) for n in range(8)]
+    together = threading.Barrier(len(workers))
+
+    def claim_until_the_queue_is_empty(worker):
+        claimed = []
+        together.wait()
+        while api.read("/queue")["items"]:
+            if attempt := worker.claim():
+                claimed.append(f"/runs/{attempt.job.run}")
+        return claimed
+
+    with ThreadPoolExecutor(len(workers)) as pool:
+        claims = list(pool.map(claim_until_the_queue_is_empty, workers))
+
+    assert Counter(run for claimed in claims for run in claimed) == Counter(runs)
+    assert max(map(len, claims)) <= 4
+    assert all(len(api.read(run)["attempts"]) == 1 for run in runs)
+
+
+def test_a_waiting_claim_gets_a_run_that_is_submitted_meanwhile(api, submit, hire):
+    with ThreadPoolExecutor(1) as pool:
+        claim = pool.submit(hire("patient").claim, wait=60)
+        wait_for(lambda: "patient" in api.column("/workers", "name"), "the claim to arrive")
+        run = submit()
+        assert run.endswith(claim.result().job.run)
+
+
+def test_an_assignment_holds_the_resolved_spec_and_files_that_can_be_fetched(api, submit, worker):
+    run = submit()
+    attempt = worker.claim()
+    assert attempt.job.spec.model_dump(mode="json") == api.read(run)["spec"]
+    assert attempt.job.resume is None
+    sizes = [file.size for file in attempt.job.inputs()]
+    assert [len(attempt.fetch(file)) for file in attempt.job.inputs()] == sizes
+    assert sum(sizes) == api.read("/datasets/shapes")["size_bytes"]
+
+
+def test_an_import_does_not_wait_behind_training(api, submit, worker):
+    submit(), submit()
+    assert worker.claim().job.kind == "train"
+    assert worker.add_dataset(api, "other")["state"] == "ready"
+    assert worker.claim() is None
+
+
+def test_a_job_whose_reply_was_lost_is_handed_out_again_at_no_cost(server, api, submit, worker):
+    run = submit()
+    for _ in range(server.backend.settings.max_attempts + 1):
+        worker.holding.discard(worker.claim().id)
+    *lost, last = api.read(run)["attempts"]
+    assert {attempt["reason"] for attempt in lost} == {"The job never reached the worker."}
+    assert last["outcome"] is None
+
+
+def test_a_job_that_keeps_taking_its_worker_down_fails_in_the_end(server, api, submit, hire):
+    run = submit()
+    for _ in range(server.backend.settings.max_attempts):
+        hire("restarted").claim().start()
+    assert hire("restarted").claim() is None
+    assert api.read(run)["state"] == "failed"
+    assert "restarted" in api.read(run)["state_reason"]
+
+
+def test_a_worker_that_checks_out_returns_its_jobs_and_goes_offline(api, submit, worker):
+    run = submit()
+    worker.claim().start()
+    assert [job["name"] for job in api.column("/workers", "jobs")[0]] == ["trial"]
+    worker.check_out()
+    assert api.column("/workers", "online") == [False]
+    assert api.read(run)["attempts"][0]["outcome"] == "interrupted"
+    assert "none is online" in api.read(run)["state_reason"]
+
+
+def test_a_worker_of_another_version_is_told_what_to_install(api, worker):
+    claim = Claim(worker=worker.info, holding=[], wait_seconds=0).model_dump()
+    problem = worker.http.write("/claim", claim, 400, headers={PROTOCOL_HEADER: "999"})
+    assert "Install Towerwatch" in problem["detail"]
+    assert api.read("/workers")["items"] == []
