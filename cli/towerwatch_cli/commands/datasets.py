@@ -1,0 +1,156 @@
+"""`towerwatch dataset`: add, list, show and remove."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from towerwatch.api import Api, route
+from towerwatch.connection import DEFAULT_SERVER, TowerwatchError, UnreachableError
+from towerwatch.wire.datasets import Dataset, DatasetProblem, ImportOptions, NewDataset
+from towerwatch_cli.options import Json, Server, option
+from towerwatch_cli.output import file_size, print_fields, print_json, print_table, remark, say
+from towerwatch_cli.packing import Parcel, parcel_of
+from towerwatch_cli.progress import transfer_bar, work_bar
+
+app = typer.Typer(help="Import and look at data sets.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(help="NAME for the newest version, or NAME@VERSION.")]
+
+_DEFAULTS = ImportOptions()
+_PROBLEMS_SHOWN = 10
+
+
+@app.command()
+def add(
+    name: Annotated[str, typer.Argument(help="A name that exists gets a new version.")],
+    path: Annotated[
+        Path, typer.Argument(help="A folder of class folders, or a zip or tar of one.")
+    ],
+    validation_fraction: Annotated[
+        float, option("--validation-fraction", "The share held out, without a validation folder.")
+    ] = _DEFAULTS.validation_fraction,
+    max_side: Annotated[
+        int, option("--max-side", "Larger pictures are shrunk to this many pixels a side.")
+    ] = _DEFAULTS.max_side,
+    server: Server = DEFAULT_SERVER,
+    json: Json = False,
+) -> None:
+    """Upload pictures, and wait for their import."""
+    api = Api(server)
+    request = {"name": name, "validation_fraction": validation_fraction, "max_side": max_side}
+    try:  # Before the upload, which may be long.
+        NewDataset.model_validate({**request, "upload": ""})
+    except ValidationError as error:
+        first = error.errors()[0]
+        message = first["msg"].removeprefix("Value error, ")
+        raise TowerwatchError(f"{first['loc'][0]}: {message}") from error
+
+    parcel = parcel_of(path)
+    upload = api.upload(parcel.filename, _with_progress(parcel))
+    dataset = await_import(api, api.create("/datasets", Dataset, {**request, "upload": upload.id}))
+    if dataset.state == "failed":
+        more = f"\nThe files at fault: towerwatch dataset show {address(dataset)}"
+        raise TowerwatchError(
+            f"The import failed: {dataset.error}" + more * bool(dataset.problem_count)
+        )
+    _print_dataset(api, dataset, _PROBLEMS_SHOWN, json=json)
+
+
+@app.command("list")
+def list_datasets(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+    """List every version of every data set."""
+    datasets = Api(server).items("/datasets", Dataset)
+    if json:
+        return print_json(datasets)
+    header = ("NAME", "STATE", "CLASSES", "TRAIN", "VALIDATION", "SIZE", "PROBLEMS")
+    rows = (
+        (
+            address(dataset),
+            dataset.state,
+            len(dataset.classes),
+            dataset.splits.get("train"),
+            dataset.splits.get("validation"),
+            file_size(dataset.size_bytes),
+            dataset.problem_count,
+        )
+        for dataset in datasets
+    )
+    return print_table(header, rows, "No data sets yet: towerwatch dataset add NAME FOLDER")
+
+
+@app.command()
+def show(name: Name, server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+    """Show a data set's classes and splits, and every problem its import found."""
+    api = Api(server)
+    _print_dataset(api, api.get(route("datasets", name), Dataset), None, json=json)
+
+
+@app.command()
+def remove(
+    name: Name,
+    force: Annotated[bool, option("--force", "Even if finished runs were trained on it.")] = False,
+    server: Server = DEFAULT_SERVER,
+) -> None:
+    """Delete one version of a data set."""
+    api = Api(server)
+    version = address(api.get(route("datasets", name), Dataset))
+    api.delete(route("datasets", version), force=force)
+    say(f"Removed {version}.")
+
+
+def address(dataset: Dataset) -> str:
+    return f"{dataset.name}@{dataset.version}"
+
+
+def await_import(api: Api, dataset: Dataset) -> Dataset:
+    told = None
+    with work_bar() as bar:
+        task = bar.add_task("importing", total=1, detail="")
+        started = time.monotonic()
+        while dataset.state == "importing":
+            time.sleep(0.2)
+            try:
+                dataset = api.get(route("datasets", address(dataset)), Dataset)
+                delay = dataset.waiting_for and f"The import is waiting: {dataset.waiting_for}"
+            except UnreachableError:
+                delay = "Waiting for the server to come back."
+            bar.update(task, completed=dataset.progress)
+            if delay and delay != told and time.monotonic() > started + 3:
+                remark(told := delay)
+    return dataset
+
+
+def _with_progress(parcel: Parcel) -> Iterator[bytes]:
+    with transfer_bar() as bar:
+        task = bar.add_task("uploading", total=parcel.size)
+        for chunk in parcel.chunks:
+            yield chunk
+            bar.advance(task, len(chunk))
+
+
+def _print_dataset(api: Api, dataset: Dataset, problems: int | None, *, json: bool) -> None:
+    if json:
+        print_json(dataset)
+        return
+    size = dataset.median_size
+    print_fields(
+        [
+            ("data set", address(dataset)),
+            ("state", dataset.state),
+            ("reason", dataset.error or dataset.waiting_for),
+            ("classes", ", ".join(dataset.classes) or None),
+            *((split, f"{count} pictures") for split, count in dataset.splits.items()),
+            ("median size", size and f"{size[0]} high, {size[1]} wide"),
+            ("stored", file_size(dataset.size_bytes)),
+            ("problems", dataset.problem_count),
+        ]
+    )
+    listed = api.items(route("datasets", address(dataset), "problems"), DatasetProblem, problems)
+    for problem in listed:
+        say(f"  {problem.file}: {problem.message}")
+    if len(listed) < dataset.problem_count:
+        say(f"  The rest: towerwatch dataset show {address(dataset)}")

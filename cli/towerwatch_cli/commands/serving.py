@@ -1,0 +1,143 @@
+"""`towerwatch up`, `server` and `worker`. Each imports its part only when it runs."""
+
+import socket
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from towerwatch.connection import DEFAULT_PORT, DEFAULT_SERVER, TowerwatchError, server_url
+from towerwatch_cli import parts
+from towerwatch_cli.options import Server, option
+from towerwatch_server.settings import ServerSettings
+from towerwatch_worker.supervisor.settings import WorkerSettings
+
+app = typer.Typer()
+
+_HOME = Path("~/.towerwatch")
+_GIB = 1 << 30
+
+Home = Annotated[Path, option("--home", "The folder that holds all data.", metavar="DIR")]
+Host = Annotated[str, option("--host", "The address to listen on: a loopback one.")]
+Port = Annotated[int, option("--port", "0 takes any free one.", min=0, max=65535)]
+Database = Annotated[
+    str | None, option("--database", "A postgresql:// address. Default: SQLite.", metavar="URL")
+]
+RootPath = Annotated[str, option("--root-path", "The prefix that a proxy serves it under.")]
+Lease = Annotated[
+    float, option("--lease-seconds", "How long a worker may be silent and keep a job.", min=1)
+]
+MaxAttempts = Annotated[
+    int, option("--max-attempts", "Fail a job after this many deaths with no progress.", min=1)
+]
+TrashDays = Annotated[float, option("--trash-days", "How long deleted runs are kept.", min=0)]
+WorkerName = Annotated[str | None, option("--worker-name", "Default: the machine's name.")]
+Gpus = Annotated[
+    str | None, option("--gpus", "Such as 0,1 or none, as nvidia-smi numbers them. Default: all.")
+]
+Fraction = Annotated[
+    float | None,
+    option(
+        "--gpu-memory-fraction",
+        "Cap a job at this share of each GPU. Default: it takes memory as it needs it.",
+        min=0.01,
+        max=1,
+    ),
+]
+CpuSlots = Annotated[int, option("--cpu-slots", "How many runs may train on the CPU.", min=0)]
+CacheGib = Annotated[float, option("--cache-gib", "Room for data sets not in use.", min=0)]
+OutboxGib = Annotated[
+    float, option("--outbox-gib", "Room for a job's reports while the server is away.", min=0)
+]
+StopSeconds = Annotated[
+    float, option("--stop-seconds", "How long a stopping job may take to checkpoint.", min=0)
+]
+
+
+@app.command()
+def up(
+    context: typer.Context,
+    demo: Annotated[bool, option("--demo", "Import a small data set and queue some runs.")] = False,
+    home: Home = _HOME,
+    host: Host = ServerSettings.host,
+    port: Port = DEFAULT_PORT,
+    database: Database = None,
+    root_path: RootPath = "",
+    lease_seconds: Lease = ServerSettings.lease_seconds,
+    max_attempts: MaxAttempts = ServerSettings.max_attempts,
+    trash_days: TrashDays = ServerSettings.trash_days,
+    worker_name: WorkerName = None,
+    gpus: Gpus = None,
+    gpu_memory_fraction: Fraction = None,
+    cpu_slots: CpuSlots = WorkerSettings.cpu_slots,
+    cache_gib: CacheGib = WorkerSettings.cache_bytes / _GIB,
+    outbox_gib: OutboxGib = WorkerSettings.outbox_bytes / _GIB,
+    stop_seconds: StopSeconds = WorkerSettings.stop_seconds,
+) -> None:
+    """Run a server and a worker, and restart either if it dies."""
+    from towerwatch_cli.up import run_both
+
+    run_both(_server_settings(context), _worker_settings(context, DEFAULT_SERVER), demo=demo)
+
+
+@app.command()
+def server(
+    context: typer.Context,
+    home: Home = _HOME,
+    host: Host = ServerSettings.host,
+    port: Port = DEFAULT_PORT,
+    database: Database = None,
+    root_path: RootPath = "",
+    lease_seconds: Lease = ServerSettings.lease_seconds,
+    max_attempts: MaxAttempts = ServerSettings.max_attempts,
+    trash_days: TrashDays = ServerSettings.trash_days,
+) -> None:
+    """Run the server alone."""
+    parts.run_server(_server_settings(context))
+
+
+@app.command()
+def worker(
+    context: typer.Context,
+    server: Server = DEFAULT_SERVER,
+    home: Home = _HOME,
+    worker_name: WorkerName = None,
+    gpus: Gpus = None,
+    gpu_memory_fraction: Fraction = None,
+    cpu_slots: CpuSlots = WorkerSettings.cpu_slots,
+    cache_gib: CacheGib = WorkerSettings.cache_bytes / _GIB,
+    outbox_gib: OutboxGib = WorkerSettings.outbox_bytes / _GIB,
+    stop_seconds: StopSeconds = WorkerSettings.stop_seconds,
+) -> None:
+    """Run a worker alone."""
+    parts.run_worker(_worker_settings(context, server))
+
+
+def _server_settings(context: typer.Context) -> ServerSettings:
+    given = context.params
+    same = ("host", "port", "database", "root_path", "lease_seconds", "max_attempts", "trash_days")
+    return ServerSettings(Path(given["home"]).expanduser(), **{name: given[name] for name in same})
+
+
+def _worker_settings(context: typer.Context, server: str) -> WorkerSettings:
+    given = context.params
+    return WorkerSettings(
+        server=server_url(server),
+        home=Path(given["home"]).expanduser() / "worker",
+        name=(given["worker_name"] or socket.gethostname())[:100],
+        gpus=_gpu_indices(given["gpus"]),
+        gpu_memory_fraction=given["gpu_memory_fraction"],
+        cpu_slots=given["cpu_slots"],
+        cache_bytes=int(given["cache_gib"] * _GIB),
+        outbox_bytes=int(given["outbox_gib"] * _GIB),
+        stop_seconds=given["stop_seconds"],
+    )
+
+
+def _gpu_indices(text: str | None) -> tuple[int, ...] | None:
+    if text is None or text.lower() == "all":
+        return None
+    words = [] if text.lower() == "none" else text.replace(",", " ").split()
+    if not all(word.isdecimal() for word in words):
+        raise TowerwatchError(f"--gpus takes numbers, such as 0,1, or `none`, and got {text!r}.")
+    return tuple(map(int, words))

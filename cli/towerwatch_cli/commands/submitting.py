@@ -1,0 +1,103 @@
+"""`towerwatch submit` and `fork`: the two ways to queue a run."""
+
+from typing import Annotated, Any
+
+import typer
+
+from towerwatch.api import Api, route
+from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
+from towerwatch.spec.changes import merged
+from towerwatch.wire.runs import DryRun, Fork, Run
+from towerwatch_cli import options
+from towerwatch_cli.following import demand_success, follow_progress
+from towerwatch_cli.options import login_name, option
+from towerwatch_cli.output import print_json, remark, say
+from towerwatch_cli.spec_files import read_changes, read_spec, split_pair
+
+app = typer.Typer()
+
+
+@app.command()
+def submit(
+    spec: Annotated[
+        str | None, typer.Argument(help="A YAML or JSON file, or - for standard input.")
+    ] = None,
+    changes: options.Changes = None,
+    follow: options.Follow = False,
+    name: options.RunName = None,
+    project: Annotated[str | None, option("--project", "The project to file it in.")] = None,
+    group: Annotated[str | None, option("--group", "A label for runs that go together.")] = None,
+    tags: Annotated[list[str] | None, option("--tag", "A tag.", metavar="KEY=VALUE")] = None,
+    notes: Annotated[str | None, option("--notes", "What the run is for.")] = None,
+    priority: options.Priority = None,
+    no_preempt: Annotated[bool, option("--no-preempt", "Never interrupt it for another.")] = False,
+    submitter: options.Submitter = None,
+    dry_run: Annotated[bool, option("--dry-run", "Only check it and fill in defaults.")] = False,
+    server: options.Server = DEFAULT_SERVER,
+    json: options.Json = False,
+) -> None:
+    """Queue a run, and print its id."""
+    if spec is None and not changes:
+        raise TowerwatchError("Name a spec file, or at least a data set: --set dataset=NAME")
+    if dry_run and follow:
+        raise TowerwatchError("--dry-run queues nothing for --follow to follow.")
+    api = Api(server)
+    request = _given(
+        spec=merged(read_spec(spec), read_changes(changes or [])),
+        name=name,
+        project=project,
+        group=group,
+        tags=dict(split_pair(tag, "--tag", "owner=lab") for tag in tags or []),
+        notes=notes,
+        priority=priority,
+        preemptible=not no_preempt,
+        submitter=submitter or login_name(),
+    )
+    if dry_run:
+        print_json(api.post("/runs", DryRun, request, dry_run=True))
+    else:
+        _announce(api, api.create("/runs", Run, request), follow=follow, json=json)
+
+
+@app.command()
+def fork(
+    run: options.RunId,
+    checkpoint: Annotated[
+        str, option("--checkpoint", "A checkpoint's id, best or latest.")
+    ] = "latest",
+    changes: options.Changes = None,
+    follow: options.Follow = False,
+    name: options.RunName = None,
+    priority: options.Priority = None,
+    submitter: options.Submitter = None,
+    server: options.Server = DEFAULT_SERVER,
+    json: options.Json = False,
+) -> None:
+    """Queue a run that goes on from a checkpoint with a changed spec, and print its id."""
+    api = Api(server)
+    request = _given(
+        checkpoint=checkpoint,
+        spec=read_changes(changes or []),
+        name=name,
+        priority=priority,
+        submitter=submitter or login_name(),
+    )
+    new = api.create(route("runs", run, "fork"), Fork, request)
+    remark(f"It goes on from step {new.step}, at a learning rate of {new.next_learning_rate:.4g}.")
+    _announce(api, new, follow=follow, json=json)
+
+
+def _announce(api: Api, run: Run, *, follow: bool, json: bool) -> None:
+    if not json:
+        say(run.id)
+    remark(f"Queued {run.name}: {api.server}/#/runs/{run.id}")
+    if follow:
+        run = follow_progress(api, run)
+    if json:
+        print_json(run)
+    if follow:
+        demand_success(run)
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,136 @@
+"""`towerwatch runs`, `show`, `logs`, `workers` and `queue`: the commands that only look."""
+
+from typing import Annotated
+
+import typer
+
+from towerwatch.api import Api, route
+from towerwatch.connection import DEFAULT_SERVER
+from towerwatch.wire.queue import Gpu, QueuedJob, Worker
+from towerwatch.wire.runs import Attempt, Run, RunBrief
+from towerwatch_cli.following import print_log
+from towerwatch_cli.options import Json, RunId, Server, option
+from towerwatch_cli.output import print_fields, print_json, print_table
+
+app = typer.Typer()
+
+
+@app.command()
+def runs(
+    project: Annotated[str | None, option("--project", "Only this project's.")] = None,
+    state: Annotated[str | None, option("--state", "Only these, such as queued,running.")] = None,
+    search: Annotated[str | None, option("--search", "Words in the name or notes.", "-q")] = None,
+    filter: Annotated[str | None, option("--filter", "Such as: params.epochs > 5")] = None,
+    sort: Annotated[str | None, option("--sort", "Such as: -best.`val/accuracy`")] = None,
+    trash: Annotated[bool, option("--trash", "List the trash instead.")] = False,
+    limit: Annotated[int, option("--limit", "List no more than this.", min=1)] = 50,
+    server: Server = DEFAULT_SERVER,
+    json: Json = False,
+) -> None:
+    """List runs, newest first."""
+    query = {"project": project, "state": state, "q": search, "filter": filter, "sort": sort}
+    found = Api(server).items("/runs", RunBrief, limit, trash=trash, **query)
+    if json:
+        return print_json(found)
+    header = ("ID", "NAME", "STATE", "STEP", "BEST", "ACCURACY", "CREATED", "WHY")
+    rows = (
+        (
+            run.id[:8],
+            run.name,
+            run.state,
+            _progress(run),
+            run.best and f"{run.best.metric}={run.best.value:.4g}",
+            run.best and run.best.metrics.get("val/accuracy"),
+            run.created_at,
+            run.state_reason or "",
+        )
+        for run in found
+    )
+    narrowed = trash or any(query.values())
+    empty = "No run matches." if narrowed else "No runs yet: towerwatch submit --set dataset=NAME"
+    return print_table(header, rows, empty)
+
+
+@app.command()
+def show(run: RunId, server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+    """Show a run: its state, attempts, latest metrics and params."""
+    api = Api(server)
+    found = api.get(route("runs", run), Run)
+    if json:
+        return print_json(found)
+    best, parent = found.best, found.parent
+    return print_fields(
+        [
+            ("id", found.id),
+            ("name", found.name),
+            ("project", found.project),
+            ("page", f"{api.server}/#/runs/{found.id}"),
+            ("state", found.state + ", in the trash" * bool(found.deleted_at)),
+            ("reason", found.state_reason),
+            ("step", _progress(found)),
+            ("best", best and f"{best.metric} {best.value:.4g} at epoch {best.epoch}"),
+            ("forked from", parent and f"{parent.run[:8]} at step {parent.step}"),
+            ("notes", found.notes or None),
+            *((f"attempt {attempt.number}", _story(attempt)) for attempt in found.attempts),
+            *((name, summary.last) for name, summary in found.summary.items()),
+            *((f"params.{name}", value) for name, value in found.params.items()),
+            *((f"tags.{name}", value) for name, value in found.tags.items()),
+        ]
+    )
+
+
+@app.command()
+def logs(
+    run: RunId,
+    follow: Annotated[bool, option("--follow", "Go on until the run ends.", "-f")] = False,
+    server: Server = DEFAULT_SERVER,
+) -> None:
+    """Print a run's log."""
+    api = Api(server)
+    print_log(api, api.get(route("runs", run), Run), follow_to_end=follow)
+
+
+@app.command()
+def workers(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+    """List the workers' devices, and what each is doing."""
+    found = Api(server).items("/workers", Worker)
+    if json:
+        return print_json(found)
+    rows = []
+    for worker in found:
+        state = "online" if worker.online else "offline"
+        on_cpu = ", ".join(job.name for job in worker.jobs if not job.gpus)
+        rows.append((worker.name, state, f"CPU ({worker.cpu_slots} at once)", on_cpu or "idle"))
+        rows += [
+            (worker.name, state, f"GPU {gpu.index} ({gpu.name})", _use_of(gpu, worker))
+            for gpu in worker.gpus
+        ]
+    header = ("WORKER", "STATE", "DEVICE", "DOING")
+    return print_table(header, rows, "No workers. Start one: towerwatch worker")
+
+
+@app.command()
+def queue(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+    """List the waiting jobs in order, each with what it waits for."""
+    jobs = Api(server).items("/queue", QueuedJob)
+    if json:
+        return print_json(jobs)
+    rows = (
+        (job.run[:8] if job.run else job.kind, job.name, job.submitter, job.priority, job.reason)
+        for job in jobs
+    )
+    return print_table(("RUN", "NAME", "SUBMITTER", "PRIORITY", "WHY"), rows, "Nothing waits.")
+
+
+def _progress(run: RunBrief) -> str:
+    return str(run.step) if run.total_steps is None else f"{run.step}/{run.total_steps}"
+
+
+def _story(attempt: Attempt) -> str:
+    parts = [f"on {attempt.worker} from step {attempt.start_step}: {attempt.outcome or 'running'}."]
+    return " ".join([*parts, attempt.reason or "", *attempt.inexact_reasons])
+
+
+def _use_of(gpu: Gpu, worker: Worker) -> str:
+    holder = next((job.name for job in worker.jobs if gpu.index in job.gpus), None)
+    return holder or gpu.unavailable or "idle"

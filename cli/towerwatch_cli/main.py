@@ -1,0 +1,45 @@
+"""The `towerwatch` command."""
+
+import sys
+from typing import Annotated
+
+import stamina
+import typer
+
+from towerwatch import __version__
+from towerwatch_cli.commands import checkpoints, control, datasets, serving, submitting, viewing
+from towerwatch_cli.failures import reported_plainly
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for commands in (serving, submitting, viewing, control, checkpoints):
+    app.add_typer(commands.app)
+app.add_typer(datasets.app, name="dataset")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"towerwatch {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _towerwatch(
+    _version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Train models on shared GPUs, and track the experiments. Start with `towerwatch up --demo`."""
+
+
+def main() -> None:
+    stamina.instrumentation.set_on_retry_hooks([])
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    with reported_plainly():
+        app(prog_name="towerwatch")

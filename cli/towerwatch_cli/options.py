@@ -1,0 +1,35 @@
+"""The options that several commands share. Every option also reads a TOWERWATCH_* variable."""
+
+import getpass
+from contextlib import suppress
+from typing import Annotated, Any
+
+import typer
+
+
+def option(flag: str, help: str, *aliases: str, **settings: Any) -> Any:
+    variable = "TOWERWATCH_" + flag.removeprefix("--").replace("-", "_").upper()
+    return typer.Option(flag, *aliases, help=help, envvar=variable, **settings)
+
+
+def login_name() -> str | None:
+    with suppress(KeyError, OSError):  # A container's user may have no name.
+        return getpass.getuser()
+    return None
+
+
+Server = Annotated[str, option("--server", "The server's address.", metavar="URL")]
+Json = Annotated[bool, option("--json", "Print JSON, as the API gives it.")]
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the start of it.")]
+Follow = Annotated[
+    bool, option("--follow", "Show progress to the end, and fail unless the run succeeds.", "-f")
+]
+Changes = Annotated[
+    list[str] | None,
+    option("--set", "Set a field of the spec, such as optimizer.name=sgd.", metavar="KEY=VALUE"),
+]
+RunName = Annotated[str | None, option("--name", "The run's name.")]
+Priority = Annotated[int | None, option("--priority", "Higher goes first, and may preempt lower.")]
+Submitter = Annotated[
+    str | None, option("--submitter", "Whose share of the GPUs it uses. Default: your login name.")
+]

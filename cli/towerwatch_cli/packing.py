@@ -1,0 +1,86 @@
+"""Send a folder or a file as a stream of bytes, with no copy on disk or in memory."""
+
+import os
+import tarfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from towerwatch.connection import TowerwatchError
+from towerwatch_cli.output import remark
+
+_CHUNK = 1 << 20
+
+
+@dataclass(frozen=True)
+class Parcel:
+    filename: str
+    size: int
+    """Near enough for a progress bar."""
+    chunks: Iterator[bytes]
+
+
+def parcel_of(path: Path) -> Parcel:
+    name = os.fsencode(path.resolve().name).decode(errors="replace") or "folder"
+    if not path.is_dir():
+        return Parcel(name, path.stat().st_size, _read(path))
+    files = list(_files_under(path, frozenset()))
+    if not files:
+        raise TowerwatchError(f"{path} holds no files.")
+    size = sum(tarfile.BLOCKSIZE + _padded(file.stat().st_size) for file in files)
+    return Parcel(f"{name}.tar", size, _coalesced(_tar(path, files)))
+
+
+def _files_under(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    """Links are followed, since data sets are often made of them, but not round in a circle."""
+    real = folder.resolve()
+    if real in above:
+        return
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith("."):  # The import would skip it, and .git can be large.
+            continue
+        if entry.is_dir():
+            yield from _files_under(entry, above | {real})
+        elif entry.is_file():
+            yield entry
+        else:
+            remark(f"Left out {entry}: it is a broken link, or not an ordinary file.")
+
+
+def _tar(root: Path, files: list[Path]) -> Iterator[bytes]:
+    # tarfile can only write into a file object, and an upload has to pull.
+    for file in files:
+        header = tarfile.TarInfo(file.relative_to(root).as_posix())
+        header.size = file.stat().st_size
+        yield header.tobuf(tarfile.PAX_FORMAT, "utf-8", "surrogateescape")
+        sent = 0
+        for chunk in _read(file):
+            sent += len(chunk)
+            yield chunk
+        if sent != header.size:
+            raise TowerwatchError(f"{file} changed while it was being sent. Try again.")
+        yield bytes(_padded(sent) - sent)
+    yield bytes(2 * tarfile.BLOCKSIZE)
+
+
+def _read(file: Path) -> Iterator[bytes]:
+    try:
+        with file.open("rb") as stream:
+            while chunk := stream.read(_CHUNK):
+                yield chunk
+    except OSError as error:  # httpx would report it as a fault of the network
+        raise TowerwatchError(f"Cannot read {file}: {error.strerror}.") from error
+
+
+def _coalesced(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    buffer = bytearray()
+    for piece in pieces:
+        buffer += piece
+        if len(buffer) >= _CHUNK:
+            yield bytes(buffer)
+            buffer.clear()
+    yield bytes(buffer)
+
+
+def _padded(size: int) -> int:
+    return size + -size % tarfile.BLOCKSIZE

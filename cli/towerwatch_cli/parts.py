@@ -1,0 +1,68 @@
+"""Run the server or the worker in this process: as a command of its own, or as a part of `up`."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+
+from pydantic import TypeAdapter
+
+from towerwatch.connection import TowerwatchError
+from towerwatch_cli.failures import reported_plainly
+from towerwatch_cli.output import plain, say
+from towerwatch_server.settings import ServerSettings
+from towerwatch_worker.supervisor.settings import WorkerSettings
+
+READY = "Towerwatch is at "
+
+
+class _PlainFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return plain(super().format(record))
+
+
+def start_logging() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_PlainFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.basicConfig(handlers=[handler])
+    for package in ("towerwatch_cli", "towerwatch_server", "towerwatch_worker"):
+        logging.getLogger(package).setLevel(logging.INFO)
+
+
+def run_server(settings: ServerSettings) -> None:
+    from towerwatch_server.errors import StartupError
+    from towerwatch_server.serve import serve
+
+    start_logging()
+    try:
+        serve(settings, lambda url: say(READY + url))
+    except StartupError as error:
+        raise TowerwatchError(str(error)) from error
+
+
+def run_worker(settings: WorkerSettings) -> None:
+    from towerwatch_worker.supervisor.work import work
+
+    start_logging()
+    work(settings)
+
+
+def _run_for_up(part: str) -> None:
+    """The settings come on standard input, where `ps` cannot show a database's password."""
+    settings = sys.stdin.buffer.readline()
+    threading.Thread(target=_stop_when_up_is_gone, daemon=True).start()
+    with reported_plainly():
+        if part == "server":
+            run_server(TypeAdapter(ServerSettings).validate_json(settings))
+        else:
+            run_worker(TypeAdapter(WorkerSettings).validate_json(settings))
+
+
+def _stop_when_up_is_gone() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    _run_for_up(sys.argv[1])

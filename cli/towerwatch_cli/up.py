@@ -1,0 +1,107 @@
+"""Keep a server and a worker running, each in a process of its own, until told to stop."""
+
+import logging
+import signal
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn
+from urllib.parse import urlsplit
+
+from pydantic import TypeAdapter
+
+from towerwatch_cli import parts
+from towerwatch_cli.demo import seed_demo
+from towerwatch_cli.output import say
+from towerwatch_server.settings import ServerSettings
+from towerwatch_worker.supervisor.settings import WorkerSettings
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.1
+_STEADY_SECONDS = 30.0
+"""A part that fails sooner than this after `up` began is misconfigured, and has said how."""
+_RETRY_SECONDS = 2.0
+
+
+class Part:
+    def __init__(self, name: str, settings: ServerSettings | WorkerSettings) -> None:
+        self.name = name
+        self.settings = settings
+        self._born = time.monotonic()
+        self._process = self._start()
+
+    def announced_url(self) -> str:
+        assert self._process.stdout is not None
+        line = self._process.stdout.readline().decode()
+        if not line.startswith(parts.READY):
+            sys.exit(1)
+        return line.removeprefix(parts.READY).strip()
+
+    def revive(self) -> None:
+        if (status := self._process.poll()) is None:
+            return
+        if status > 0 and time.monotonic() < self._born + _STEADY_SECONDS:
+            sys.exit(status)
+        how = f"died of signal {-status}" if status < 0 else f"exited with status {status}"
+        log.warning("The %s %s. Starting it again.", self.name, how)
+        time.sleep(_RETRY_SECONDS if status > 0 else 0)
+        self._process = self._start()
+
+    def stop(self) -> None:
+        try:
+            self._process.terminate()
+            self._process.wait()
+        except KeyboardInterrupt:  # A second Ctrl-C does not wait for checkpoints.
+            self._process.kill()
+            self._process.wait()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        # In a session of its own, so that Ctrl-C reaches only `up`, which stops them in order.
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", parts.__name__, self.name],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE if self.name == "server" else None,
+            start_new_session=True,
+        )
+        assert process.stdin is not None
+        process.stdin.write(TypeAdapter(type(self.settings)).dump_json(self.settings) + b"\n")
+        return process
+
+
+def run_both(server: ServerSettings, worker: WorkerSettings, *, demo: bool) -> None:
+    parts.start_logging()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, signal.default_int_handler)
+    running: list[Part] = []
+    try:
+        running.append(Part("server", server))
+        url = running[0].announced_url()
+        running[0].settings = replace(server, port=urlsplit(url).port or 0)
+        running.append(Part("worker", replace(worker, server=url)))
+        _greet(url, server.home)
+        if demo:
+            threading.Thread(target=seed_demo, args=(url,), daemon=True).start()
+        _keep_alive(running)
+    except KeyboardInterrupt:
+        pass
+    finally:
+        for part in reversed(running):  # The worker first: it needs the server to hand jobs back.
+            part.stop()
+
+
+def _greet(url: str, home: Path) -> None:
+    say(parts.READY + url)
+    say(f"Its data is in {home}. Ctrl-C stops it, and its runs go on at the next start.")
+
+
+def _keep_alive(running: list[Part]) -> NoReturn:
+    while True:
+        time.sleep(_POLL_SECONDS)
+        for part in running:
+            part.revive()

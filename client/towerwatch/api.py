@@ -1,0 +1,140 @@
+"""Typed calls to a server's public routes."""
+
+import hashlib
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx
+import stamina
+from pydantic import BaseModel, ValidationError
+
+from towerwatch.connection import (
+    TowerwatchError,
+    UnreachableError,
+    client_options,
+    failure_of,
+    reaching,
+    server_url,
+)
+from towerwatch.wire.base import Page
+from towerwatch.wire.datasets import Upload
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_PAGE = 1000
+
+
+def route(*parts: str) -> str:
+    """Each part stays one segment, whatever it holds."""
+    for part in parts:
+        if part in ("", ".", "..") or "/" in part:
+            raise TowerwatchError(f"{part!r} is not the name or the id of anything.")
+    return "".join("/" + quote(part, safe="@", errors="replace") for part in parts)
+
+
+class Api:
+    def __init__(self, server: str) -> None:
+        self.server = server_url(server)
+        self._http = httpx.Client(**client_options(self.server, "/api/v1"))
+
+    def close(self) -> None:
+        self._http.close()
+
+    def get(self, path: str, reply: type[Model], **query: Any) -> Model:
+        return _parsed(self._send("GET", path, params=_given(query)), reply)
+
+    def items(
+        self, path: str, item: type[Model], limit: int | None = None, **query: Any
+    ) -> list[Model]:
+        """The first `limit` items of a list, or all of them."""
+        found: list[Model] = []
+        cursor = None
+        while limit is None or len(found) < limit:
+            size = _PAGE if limit is None else min(_PAGE, limit - len(found))
+            page = self.get(path, Page[item], limit=size, cursor=cursor, **query)  # type: ignore[valid-type]
+            found += page.items
+            if (cursor := page.next) is None:
+                break
+        return found
+
+    def post(
+        self, path: str, reply: type[Model], body: Mapping[str, Any] | None = None, **query: Any
+    ) -> Model:
+        return _parsed(self._send("POST", path, params=_given(query), json=body), reply)
+
+    def create(self, path: str, reply: type[Model], body: Mapping[str, Any]) -> Model:
+        """A POST that is safe to send again, and is when its reply is lost."""
+        headers = {"Idempotency-Key": secrets.token_hex(16)}
+        for attempt in _retries():
+            with attempt:
+                response = self._send("POST", path, json=body, headers=headers)
+        return _parsed(response, reply)
+
+    def patch(self, path: str, reply: type[Model], body: Mapping[str, Any]) -> Model:
+        return _parsed(self._send("PATCH", path, json=body), reply)
+
+    def delete(self, path: str, **query: Any) -> None:
+        self._send("DELETE", path, params=_given(query))
+
+    def upload(self, filename: str, content: Iterable[bytes]) -> Upload:
+        response = self._send("POST", "/uploads", params={"filename": filename}, content=content)
+        return _parsed(response, Upload)
+
+    @contextmanager
+    def stream(self, path: str, headers: Mapping[str, str] = {}) -> Iterator[httpx.Response]:
+        with reaching(self.server), self._http.stream("GET", path, headers=headers) as response:
+            if not response.is_success:
+                response.read()
+                raise failure_of(response)
+            yield response
+
+    def download(
+        self, path: str, target: Path, sha256: str, on_progress: Callable[[int], None]
+    ) -> None:
+        """Goes on after a dropped connection. `target` appears only once whole and checked."""
+        part = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
+        try:
+            with part.open("w+b") as file:
+                for attempt in _retries():
+                    with attempt, self.stream(path, {"Range": f"bytes={file.tell()}-"}) as response:
+                        if response.status_code != HTTPStatus.PARTIAL_CONTENT:
+                            file.truncate(file.seek(0))
+                        for chunk in response.iter_bytes():
+                            file.write(chunk)
+                            on_progress(file.tell())
+                file.seek(0)
+                if hashlib.file_digest(file, "sha256").hexdigest() != sha256:
+                    raise TowerwatchError(f"{target.name} arrived damaged. Download it again.")
+            part.replace(target)
+        finally:
+            part.unlink(missing_ok=True)
+
+    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        with reaching(self.server):
+            response = self._http.request(method, path, **options)
+        if not response.is_success:
+            raise failure_of(response)
+        return response
+
+
+def _retries() -> Iterable[stamina.Attempt]:
+    return stamina.retry_context(on=UnreachableError, attempts=4, timeout=None, wait_jitter=0.2)
+
+
+def _given(query: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in query.items() if value is not None}
+
+
+def _parsed(response: httpx.Response, reply: type[Model]) -> Model:
+    try:
+        return reply.model_validate_json(response.content)
+    except ValidationError as error:
+        raise TowerwatchError(
+            f"The reply from {response.url} cannot be read. Is it a Towerwatch server, and no "
+            "newer than this program?"
+        ) from error
