@@ -48,3 +48,10 @@ export const formatAge = (seconds: number) =>
 /** A param or a field of a spec. */
 export const formatSetting = (value: unknown) =>
   value === undefined ? "–" : typeof value === "string" ? value : JSON.stringify(value);
+
+export const plural = (count: number, noun: string) =>
+  `${COUNT.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Rounded down near the top, so that only a perfect score reads 100%. */
+export const formatShare = (share: number) =>
+  `${(share < 1 ? Math.min(99.9, share * 100) : 100).toFixed(1)}%`;

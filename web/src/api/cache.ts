@@ -1,0 +1,19 @@
+// The cache of replies, and how it recovers from failures.
+import { QueryClient } from "@tanstack/react-query";
+import { Refusal } from "./client";
+
+const RETRY_MS = 2000;
+
+/** For `refetchInterval`. A read that failed is tried again, unless it was refused. */
+export const every =
+  (milliseconds: number | false) =>
+  ({ state }: { state: { error: Error | null } }) =>
+    state.error instanceof Refusal ? false : state.error ? RETRY_MS : milliseconds;
+
+export const cache = new QueryClient({
+  defaultOptions: {
+    // A server on this machine answers even while the browser believes that it is offline.
+    queries: { networkMode: "always", retry: false, refetchInterval: every(false), gcTime: 60_000 },
+    mutations: { networkMode: "always", onSettled: () => void cache.invalidateQueries() },
+  },
+});

@@ -1,0 +1,16 @@
+// Short names for the API's generated types.
+import type { components } from "./schema";
+
+type Schemas = components["schemas"];
+
+export type Attempt = Schemas["Attempt"];
+export type Checkpoint = Schemas["Checkpoint"];
+export type Confusion = Schemas["Confusion"];
+export type MetricsEvent = Schemas["MetricsEvent"];
+export type Problem = Schemas["Problem"];
+export type Run = Schemas["Run"];
+export type RunBrief = Schemas["RunBrief"];
+export type RunState = Run["state"];
+export type Series = Schemas["Series"];
+export type WeightStats = Schemas["WeightStats"];
+export type Worker = Schemas["Worker"];

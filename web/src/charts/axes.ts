@@ -1,0 +1,34 @@
+// The ranges and ticks of a chart's axes, which must come out for any finite numbers.
+
+export function linearRange(low: number | null, high: number | null): [number, number] {
+  if (low === null || high === null) return [0, 1];
+  const size = Math.max(Math.abs(low), Math.abs(high));
+  const flat = high - low <= size * 1e-9;
+  const margin = flat ? size * 0.1 || 1 : (high - low) * 0.06;
+  return [low - margin, high + margin];
+}
+
+export function logRange(low: number | null, high: number | null): [number, number] {
+  if (low === null || high === null) return [1, 10];
+  const margin = Math.max(1.05, 10 ** ((Math.log10(high) - Math.log10(low)) * 0.012 + 0.02));
+  return [low / margin, high * margin];
+}
+
+/** Multiples of 1, 2 or 5 times a power of ten; about `count` of them. */
+export function linearTicks(low: number, high: number, count: number, finest = 0): number[] {
+  const rough = Math.max(finest, (high - low) / count);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const spacing = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+  const first = Math.ceil(low / spacing);
+  const ticks = Array.from({ length: count + 1 }, (_, n) => (first + n) * spacing);
+  return [...new Set(ticks)].filter((tick) => tick <= high);
+}
+
+export function logTicks(low: number, high: number, count: number): number[] {
+  const [from, to] = [Math.log10(low), Math.log10(high)];
+  if (to - from < 1) return linearTicks(low, high, count);
+  if (to - from > 3) return linearTicks(from, to, count, 1).map((power) => 10 ** power);
+  return [0, 1, 2, 3]
+    .flatMap((n) => [1, 3].map((factor) => factor * 10 ** (Math.floor(from) + n)))
+    .filter((tick) => low <= tick && tick <= high);
+}

@@ -1,0 +1,99 @@
+// How uPlot is set up: scales, axes, strokes and the cursor.
+import type uPlot from "uplot";
+import { formatTick } from "../format";
+import { themeColour } from "../shell/theme";
+import { linearRange, linearTicks, logRange, logTicks } from "./axes";
+import { colourOf } from "./grouping";
+import { lonePoints } from "./lines";
+
+export type Range = [from: number, to: number];
+
+export interface Look {
+  labels: string[];
+  log: boolean;
+  /** Each line then comes twice: as measured, drawn faintly, and smoothed. */
+  smooth: boolean;
+}
+
+const FONT = "11px Inter, system-ui, sans-serif";
+const MOST_DOTS = 40;
+
+function axis(splits: (plot: uPlot, low: number, high: number) => number[]): uPlot.Axis {
+  return {
+    font: FONT,
+    stroke: themeColour("muted"),
+    grid: { stroke: themeColour("grid"), width: 1 },
+    ticks: { show: false },
+    gap: 4,
+    // uPlot leaves out an axis unless it finds a spacing of its own, which `splits` then ignores.
+    space: Number.MIN_VALUE,
+    incrs: [10],
+    splits: (plot, _, low, high) => splits(plot, low, high),
+    filter: (_, ticks) => ticks,
+    values: (_, ticks) =>
+      ticks.map((tick, n) => formatTick(tick, Math.abs(tick - (ticks[n - 1] ?? ticks[1] ?? 0)))),
+  };
+}
+
+function widestLabel(labels: string[] | null) {
+  return 14 + 6.5 * Math.max(4, ...(labels ?? []).map((label) => label.length));
+}
+
+function stroke(label: string, faint: boolean): uPlot.Series {
+  const colour = themeColour(colourOf(label));
+  return {
+    stroke: colour,
+    alpha: faint ? 0.3 : 1,
+    width: faint ? 1 : 1.5,
+    points: {
+      show: true,
+      size: 4.5,
+      fill: colour,
+      filter: ({ data }, index) => {
+        const column = Array.from(data[index] ?? []);
+        const few = column.filter((value) => value !== undefined).length <= MOST_DOTS;
+        return few && !faint ? null : lonePoints(column);
+      },
+    },
+  };
+}
+
+export function plotOptions({ labels, log, smooth }: Look, zoom: () => Range | undefined) {
+  const xTicks = (plot: uPlot, low: number, high: number) => {
+    const room = Math.max(55, 9 * formatTick(high, (high - low) / 5).length);
+    return linearTicks(low, high, Math.max(2, Math.floor(plot.width / room)), 1);
+  };
+  return {
+    legend: { show: false },
+    padding: [8, 16, 0, 0],
+    cursor: {
+      y: false,
+      points: { show: false },
+      drag: { x: true, y: false, setScale: false, dist: 6 },
+      // The cursor alone is shared: a drag would otherwise zoom once for every chart.
+      sync: { key: "steps", filters: { pub: (type) => /move|leave/.test(type) } },
+    },
+    scales: {
+      x: {
+        time: false,
+        range: (_, low: number | null, high: number | null): Range => {
+          const [from, to] = zoom() ?? [low ?? 0, high ?? 0];
+          return from < to ? [from, to] : [from - 1, to + 1];
+        },
+      },
+      y: { distr: log ? 3 : 1, range: (_, low, high) => (log ? logRange : linearRange)(low, high) },
+    },
+    axes: [
+      { ...axis(xTicks), size: 24 },
+      {
+        ...axis((_, low, high) => (log ? logTicks : linearTicks)(low, high, 6)),
+        size: (_, values) => widestLabel(values),
+      },
+    ],
+    series: [
+      {},
+      ...labels.map((label) => stroke(label, smooth)),
+      ...(smooth ? labels.map((label) => stroke(label, false)) : []),
+    ],
+  } satisfies Partial<uPlot.Options>;
+}

@@ -1,0 +1,63 @@
+// Choose the columns that tell the listed runs apart.
+import type { RunBrief } from "../api/types";
+import { byImportance } from "../charts/grouping";
+
+export type Listed = Pick<RunBrief, "kind" | "params" | "summary" | "best">;
+
+const MOST_METRICS = 3;
+const MOST_PARAMS = 6;
+
+/** Defaults that follow other fields of a spec, and so would show one difference twice. */
+const FOLLOWERS = /^(schedule\.(total|every)_steps|validation\.batch_size|checkpoints\.|watch\.)/;
+
+/** A key in the syntax of `sort` and `filter`, which has two kinds of quote and no escapes. */
+export function searchKey(entity: string, name: string): string | null {
+  if (!name.includes("`")) return `${entity}.\`${name}\``;
+  return name.includes('"') ? null : `${entity}."${name}"`;
+}
+
+function tally(names: string[]) {
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return counts;
+}
+
+/** The metrics that most runs have; of those, validation first. */
+export function metricColumns(runs: Listed[]): string[] {
+  const counts = tally(runs.flatMap((run) => Object.keys(run.summary)));
+  const isVal = (name: string) => Number(/^(val|eval|test)/.test(name));
+  return [...counts]
+    .filter(([name]) => !/^system\/|^train\/(learning_rate|examples_per_second)$|top5/.test(name))
+    .sort(([a, m], [b, n]) => n - m || isVal(b) - isVal(a) || byImportance(a, b))
+    .slice(0, MOST_METRICS)
+    .map(([name]) => name);
+}
+
+/** The metric that picks most runs' best checkpoints. */
+export function bestMetric(runs: Listed[]): string | undefined {
+  const counts = tally(runs.flatMap((run) => (run.best ? [run.best.metric] : [])));
+  return [...counts].sort(([, m], [, n]) => n - m)[0]?.[0];
+}
+
+export function paramColumns(runs: Listed[]): string[] {
+  const counts = tally(runs.flatMap((run) => Object.keys(run.params)));
+  const variety = (name: string) => {
+    // A script's run lacks every field of a spec, which is no difference worth a column.
+    const kinds = new Set(runs.filter((run) => name in run.params).map((run) => run.kind));
+    const peers = runs.filter((run) => kinds.has(run.kind));
+    return new Set(peers.map((run) => JSON.stringify(run.params[name]))).size;
+  };
+  return [...counts]
+    .filter(([name]) => !FOLLOWERS.test(name))
+    .map(([name, count]) => ({ name, count, variety: variety(name) }))
+    .filter((param) => param.variety > 1)
+    .sort((a, b) => b.count - a.count || b.variety - a.variety || a.name.localeCompare(b.name))
+    .slice(0, MOST_PARAMS)
+    .map((param) => param.name);
+}
+
+/** What the list is sorted by stays in view, even if the runs on this page agree on it. */
+export function withSorted(names: string[], entity: string, sort: string): string[] {
+  const [, sorted, name] = /^-?(\w+)\.[`"](.+)[`"]$/s.exec(sort) ?? [];
+  return sorted === entity && name && !names.includes(name) ? [...names, name] : names;
+}
