@@ -78,7 +78,7 @@ def _parse(text: str, origin: str, schema: str = "safe") -> Any:
 
 
 def _as_json(value: Any) -> Any:
-    """What JSON lacks (dates, `.inf`, keys that are numbers) goes as text, for the server to name."""
+    """What JSON lacks (dates, `.inf`, numbers as keys) goes as text, for the server to name."""
     match value:
         case dict():
             return {str(key): _as_json(item) for key, item in value.items()}

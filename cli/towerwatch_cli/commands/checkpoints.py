@@ -44,7 +44,7 @@ def download(
     overwrite: Annotated[bool, option("--overwrite", "Replace files that exist.")] = False,
     server: Server = DEFAULT_SERVER,
 ) -> None:
-    """Save a checkpoint's model.keras, and beside it the card.json that says how to feed it."""
+    """Save the best model, and the card that says how to feed it."""
     api = Api(server)
     chosen = _with_model(api, run, checkpoint)
     named = output.suffix == ".keras"

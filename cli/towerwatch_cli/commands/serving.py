@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from towerwatch.connection import DEFAULT_PORT, DEFAULT_SERVER, TowerwatchError, server_url
+from towerwatch.wire.base import MAX_NAME_LENGTH
 from towerwatch_cli import parts
 from towerwatch_cli.options import Server, option
 from towerwatch_server.settings import ServerSettings
@@ -56,7 +57,6 @@ StopSeconds = Annotated[
 
 @app.command()
 def up(
-    context: typer.Context,
     demo: Annotated[bool, option("--demo", "Import a small data set and queue some runs.")] = False,
     home: Home = _HOME,
     host: Host = ServerSettings.host,
@@ -77,12 +77,25 @@ def up(
     """Run a server and a worker, and restart either if it dies."""
     from towerwatch_cli.up import run_both
 
-    run_both(_server_settings(context), _worker_settings(context, DEFAULT_SERVER), demo=demo)
+    serving = _server_settings(
+        home, host, port, database, root_path, lease_seconds, max_attempts, trash_days
+    )
+    working = _worker_settings(
+        DEFAULT_SERVER,
+        home,
+        worker_name,
+        gpus,
+        gpu_memory_fraction,
+        cpu_slots,
+        cache_gib,
+        outbox_gib,
+        stop_seconds,
+    )
+    run_both(serving, working, demo=demo)
 
 
 @app.command()
 def server(
-    context: typer.Context,
     home: Home = _HOME,
     host: Host = ServerSettings.host,
     port: Port = DEFAULT_PORT,
@@ -93,12 +106,14 @@ def server(
     trash_days: TrashDays = ServerSettings.trash_days,
 ) -> None:
     """Run the server alone."""
-    parts.run_server(_server_settings(context))
+    settings = _server_settings(
+        home, host, port, database, root_path, lease_seconds, max_attempts, trash_days
+    )
+    parts.run_server(settings)
 
 
 @app.command()
 def worker(
-    context: typer.Context,
     server: Server = DEFAULT_SERVER,
     home: Home = _HOME,
     worker_name: WorkerName = None,
@@ -110,27 +125,63 @@ def worker(
     stop_seconds: StopSeconds = WorkerSettings.stop_seconds,
 ) -> None:
     """Run a worker alone."""
-    parts.run_worker(_worker_settings(context, server))
+    settings = _worker_settings(
+        server,
+        home,
+        worker_name,
+        gpus,
+        gpu_memory_fraction,
+        cpu_slots,
+        cache_gib,
+        outbox_gib,
+        stop_seconds,
+    )
+    parts.run_worker(settings)
 
 
-def _server_settings(context: typer.Context) -> ServerSettings:
-    given = context.params
-    same = ("host", "port", "database", "root_path", "lease_seconds", "max_attempts", "trash_days")
-    return ServerSettings(Path(given["home"]).expanduser(), **{name: given[name] for name in same})
+def _server_settings(
+    home: Path,
+    host: str,
+    port: int,
+    database: str | None,
+    root_path: str,
+    lease_seconds: float,
+    max_attempts: int,
+    trash_days: float,
+) -> ServerSettings:
+    return ServerSettings(
+        home=home.expanduser(),
+        host=host,
+        port=port,
+        database=database,
+        root_path=root_path,
+        lease_seconds=lease_seconds,
+        max_attempts=max_attempts,
+        trash_days=trash_days,
+    )
 
 
-def _worker_settings(context: typer.Context, server: str) -> WorkerSettings:
-    given = context.params
+def _worker_settings(
+    server: str,
+    home: Path,
+    name: str | None,
+    gpus: str | None,
+    gpu_memory_fraction: float | None,
+    cpu_slots: int,
+    cache_gib: float,
+    outbox_gib: float,
+    stop_seconds: float,
+) -> WorkerSettings:
     return WorkerSettings(
         server=server_url(server),
-        home=Path(given["home"]).expanduser() / "worker",
-        name=(given["worker_name"] or socket.gethostname())[:100],
-        gpus=_gpu_indices(given["gpus"]),
-        gpu_memory_fraction=given["gpu_memory_fraction"],
-        cpu_slots=given["cpu_slots"],
-        cache_bytes=int(given["cache_gib"] * _GIB),
-        outbox_bytes=int(given["outbox_gib"] * _GIB),
-        stop_seconds=given["stop_seconds"],
+        home=home.expanduser() / "worker",
+        name=(name or socket.gethostname())[:MAX_NAME_LENGTH],
+        gpus=_gpu_indices(gpus),
+        gpu_memory_fraction=gpu_memory_fraction,
+        cpu_slots=cpu_slots,
+        cache_bytes=int(cache_gib * _GIB),
+        outbox_bytes=int(outbox_gib * _GIB),
+        stop_seconds=stop_seconds,
     )
 
 

@@ -73,7 +73,7 @@ def fork(
     server: options.Server = DEFAULT_SERVER,
     json: options.Json = False,
 ) -> None:
-    """Queue a run that goes on from a checkpoint with a changed spec, and print its id."""
+    """Go on from a checkpoint as a new run, with a changed spec."""
     api = Api(server)
     request = _given(
         checkpoint=checkpoint,
