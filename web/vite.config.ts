@@ -4,7 +4,12 @@ import { defineConfig } from "vite";
 export default defineConfig({
   // Relative addresses work under any path prefix.
   base: "./",
-  build: { outDir: "../server/towerwatch_server/static", emptyOutDir: true },
+  build: {
+    outDir: "../server/towerwatch_server/static",
+    emptyOutDir: true,
+    // TanStack Query's "use client" lines are for server rendering, and each would be a warning.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
+  },
   server: {
     proxy: { "/api": { target: process.env.TOWERWATCH_SERVER ?? "http://127.0.0.1:8470" } },
   },

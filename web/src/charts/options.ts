@@ -81,6 +81,7 @@ export function plotOptions({ labels, log, smooth }: Look, zoom: () => Range | u
           return from < to ? [from, to] : [from - 1, to + 1];
         },
       },
+      // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- the enum exists only in uPlot's types
       y: { distr: log ? 3 : 1, range: (_, low, high) => (log ? logRange : linearRange)(low, high) },
     },
     axes: [

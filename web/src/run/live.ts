@@ -40,7 +40,7 @@ function follow(id: string, seen: { current: string }) {
     // The browser would reconnect by itself, but gives up for good at a proxy's 502.
     source.onerror = () => {
       source.close();
-      timer = setTimeout(connect, RECONNECT_MS);
+      timer = window.setTimeout(connect, RECONNECT_MS);
     };
   };
   connect();

@@ -34,7 +34,8 @@ export function SearchBox({ value, onCommit, onEnterOnly, ...rest }: Props) {
       defaultValue={value}
       onChange={({ target }) => {
         clearTimeout(timer.current);
-        if (!onEnterOnly || !target.value) timer.current = setTimeout(commit, 200, target.value);
+        if (!onEnterOnly || !target.value)
+          timer.current = window.setTimeout(commit, 200, target.value);
       }}
       onKeyDown={({ key, currentTarget }) => {
         if (key === "Enter") commit(currentTarget.value);

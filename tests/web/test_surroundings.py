@@ -1,0 +1,86 @@
+"""The dashboard behind a path prefix, through a restart of its server, and in the dark."""
+
+import gzip
+import re
+
+import pytest
+from playwright.sync_api import expect
+from starlette.responses import Response
+
+from tests.support.server import listening, running_server
+from tests.web.reading import BLUE, button, chart, downloaded, ink, link
+from towerwatch_server.app import DASHBOARD
+from towerwatch_server.backend import open_backend
+from towerwatch_server.serve import HttpServer
+
+pytestmark = pytest.mark.heavy
+
+
+def behind_prefix(app):
+    """As a proxy does: take the prefix off, and serve nothing outside it."""
+
+    async def proxy(scope, receive, send):
+        if scope["type"] == "http" and not scope["path"].startswith("/prefix/"):
+            return await Response(status_code=404)(scope, receive, send)
+        path = scope.get("path", "").removeprefix("/prefix")
+        return await app({**scope, "path": path}, receive, send)
+
+    return proxy
+
+
+def test_o7_pages_streams_and_downloads_work_under_a_prefix(page, server, submit, worker):
+    submit("net", epochs=3)
+    attempt = worker.claim().start().epoch(0.5)
+    with open_backend(server.backend.settings) as backend:
+        http = HttpServer(backend)
+        http.config.app = behind_prefix(http.config.app)
+        with listening(http) as url:
+            page.goto(f"{url}/prefix/")
+            link(page, "net").click()
+            expect(chart(page, "loss")).to_contain_text("val 0.5000 at step 4")
+            attempt.epoch(0.25)
+            expect(chart(page, "loss")).to_contain_text("val 0.2500 at step 8")
+            assert downloaded(page, link(page, "Download best model"))[1] == b"model of net at 8"
+            page.goto("about:blank")
+
+
+def test_a_page_catches_up_after_an_outage_that_outlasted_its_events(
+    page, tmp_path, allowed_errors
+):
+    allowed_errors.append("net::ERR_")
+    home, settings = tmp_path / "restarted", {"with_duties": False}
+    with running_server(home, **settings) as first:
+        run = f"/runs/{first.api.write('/runs', {'name': 'script'})['id']}"
+        first.api.log(run, "loss", [3], [1])
+        page.goto(f"{first.url}/#{run[:14]}")  # an id's prefix will do
+        expect(chart(page, "loss")).to_contain_text("3 at step 1")
+    expect(page.get_by_role("alert")).to_contain_text("The server is not answering")
+    expect(chart(page, "loss")).to_contain_text("3 at step 1")
+
+    with running_server(home, **settings) as elsewhere:
+        elsewhere.api.log(run, "loss", [2], [2])
+        elsewhere.skip(3600)
+        elsewhere.clean()
+
+    with running_server(home, port=int(first.url.rpartition(":")[2]), **settings) as second:
+        expect(chart(page, "loss")).to_contain_text("2 at step 2")
+        expect(page.get_by_role("alert")).to_have_count(0)
+        second.api.log(run, "loss", [1], [3])
+        expect(chart(page, "loss")).to_contain_text("1 at step 3")
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen(page, api, track):
+    api.log(run := track(), "loss", [1, 2])
+    page.emulate_media(color_scheme="dark")
+    page.goto(f"/#{run}")
+    expect(page.locator("body")).to_have_css("background-color", re.compile(r"rgb\(\d\d,"))
+
+    button(page, "Light theme").click()
+    ink(chart(page, "loss"), BLUE)
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", re.compile(r"rgb\(2\d\d,"))
+
+
+def test_the_whole_script_stays_small():
+    sizes = [len(gzip.compress(script.read_bytes())) for script in DASHBOARD.rglob("*.js")]
+    assert 0 < sum(sizes) < 250_000
