@@ -1,0 +1,77 @@
+"""Everything that a run leaves behind and that a kill must not change."""
+
+import io
+import json
+
+import h5py
+
+from tests.support.datasets import noisy_patterns
+from tests.support.pictures import class_folders
+
+RESUMABLE = {
+    "dataset": "patterns",
+    "towers": 2,
+    "epochs": 4,
+    "batch_size": 8,
+    "model": {"width": 8, "dropout": 0.3},
+    "input": {"augment": ["flip_left_right", "shift", "brightness"]},
+    "optimizer": {"name": "adam"},
+    # Small batches make validation last long enough to be killed in.
+    "validation": {"batch_size": 2},
+    "watch": {"every_steps": 7},
+    "checkpoints": {"every_steps": 15, "keep_best": 2},
+}
+"""A run with all that makes a resume hard: towers, dropout, augmentation, batch norm and Adam."""
+
+_TIMED = "train/examples_per_second"
+
+
+def patterns_archive(count=900):
+    pixels, labels = noisy_patterns(count, classes=6)
+    train = count * 2 // 3 - 3
+    splits = ["train"] * train + ["val"] * (count - train)
+    return class_folders(pixels, [f"{split}/c{n}" for split, n in zip(splits, labels, strict=True)])
+
+
+def record_of(api, run):
+    """Floats survive JSON exactly, so equal records have equal bits."""
+    found = api.read(run)
+    record = {"state": found["state"], "step": found["step"], "best": found["best"]["step"]}
+    for name, summary in found["summary"].items():
+        if not name.startswith("system/"):
+            series = api.read(f"{run}/series", name=name)
+            record[f"steps of {name}"] = series["steps"]
+            if name != _TIMED:
+                record[name] = (series["values"], summary)
+    with h5py.File(io.BytesIO(api.get(f"{run}/weight-stats.h5").content)) as h5:
+        record |= {f"h5 {name}": h5[name][()].tolist() for name in h5}
+    record["epochs"] = list(api.items(f"{run}/epochs"))
+    record["confusion"] = [
+        api.read(f"{run}/confusion", epoch=epoch["epoch"]) for epoch in record["epochs"]
+    ]
+    same = ("kind", "step", "value", "best", "sha256", "state_sha256")
+    record["checkpoints"] = [[kept[f] for f in same] for kept in api.items(f"{run}/checkpoints")]
+    return record
+
+
+def differences(record, expected):
+    return sorted(name for name in record | expected if record.get(name) != expected.get(name))
+
+
+def events_of(api, run):
+    """All of an ended run's events, as (name, data)."""
+    messages = api.get(f"{run}/events").text.split("\n\n")
+    fields = [dict(line.partition(": ")[::2] for line in one.splitlines()) for one in messages]
+    return [(one["event"], json.loads(one["data"])) for one in fields if "event" in one]
+
+
+def restarts(api, run):
+    """For each attempt but the first: its start, and the newest checkpoint registered before it."""
+    starts = [attempt["start_step"] for attempt in api.read(run)["attempts"][1:]]
+    newest, checkpoints = 0, []
+    for name, data in events_of(api, run):
+        if name == "checkpoint":
+            newest = data["step"]
+        elif name == "rewind":
+            checkpoints.append(newest)
+    return list(zip(starts, checkpoints, strict=True))
