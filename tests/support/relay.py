@@ -15,6 +15,7 @@ class Relay:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         self.stalled = threading.Event()
+        self.cuts = 0
         self.requests = []
         """The first bytes of each."""
         self._released = threading.Event()
@@ -67,6 +68,7 @@ class Relay:
                 self.requests.append(data[:1000])
             if self._cut_on and self._cut_on[0] in data:
                 allowance[0], self._cut_on = self._cut_on[1], None
+                self.cuts += 1
             if self._stall_on and self._stall_on in data:
                 until_stall, self._stall_on = _PASSED_BEFORE_STALLING, None
             rest = data[until_stall:] if until_stall is not None else b""

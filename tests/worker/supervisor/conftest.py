@@ -1,0 +1,57 @@
+"""A real server and real workers, with stand-ins for NVIDIA's driver and for the training job."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import tests.support
+from tests.support.cluster import Cluster
+from tests.support.fake_worker import FakeWorker
+
+STAND_INS = Path(tests.support.__file__).with_name("stand_ins")
+
+
+class Rig(Cluster):
+    def __init__(self, folder, *flags):
+        super().__init__(folder, *flags)
+        self.set_gpus()
+        importer = FakeWorker(self.url, "importer")
+        importer.add_dataset(self.api)
+        importer.check_out()
+
+    def set_gpus(self, *gpus, error=None):
+        draft = self.folder / "gpus.draft"
+        draft.write_text(json.dumps({"gpus": gpus, "error": error}))
+        draft.replace(self.folder / "gpus.json")
+
+    def start_worker(self, *flags, **options):
+        stand_ins = {"PYTHONPATH": str(STAND_INS), "FAKE_GPUS": str(self.folder / "gpus.json")}
+        return super().start_worker(*flags, **{"TOWERWATCH_GPUS": "all", **stand_ins, **options})
+
+    def queue(self, name="steady", steps=1_000_000, priority=0, **spec):
+        """A run of the scripted job, which by default does not end by itself."""
+        spec = {"dataset": "shapes", "max_steps": steps, **spec}
+        return self.submit(spec, name=name, priority=priority)
+
+    def seen_by_child(self, run):
+        """The devices that the run's latest child was given."""
+        lines = self.api.get(f"{run}/log").text.splitlines()
+        return json.loads([line for line in lines if line.startswith('{"pid"')][-1])
+
+    def steps(self, run):
+        return self.api.read(f"{run}/series", name="train/loss")["steps"]
+
+    def outcomes(self, run):
+        return [attempt["outcome"] for attempt in self.api.read(run)["attempts"]]
+
+
+@pytest.fixture
+def server_flags():
+    return ["--max-attempts", 2]
+
+
+@pytest.fixture
+def rig(tmp_path, server_flags):
+    with Rig(tmp_path, *server_flags) as started:
+        yield started
