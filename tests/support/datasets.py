@@ -58,10 +58,27 @@ def store(bench, pixels, labels, train, per_shard=16):
     return DatasetFiles(facts=facts, index=index, shards=shards)
 
 
-def train_job(dataset, *, run="a" * 32, start=START, **spec):
+def facts_of(train=100, classes=3, size=(8, 8), channels=1):
+    """Of a data set that has no files."""
+    return DatasetFacts(
+        classes=[f"class{label}" for label in range(classes)],
+        splits={"train": train, "validation": classes},
+        class_counts={},
+        fingerprint="0" * 64,
+        median_size=list(size),
+        channels=channels,
+        max_side=512,
+    )
+
+
+def resolved(facts, *, start=START, **spec):
     draft = RunSpec.model_validate({"dataset": "synthetic@1", **spec})
-    resolved = resolve(draft, dataset.facts, gpus_registered=False, start=start)
-    return TrainJob(run=run, name="trial", spec=resolved, dataset=dataset, resume=None)
+    return resolve(draft, facts, gpus_registered=False, start=start)
+
+
+def train_job(dataset, *, run="a" * 32, start=START, **spec):
+    spec = resolved(dataset.facts, start=start, **spec)
+    return TrainJob(run=run, name="trial", spec=spec, dataset=dataset, resume=None)
 
 
 def resumed(job, child, checkpoint):

@@ -1,0 +1,195 @@
+"""A spec's defaults follow from its data set, and what cannot work is refused by name."""
+
+import json
+import re
+from pathlib import Path
+from typing import get_args
+
+import pytest
+from pydantic import ValidationError
+from ruamel.yaml import YAML
+
+from tests.support.datasets import facts_of, resolved
+from towerwatch.spec.changes import merged
+from towerwatch.spec.parts import Section
+from towerwatch.spec.resolve import SpecError, resolve
+from towerwatch.spec.schema import RunSpec
+
+ROOT = Path(__file__).parents[2]
+DIGITS = facts_of(train=1437, classes=10, size=(8, 8), channels=1)
+FASHION = facts_of(train=60_000, classes=10, size=(28, 28), channels=1)
+PHOTOS = facts_of(train=320, classes=5, size=(240, 320), channels=3)
+
+
+@pytest.mark.parametrize(
+    ("facts", "size", "stages", "pooling", "batch_size"),
+    [
+        (DIGITS, [8, 8], 1, "flatten", 32),
+        (FASHION, [28, 28], 2, "flatten", 64),
+        (PHOTOS, [72, 96], 4, "average", 32),
+        (facts_of(train=3, size=(1, 2)), [4, 4], 1, "flatten", 3),
+        (facts_of(size=(10, 512)), [4, 96], 1, "average", 32),
+    ],
+    ids=["digits", "fashion", "photos", "specks", "strips"],
+)
+def test_the_data_set_chooses_the_shape_of_the_run(facts, size, stages, pooling, batch_size):
+    spec = resolved(facts)
+    assert (spec.input.size, spec.input.channels) == (size, facts.channels)
+    assert (spec.model.stages, spec.model.pooling) == (stages, pooling)
+    assert spec.batch_size == spec.validation.batch_size == batch_size
+
+
+@pytest.mark.parametrize(("towers", "batch_size"), [(2, 32), (3, 30), (48, 48)])
+def test_the_default_batch_is_shared_evenly(towers, batch_size):
+    assert resolved(DIGITS, towers=towers).batch_size == batch_size
+
+
+def test_the_model_follows_the_size_that_was_asked_for():
+    spec = resolved(PHOTOS, input={"size": 16, "channels": 1})
+    assert (spec.input.size, spec.input.channels) == ([16, 16], 1)
+    assert (spec.model.stages, spec.model.pooling) == (2, "flatten")
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "momentum"),
+    [("adam", 0.002, 0.9), ("adamw", 0.002, 0.9), ("rmsprop", 0.001, 0), ("sgd", 0.05, 0.9)],
+)
+def test_each_optimizer_has_its_own_defaults(name, rate, momentum):
+    optimizer = resolved(DIGITS, optimizer={"name": name}).optimizer
+    assert (optimizer.learning_rate, optimizer.momentum) == (rate, momentum)
+
+
+def test_a_zero_is_not_taken_for_a_missing_value():
+    assert resolved(DIGITS, optimizer={"name": "sgd", "momentum": 0}).optimizer.momentum == 0
+
+
+@pytest.mark.parametrize(
+    ("checkpoints", "mode"),
+    [({}, "min"), ({"metric": "val/accuracy"}, "max"), ({"mode": "max"}, "max")],
+)
+def test_the_mode_follows_the_metric(checkpoints, mode):
+    assert resolved(DIGITS, checkpoints=checkpoints).checkpoints.mode == mode
+
+
+@pytest.mark.parametrize(
+    ("fields", "gpus", "deterministic"),
+    [
+        ({}, False, True),
+        ({}, True, False),
+        ({"device": "cpu"}, True, True),
+        ({"device": "gpu"}, False, False),
+        ({"deterministic": True}, True, True),
+        ({"xla": True}, False, False),
+    ],
+)
+def test_a_run_is_deterministic_where_that_is_free(fields, gpus, deterministic):
+    spec = resolve(RunSpec(dataset="d@1", **fields), DIGITS, gpus_registered=gpus)
+    assert spec.deterministic is deterministic
+
+
+@pytest.mark.parametrize("length", [{}, {"max_steps": 7}])
+@pytest.mark.parametrize("schedule", ["constant", "step", "poly", "cosine"])
+def test_a_resolved_spec_can_be_submitted_again_and_no_default_moves(schedule, length):
+    first = resolved(PHOTOS, schedule={"name": schedule, "slow_start_steps": 2}, **length)
+    again = RunSpec.model_validate_json(first.model_dump_json())
+    assert resolve(again, FASHION, gpus_registered=True) == first
+
+
+@pytest.mark.parametrize("written", [False, None, "no", "off", "none"])
+def test_augmentation_can_be_switched_off_as_yaml_spells_it(written):
+    assert resolved(PHOTOS, input={"augment": written}).input.augment == "none"
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"towers": 4, "batch_size": 3}, ["batch_size"]),
+        ({"batch_norm": "per_tower", "batch_size": 321}, ["batch_size"]),
+        ({"xla": True, "deterministic": True}, ["xla"]),
+        ({"xla": True, "towers": 2}, ["xla"]),
+        ({"input": {"size": [7, 64]}, "model": {"stages": 3}}, ["model.stages"]),
+        ({"checkpoints": {"metric": "val/top5_accuracy"}}, ["checkpoints.metric"]),
+        ({"xla": True, "towers": 2, "batch_size": 1}, ["batch_size", "xla"]),
+    ],
+)
+def test_every_conflict_is_named(fields, named):
+    with pytest.raises(SpecError) as refusal:
+        resolved(PHOTOS, **fields)
+    assert [error.field for error in refusal.value.errors] == named
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"towers": 4, "batch_size": 4},
+        {"batch_norm": "per_tower", "batch_size": 320},
+        {"batch_size": 1000},
+        {"xla": True, "towers": 2, "batch_norm": "per_tower"},
+        {"input": {"size": [8, 64]}, "model": {"stages": 3}},
+    ],
+)
+def test_what_only_just_fits_is_accepted_as_written(fields):
+    spec = resolved(PHOTOS, **fields).model_dump()
+    assert merged(spec, fields) == spec
+
+
+@pytest.mark.parametrize(
+    ("fields", "where"),
+    [
+        ({"epochs": 0}, "epochs"),
+        ({"epochs": True}, "epochs"),
+        ({"epochs": 2.5}, "epochs"),
+        ({"epochs": 2, "max_steps": 2}, ""),
+        ({"seed": -1}, "seed"),
+        ({"towers": 65}, "towers"),
+        ({"model": {"dropout": 1}}, "model.dropout"),
+        ({"input": {"size": [8, 8, 8]}}, "input.size"),
+        ({"input": {"channels": 2}}, "input.channels"),
+        ({"input": {"channels": True}}, "input.channels"),
+        ({"optimizer": {"learning_rate": 0}}, "optimizer.learning_rate"),
+        ({"optimizer": {"learning_rate": "NaN"}}, "optimizer.learning_rate"),
+        ({"optimizer": {"learning_rate": 1e39}}, "optimizer.learning_rate"),
+        ({"optimizer": {"lr": 0.1}}, "optimizer.lr"),
+        ({"schedule": {"name": "cosine", "power": 2}}, "schedule"),
+        ({"schedule": {"name": "step", "every_steps": 2, "boundaries": [3]}}, "schedule"),
+        ({"schedule": {"slow_start_learning_rate": 0.1}}, "schedule"),
+        ({"early_stopping": {}}, "early_stopping.patience"),
+        # Accepting these would promise something that training does not do.
+        ({"preset": "se-resnet-cosine"}, "preset"),
+        ({"init": {"hub": "timm/resnet18.a1_in1k"}}, "init"),
+        ({"model": {"name": "resnet_v2"}}, "model.name"),
+        ({"loss": {"name": "focal"}}, "loss.name"),
+        ({"optimizer": {"accumulate_steps": 2}}, "optimizer.accumulate_steps"),
+        ({"validation": {"tta": "flips"}}, "validation.tta"),
+    ],
+)
+def test_a_bad_field_is_refused_where_it_stands(fields, where):
+    with pytest.raises(ValidationError) as refusal:
+        RunSpec.model_validate({"dataset": "d", **fields})
+    assert [".".join(error["loc"]) for error in refusal.value.errors()] == [where]
+
+
+def test_bounds_reach_the_json_schema_under_their_standard_names():
+    schema = json.dumps(RunSpec.model_json_schema())
+    assert "exclusiveMinimum" in schema
+    assert not re.findall(r'"[gl][te]":', schema)
+
+
+def test_the_manual_lists_every_field():
+    def paths(section, prefix=""):
+        for name, field in section.model_fields.items():
+            kinds = get_args(field.annotation) or [field.annotation]
+            if isinstance(kinds[0], type) and issubclass(kinds[0], Section):
+                yield from paths(kinds[0], f"{prefix}{name}.")
+            else:
+                yield prefix + name
+
+    manual = (ROOT / "docs" / "spec.md").read_text(encoding="utf-8")
+    fields = manual.partition("## Fields")[2].partition("\n## ")[0]
+    assert sorted(re.findall(r"^\| `([\w.]+)` \|", fields, re.MULTILINE)) == sorted(paths(RunSpec))
+
+
+def test_the_fashion_mnist_example_is_a_spec_for_two_towers():
+    fields = YAML(typ="safe").load(ROOT / "examples" / "fashion-mnist.yaml")
+    spec = resolved(FASHION, **fields)
+    assert (spec.dataset, spec.towers) == ("fashion-mnist", 2)
