@@ -1,4 +1,4 @@
-"""A one-stage convnet in float64 NumPy, with gradients by finite differences."""
+"""The convnet in float64 NumPy, with gradients by finite differences."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 MODEL = {"width": 2, "stages": 1, "pooling": "flatten", "dropout": 0}
 
 
-def forward(weights, pixels, training=True):
+def forward(weights, pixels, training=True, pooling="flatten"):
     """The activations by name. The last are the logits."""
 
     def convolve(x, name):
@@ -22,17 +22,21 @@ def forward(weights, pixels, training=True):
         standard = (x - mean) / np.sqrt(variance + 1e-3)
         return standard * weights[f"{name}/gamma"] + weights[f"{name}/beta"]
 
-    x = convolve(pixels[..., None] / 127.5 - 1, "stage1/conv1")
-    count, height, width, filters = x.shape
-    pooled = x.reshape(count, height // 2, 2, width // 2, 2, filters).max((2, 4))
-    first = normalize(pooled, "stage1/norm1").clip(0)
-    second = normalize(convolve(first, "stage1/conv2"), "stage1/norm2").clip(0)
-    logits = second.reshape(count, -1) @ weights["head/logits/kernel"] + weights["head/logits/bias"]
-    return {"stage1/relu1": first, "stage1/relu2": second, "head/logits": logits}
+    x, activations = pixels[..., None] / 127.5 - 1, {}
+    for stage in sorted({path.split("/")[0] for path in weights} - {"head"}):
+        x = convolve(x, f"{stage}/conv1")
+        count, height, width, filters = x.shape
+        x = x.reshape(count, height // 2, 2, width // 2, 2, filters).max((2, 4))
+        x = activations[f"{stage}/relu1"] = normalize(x, f"{stage}/norm1").clip(0)
+        x = convolve(x, f"{stage}/conv2")
+        x = activations[f"{stage}/relu2"] = normalize(x, f"{stage}/norm2").clip(0)
+    features = x.mean((1, 2)) if pooling == "average" else x.reshape(count, -1)
+    logits = features @ weights["head/logits/kernel"] + weights["head/logits/bias"]
+    return activations | {"head/logits": logits}
 
 
-def loss(weights, pixels, labels, training=True):
-    logits = forward(weights, pixels, training)["head/logits"]
+def loss(weights, pixels, labels, training=True, pooling="flatten"):
+    logits = forward(weights, pixels, training, pooling)["head/logits"]
     return np.mean(np.log(np.exp(logits).sum(1)) - logits[np.arange(len(labels)), labels])
 
 

@@ -10,6 +10,7 @@ def towers(folder):
     """Have each replica write down, as it runs, the examples it counts and its dropout masks."""
     import keras
     import tensorflow as tf
+    from tensorflow.python.framework.config import is_op_determinism_enabled
 
     from towerwatch_worker.training.towers import Towers
 
@@ -26,6 +27,7 @@ def towers(folder):
             note("examples", tf.boolean_mask(pixels[:, 0, 0, 0], own))
             return function(*given)
 
+        Path(folder, "determinism").write_text(str(is_op_determinism_enabled()))
         return run(self, on_tower, arguments)
 
     def noting_dropout(self, inputs, training=False, call=keras.layers.Dropout.call):

@@ -34,6 +34,7 @@ def test_a_loss_that_is_not_finite_is_reported_and_ends_the_run(bench, dataset):
         assert all(np.isfinite(array).all() for array in read_state(child, checkpoint)[0].values())
 
 
+@pytest.mark.slow
 def test_a_gradient_that_is_not_finite_ends_a_float32_run(bench, dataset):
     child = run_with_spy(bench, train_job(dataset), "gradient_of_nan")
     assert child.outcome.outcome == "failed"

@@ -90,12 +90,14 @@ def test_an_overflow_skips_the_update_and_halves_the_saved_scale(bench, half_job
     assert np.isfinite(series(child)["train/loss"]).all()
 
 
+@pytest.mark.slow
 def test_bfloat16_needs_no_loss_scale(bench, dataset):
     child = succeed(bench, train_job(dataset, precision="mixed_bfloat16", epochs=1, **SPEC))
     assert_first_step_is_close(child, [slice(TRAIN)], tolerance=0.2)
     assert read_state(child, last_checkpoint(child))[1]["loss_scale"] is None
 
 
+@pytest.mark.slow
 def test_xla_compiles_a_step_with_batch_norm_on_each_tower(bench, dataset, monkeypatch, tmp_path):
     monkeypatch.setenv("XLA_FLAGS", f"--xla_dump_to={tmp_path}")
     job = train_job(dataset, xla=True, towers=2, batch_norm="per_tower", epochs=1, **SPEC)

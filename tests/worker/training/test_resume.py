@@ -156,6 +156,7 @@ def test_a_fork_of_a_run_that_stopped_early_trains_on_with_its_changes(bench, da
     ]
 
 
+@pytest.mark.slow
 def test_a_fork_in_mid_epoch_can_change_the_batch_and_turn_momentum_on(bench, dataset):
     plain = {"name": "sgd", "momentum": 0}
     job = train_job(

@@ -101,8 +101,9 @@ def test_validation_scores_are_means_over_examples(runs, towers):
 
 @pytest.fixture(scope="module")
 def per_tower(bench, dataset):
-    model = {**oracle.MODEL, "width": 8, "dropout": 0.5}
+    model = {**oracle.MODEL, "width": 8, "dropout": 0.3}
     spec = {"towers": 2, "batch_norm": "per_tower", "batch_size": BATCH, "epochs": 2}
+    spec |= {"seed": 1, "deterministic": False}
     return succeeded(run_with_spy(bench, train_job(dataset, model=model, **spec), "towers"))
 
 
@@ -114,3 +115,18 @@ def test_per_tower_batch_norm_drops_the_ragged_batch_but_validates_all(per_tower
 def test_dropout_differs_on_every_tower_and_step(per_tower):
     masks = joined(noted(per_tower, "masks", 2))
     assert len({tuple(mask) for mask in masks}) == len(masks) == 2 * 6
+    assert np.mean(masks) == pytest.approx(1 - 0.3, abs=0.05)
+
+
+def test_the_seed_alone_decides_the_first_weights(runs, per_tower):
+    one, four, reseeded = (
+        weights(child, child.reports("checkpoint")[0])["stage1/conv1/kernel"]
+        for child in (runs[1], runs[4], per_tower)
+    )
+    assert np.array_equal(one, four)
+    assert not np.allclose(one, reseeded)
+
+
+def test_tensorflow_is_deterministic_only_when_asked(runs, per_tower):
+    noticed = [(child.folder.path / "determinism").read_text() for child in (runs[2], per_tower)]
+    assert noticed == ["True", "False"]

@@ -87,7 +87,13 @@ def rmsprop(slots, gradient, rate, step):
 
 
 @pytest.mark.parametrize(
-    ("name", "rule"), [("sgd", sgd), ("adam", adam), ("adamw", adam), ("rmsprop", rmsprop)]
+    ("name", "rule"),
+    [
+        ("sgd", sgd),
+        ("adam", adam),
+        ("adamw", adam),
+        pytest.param("rmsprop", rmsprop, marks=pytest.mark.slow),
+    ],
 )
 def test_updates_follow_the_rule_with_clipping_decay_and_schedule(trained, batches, name, rule):
     child, saved = trained(name)
