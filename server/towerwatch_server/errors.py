@@ -22,12 +22,14 @@ class NotFoundError(RefusalError):
     status = 404
 
 
-class StalledError(RefusalError):
-    status = 408
-
-
 class ConflictError(RefusalError):
     status = 409
+
+
+class TryAgainError(RefusalError):
+    """The same request may well succeed. Workers send it again, where a 4xx ends their job."""
+
+    status = 503
 
 
 class InvalidError(RefusalError):

@@ -12,7 +12,7 @@ from towerwatch.wire.reports import BlobRef
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.errors import StalledError
+from towerwatch_server.errors import TryAgainError
 from towerwatch_server.http.downloads import Download
 
 _BUFFER = 1 << 20
@@ -64,7 +64,7 @@ class _Incoming:
         with self._backend.db.write() as tx:
             row = tx.first(mine.values(unused_since=None, **values).returning(blobs))
         if row is None:
-            raise StalledError("The upload stalled for so long that it was dropped. Send it again.")
+            raise TryAgainError("The upload stalled until it was dropped. Send it again.")
         return row
 
 

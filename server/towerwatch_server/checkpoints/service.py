@@ -64,10 +64,11 @@ def find(tx: Tx, run: Row, ref: str, *, scored: bool = False) -> Row:
     else:
         uid = run.best["checkpoint"] if ref == "best" and run.best else ref
         row = tx.first(checkpoints.select().filter_by(run_id=run.id, uid=uid))
+    if row is None and ref == "latest" and not scored:
+        raise NotFoundError(f"The run has no checkpoint yet. Its state is {run.state}.")
     if row is None and ref in ("best", "latest"):
-        raise NotFoundError(
-            f"The run has no {ref} checkpoint: it is {run.state}, and no epoch has been scored."
-        )
+        lacking = "a finite score" if ref == "best" else "a model"
+        raise NotFoundError(f"The run has no checkpoint with {lacking}. Its state is {run.state}.")
     if row is None:
         raise NotFoundError(f"The run has no checkpoint {ref!r}. It may have been pruned.")
     if scored and row.model_blob_id is None:

@@ -90,10 +90,16 @@ def _outlines(tx: Tx, series_id: int, selection: Selection) -> Sequence[Row]:
 
 def _stand_ins(outlines: Sequence[Row], selection: Selection) -> dict[int, PointArray]:
     """The two extremes of each chunk that is too narrow for the chart to show more of it."""
-    if selection.max_points is None or not outlines:
+    # Steps known to be in the reply. A chunk that spans the range may have no point inside it.
+    ends = [
+        step
+        for chunk in outlines
+        for step in (chunk.first_step, chunk.last_step)
+        if selection.from_step <= step <= selection.to_step
+    ]
+    if selection.max_points is None or not ends:
         return {}
-    first = max(selection.from_step, min(chunk.first_step for chunk in outlines))
-    last = min(selection.to_step, max(chunk.last_step for chunk in outlines))
+    first, last = min(ends), max(ends)
     inner = [chunk for chunk in outlines if first < chunk.first_step and chunk.last_step < last]
     if sum(chunk.points for chunk in inner) <= selection.max_points:
         return {}

@@ -56,7 +56,7 @@ def _envelope(
     """The lowest and the highest candidate in each of `count / 2` equal stretches."""
     if len(candidates) <= count:
         return candidates
-    if count < 2:
+    if count < 4:  # tsdownsample panics at a single stretch, whose extremes are landmarks anyway.
         return candidates[:0]
     along = positions[candidates]
     axes = (along, values[candidates]) if along[0] < along[-1] else (values[candidates],)

@@ -89,7 +89,9 @@ def test_no_device_is_given_twice_and_each_job_gets_what_it_asked_for(cluster):
 def test_every_job_is_considered_by_priority_and_has_a_reason(cluster):
     plan, queued = place(*cluster), cluster[2]
     assert Counter(plan.order) == Counter(queued)
-    assert [job.priority for job in plan.order] == sorted((j.priority for j in queued), reverse=True)
+    assert [job.priority for job in plan.order] == sorted(
+        (j.priority for j in queued), reverse=True
+    )
     assert all(plan.reasons[job.id] for job in queued)
 
 

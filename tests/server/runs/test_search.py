@@ -1,0 +1,103 @@
+"""Listing runs: filters, sorting, chosen fields and pages."""
+
+import base64
+import math
+
+import pytest
+
+
+@pytest.fixture
+def names(api, track):
+    """Five runs, made in the order a to e. Returns a function that lists them by name."""
+    made = {
+        "a": ([0.9, 0.2], {"params": {"lr": 0.1, "opt": {"name": "adam"}}, "tags": {"by": "Éva"}}),
+        "b": ([0.1, 0.5], {"params": {"lr": 10, "opt": {"name": "sgd"}}, "notes": "100% Überfit"}),
+        "c": ([0.3, math.nan], {"params": {"lr": 9, "path": "C:\\it's"}, "project": "side"}),
+        "d": ([], {"params": {"lr": "auto"}, "group": "sweep"}),
+        "e": ([math.inf], {}),
+    }
+    for name, (losses, fields) in made.items():
+        run = track(name=name, **fields)
+        api.log(run, "val/loss", losses)
+    api.write(f"{run}/finish", {"state": "failed"})
+    return lambda **params: "".join(api.column("/runs", "name", **params))
+
+
+def test_filters(names):
+    expected = {
+        "metrics.`val/loss` < 0.3": "a",
+        "metrics.`val/loss` > 1e300": "e",
+        'min."val/loss" <= 0.2 AND max.`val/loss` != 0.9': "b",
+        "metrics.`val/loss` is null": "dc",
+        "params.`opt.name` = 'adam'": "a",
+        "params.opt.name not in ('adam', 'rmsprop')": "b",
+        "params.lr > 2": "cb",
+        "params.lr = 'auto'": "d",
+        "params.path like 'C:\\it''_'": "c",
+        "tags.by ilike 'éV%'": "a",
+        "tags.by like 'éV%'": "",
+        "name in ('a', 'e') and attributes.state = 'failed'": "e",
+        "project = 'side' and step >= 2": "c",
+        "group is not null": "d",
+        "name = 'x''; DROP TABLE runs; --'": "",
+    }
+    assert {text: names(filter=text) for text in expected} == expected
+
+
+def test_project_state_and_words(names):
+    assert names() == "edcba"
+    assert names(project="side") == "c"
+    assert names(state="failed,lost") == "e"
+    assert names(q="überFIT 100%") == "b"
+    assert names(q="swee") == "d"
+    assert names(q="_") == ""
+
+
+def test_nan_and_missing_values_sort_last_in_both_directions_on_any_page_size(names):
+    expected = {
+        "metrics.`val/loss`": "abedc",
+        "-metrics.`val/loss`": "ebadc",
+        "min.`val/loss`": "baced",
+        "params.lr": "acbde",
+        "-params.lr": "bcade",
+        "-project": "cedba",
+        "created_at": "abcde",
+    }
+    for limit in (1, 100):
+        assert {key: names(sort=key, limit=limit) for key in expected} == expected
+
+
+def test_a_run_that_arrives_between_pages_shifts_nothing(api, track, names):
+    page = api.read("/runs", limit=2)
+    track(name="late")
+    assert [run["name"] for run in api.read("/runs", cursor=page["next"])["items"]] == list("cba")
+
+
+def test_fields_narrow_the_open_ended_parts(api, names):
+    (run,) = api.items("/runs", filter="name = 'a'", fields="params.lr,tags")
+    assert (run["summary"], run["params"], run["tags"]) == ({}, {"lr": 0.1}, {"by": "Éva"})
+
+
+def test_best_is_the_value_at_the_best_checkpoint(api, submit, worker):
+    submit("overfit"), submit("steady")
+    worker.claim().start().finish(0.1, 0.5, 0.9)
+    worker.claim().start().finish(0.4, 0.3, 0.2)
+    assert api.column("/runs", "name", sort="best.`val/loss`") == ["overfit", "steady"]
+    assert api.column("/runs", "name", sort="metrics.`val/loss`") == ["steady", "overfit"]
+
+
+def test_a_search_that_cannot_be_read_says_why(api):
+    wrong_order = base64.urlsafe_b64encode(b'["a", 1]').decode()
+    for parameter, text, words in (
+        ("filter", "metrics.loss <", "ends too soon"),
+        ("filter", "a = 1 or b = 2", "from 'or b = 2'"),
+        ("filter", "nmae = 'x'", "Did you mean 'name'?"),
+        ("filter", "metrics.loss = 'low'", "with a number"),
+        ("filter", "name like 3", "text in quotes"),
+        ("filter", "metrcs.loss < 1", "should start with one of"),
+        ("sort", "name,step", "one key"),
+        ("fields", "sumary", "Did you mean 'summary'?"),
+        ("cursor", wrong_order, "start again"),
+        ("limit", "1001", "1000"),
+    ):
+        assert words in api.refused("/runs", method="GET", params={parameter: text})[parameter]
