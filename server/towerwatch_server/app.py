@@ -9,6 +9,7 @@ from towerwatch_server.backend import Backend
 from towerwatch_server.checkpoints import routes as checkpoints
 from towerwatch_server.datasets import routes as datasets
 from towerwatch_server.events import routes as events
+from towerwatch_server.http.body_limit import BodyLimit
 from towerwatch_server.http.guard import LoopbackGuard
 from towerwatch_server.http.openapi import complete_openapi
 from towerwatch_server.http.problems import install_handlers, problem
@@ -53,6 +54,7 @@ def build_app() -> FastAPI:
     else:
         app.add_api_route("/", _no_dashboard, include_in_schema=False)
     install_handlers(app)
+    app.add_middleware(BodyLimit)
     app.add_middleware(LoopbackGuard)
     complete_openapi(app)
     return app

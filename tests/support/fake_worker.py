@@ -63,10 +63,13 @@ class Attempt:
         self.step, self._log_end = 0, 0
         worker.holding.add(self.id)
 
+    @property
+    def headers(self):
+        return {protocol.ATTEMPT_TOKEN_HEADER: self.token, "Content-Type": "application/json"}
+
     def request(self, method, path, **options):
-        headers = {protocol.ATTEMPT_TOKEN_HEADER: self.token, "Content-Type": "application/json"}
         url = f"/attempts/{self.id}{path}"
-        return self.worker.http.request(method, url, headers=headers, **options)
+        return self.worker.http.request(method, url, headers=self.headers, **options)
 
     def heartbeat(self, **system):
         """What the server asks for: None, `cancel`, `pause` or `preempt`."""

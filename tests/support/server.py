@@ -21,7 +21,7 @@ class Api(httpx.Client):
         super().__init__(base_url=url + path, timeout=120, trust_env=False, verify=False)
 
     def read(self, path, expect=200, **params):
-        return checked(self.get(path, params=params), expect)
+        return checked(self.get(path, params=params or None), expect)
 
     def write(self, path, body=None, expect=None, method="POST", **options):
         return checked(self.request(method, path, json=body, **options), expect)

@@ -1,5 +1,6 @@
 """List a data set's examples and show their pictures, from its index and shards."""
 
+import hashlib
 import io
 from functools import lru_cache
 
@@ -51,12 +52,14 @@ def picture(backend: Backend, ref: str, number: int, size: int | None) -> Downlo
         key = tx.scalar(shard)
     if key is None:
         raise NotFoundError(f"The data set {address(dataset)} has been deleted.")
-    image = decode_record(b"".join(backend.store.read(key, row.offset, row.offset + row.length)))
+    record = b"".join(backend.store.read(key, row.offset, row.offset + row.length))
+    image = decode_record(record)
     if size is not None:
         image.thumbnail((size, size))
     png = io.BytesIO()
     image.save(png, "PNG", compress_level=1, icc_profile=None)
-    return Download.of(png.getvalue(), f"{dataset.facts['fingerprint']}-{number}-{size or 0}")
+    # Not the fingerprint: versions that share one can hold their pictures in different orders.
+    return Download.of(png.getvalue(), hashlib.sha256(png.getvalue()).hexdigest())
 
 
 def _open(backend: Backend, ref: str) -> tuple[Row, DatasetIndex]:

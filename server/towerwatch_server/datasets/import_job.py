@@ -1,5 +1,6 @@
 """The `import` job, as the server sees it."""
 
+from towerwatch.wire.base import made_storable
 from towerwatch.wire.protocol import ImportJob
 from towerwatch.wire.reports import Imported, Problems, Progress, Report, ShardWritten
 from towerwatch_server.blobs import service as blobs
@@ -29,8 +30,8 @@ def _record(tx: Tx, lease: Lease, report: Report) -> None:
         case Progress():
             tx.update(datasets, dataset_id, progress=report.fraction)
         case Problems():
-            rows = [{"dataset_id": dataset_id, **item.model_dump()} for item in report.problems]
-            tx.each(problems.insert(), rows)
+            rows = [{key: made_storable(text) for key, text in item} for item in report.problems]
+            tx.each(problems.insert().values(dataset_id=dataset_id), rows)
         case ShardWritten():
             uploaded_blob(tx, lease, report.file)
         case Imported():
@@ -41,6 +42,7 @@ def _record(tx: Tx, lease: Lease, report: Report) -> None:
 
 def _store(tx: Tx, lease: Lease, report: Imported) -> None:
     dataset_id = lease.job.dataset_id
+    _discard_result(tx, dataset_id)
     rows = [
         {"dataset_id": dataset_id, "number": number, "blob_id": uploaded_blob(tx, lease, shard)}
         for number, shard in enumerate(report.shards)
@@ -49,6 +51,7 @@ def _store(tx: Tx, lease: Lease, report: Imported) -> None:
     tx.update(
         datasets,
         dataset_id,
+        progress=1.0,
         facts=report.facts,
         index_blob_id=uploaded_blob(tx, lease, report.index),
         size_bytes=sum(file.size for file in (report.index, *report.shards)),
@@ -57,7 +60,9 @@ def _store(tx: Tx, lease: Lease, report: Imported) -> None:
 
 def _settle(tx: Tx, job: Row, state: Settled, reason: str | None) -> None:
     if state == "succeeded":
-        tx.update(datasets, job.dataset_id, state="ready", progress=1.0, upload_blob_id=None)
+        if tx.get(datasets, job.dataset_id).facts is None:
+            raise InvalidError.field("entries", "an import cannot succeed before its result is in")
+        tx.update(datasets, job.dataset_id, state="ready", upload_blob_id=None)
     elif state != "queued":
         _discard_result(tx, job.dataset_id)
         tx.update(datasets, job.dataset_id, state="failed", error=reason, upload_blob_id=None)

@@ -17,6 +17,7 @@ from towerwatch_server.errors import StartupError
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 Select: TypeAlias = sa.Select[*tuple[Any, ...]]
 
+_BUSY_SECONDS = 60
 _PRAGMAS = (
     "auto_vacuum = INCREMENTAL",  # takes effect only before the file's first write
     "journal_mode = WAL",
@@ -140,6 +141,7 @@ class Database:
                 driver: Any = connection.connection.driver_connection
                 driver.executescript("PRAGMA incremental_vacuum(2000)")
                 if connection.exec_driver_sql("PRAGMA freelist_count").scalar() in (0, before):
+                    _empty_write_ahead_log(driver)
                     return
 
     def close(self) -> None:
@@ -151,7 +153,7 @@ def _engine(url: str) -> sa.Engine:
     if scheme == "sqlite" and rest.startswith("/") and rest not in ("/", "/:memory:"):
         # Not parsed as a URL, since a folder's name may hold `?` or `%`.
         file = sa.URL.create("sqlite", database=rest[1:])
-        engine = _create_engine(file, max_overflow=-1, connect_args={"timeout": 60})
+        engine = _create_engine(file, max_overflow=-1, connect_args={"timeout": _BUSY_SECONDS})
         sa.event.listen(engine, "connect", _prepare_sqlite)
         return engine
     if scheme in ("postgresql", "postgres", "postgresql+psycopg"):
@@ -171,6 +173,15 @@ def _create_engine(url: str | sa.URL, **options: Any) -> sa.Engine:
         return pydantic_core.to_json(value, inf_nan_mode="strings").decode()
 
     return sa.create_engine(url, pool_size=8, json_serializer=strict_json, **options)
+
+
+def _empty_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """The file shrinks only now. It gives up at once if a reader is in the way: writers wait."""
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:

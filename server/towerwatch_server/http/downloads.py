@@ -66,6 +66,6 @@ def _parse_range(header: str, size: int) -> tuple[int, int] | None:
     if match is None or not any(match.groups()):
         return None
     first, last = match.groups()
-    if not first:
-        return max(0, size - int(last)), size
+    if not first:  # The tail of an empty file is the whole of it.
+        return (max(0, size - int(last)), size) if size else None
     return int(first), min(size, int(last) + 1) if last else size

@@ -39,6 +39,7 @@ def install_handlers(app: FastAPI) -> None:
     app.exception_handler(ClientDisconnect)(_disconnected)
     app.exception_handler(sa.exc.OperationalError)(_database)
     app.exception_handler(sa.exc.TimeoutError)(_database)
+    app.exception_handler(OSError)(_file_system)
     app.exception_handler(Exception)(_unexpected)
 
 
@@ -67,7 +68,8 @@ async def _routing(request: Request, error: HTTPException) -> Response:
     detail = str(error.detail)
     if error.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
         route = f"{request.method} {request.url.path}"
-        detail = f"There is no route {route}. The routes are listed in /api/v1/openapi.json."
+        listing = f"{request.scope.get('root_path', '')}/api/v1/openapi.json"
+        detail = f"There is no route {route}. The routes are listed in {listing}."
     return problem(error.status_code, detail, headers=error.headers)
 
 
@@ -84,7 +86,12 @@ async def _database(_: Request, error: sa.exc.SQLAlchemyError) -> Response:
     return problem(503, "The database cannot be reached. Try again.", headers={"Retry-After": "1"})
 
 
-async def _unexpected(_: Request, error: Exception) -> Response:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return problem(507, _DISK_FULL)
+async def _file_system(_: Request, error: OSError) -> Response:
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        raise error
+    log.error("A file could not be stored: %s", error.strerror)
+    return problem(507, _DISK_FULL)
+
+
+async def _unexpected(_: Request, __: Exception) -> Response:
     return problem(500, "The server failed on this request. Its log has the details.")

@@ -45,7 +45,7 @@ def list_runs(
     q: Annotated[
         Text, Query(max_length=200, description="Words in the name, group or notes, or an id.")
     ] = "",
-    filter: Annotated[Text, Query(examples=["metrics.`val/loss` < 0.3"])] = "",
+    filter: Annotated[Text, Query(max_length=16_000, examples=["metrics.`val/loss` < 0.3"])] = "",
     sort: Annotated[Text, Query(examples=["-best.`val/accuracy`"])] = "",
     fields: Annotated[
         Text,

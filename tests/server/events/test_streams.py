@@ -1,0 +1,112 @@
+"""Server-sent events: live, replayed, resumed and ended."""
+
+import json
+from collections import namedtuple
+from contextlib import contextmanager
+
+Event = namedtuple("Event", "name data id")
+
+
+@contextmanager
+def stream(api, path, last_id=None):
+    headers = {} if last_id is None else {"Last-Event-ID": str(last_id)}
+    with api.stream("GET", path, headers=headers) as reply:
+        assert reply.headers["Content-Type"].startswith("text/event-stream")
+        yield _events(reply)
+
+
+def _events(reply):
+    """Split as a browser does. httpx would also end a line at U+2028 and the like."""
+    buffer = b""
+    for data in reply.iter_bytes():
+        *blocks, buffer = (buffer + data).split(b"\n\n")
+        for block in blocks:
+            fields = dict(line.decode().split(": ", 1) for line in block.splitlines())
+            if "event" in fields:
+                yield Event(fields["event"], json.loads(fields["data"]), fields["id"])
+
+
+def replay(api, path, last_id=None):
+    with stream(api, path, last_id) as events:
+        return list(events)
+
+
+def test_a_viewer_hears_each_thing_as_it_happens_until_the_run_ends(api, submit, worker):
+    run = submit()
+    with stream(api, f"{run}/events") as events:
+        assert next(events).data["state"] == "queued"
+        attempt = worker.claim().start()
+        assert [next(events).name for _ in range(2)] == ["state", "log"]
+        attempt.train(2, lambda step: [0.5, float("nan")][step - 1])
+        (points,) = next(events).data["series"]
+        assert (points["steps"], points["values"]) == ([1, 2], [0.5, "NaN"])
+        attempt.checkpoint().end()
+        assert next(events).data["id"] == api.read(f"{run}/checkpoints/latest")["id"]
+        assert list(events)[-1].data["state"] == "succeeded"
+
+
+def test_a_reconnection_misses_nothing_and_repeats_nothing(api, submit, worker):
+    run = submit()
+    attempt = worker.claim().start()
+    attempt.log("bar\r50%\n\ndata: 损失\u2028\x85\x1c\n")
+    seen = api.read(run)["last_event_id"]
+    attempt.finish()
+    whole = replay(api, f"{run}/events")
+    assert [int(event.id) for event in whole] == list(range(1, len(whole) + 1))
+    assert replay(api, f"{run}/events", seen) == whole[seen:]
+    assert replay(api, f"{run}/events?after=2") == whole[2:]
+    api.read(f"{run}/events", 204, after=whole[-1].id)
+
+    log = b""
+    for event in (event for event in whole if event.name == "log"):
+        assert event.data["offset"] == len(log)
+        log += event.data["text"].encode()
+    assert log == api.get(f"{run}/log").content
+
+
+def test_a_viewer_that_rewinds_when_told_ends_with_the_stored_curve(api, submit, worker):
+    run = submit()
+    worker.claim().start().train(2).checkpoint().train(3, lambda _: 99).end("crashed")
+    worker.claim().start().finish()
+    values = []
+    for event in replay(api, f"{run}/events"):
+        if event.name == "rewind":
+            del values[event.data["step"] :]
+        elif event.name == "metrics" and event.data["series"][0]["name"] == "train/loss":
+            values += event.data["series"][0]["values"]
+    assert values == api.read(f"{run}/series", name="train/loss")["values"]
+
+
+def test_a_viewer_too_far_behind_is_told_to_reload(server, api, track):
+    run = track()
+    api.log(run, "loss", [1])
+    api.write(f"{run}/finish")
+    server.skip(590)
+    assert [event.name for event in replay(api, f"{run}/events")] == ["state", "metrics", "state"]
+    server.clean()
+    for last_id in (None, 1, 999):
+        reload, state = replay(api, f"{run}/events", last_id)
+        assert (reload.name, state.data["state"], state.id) == ("reload", "succeeded", "3")
+
+
+def test_a_large_batch_is_announced_by_its_last_point(api, track):
+    run = track()
+    api.log(run, "loss", [0.5] * 5000)
+    api.write(f"{run}/finish")
+    announced = replay(api, f"{run}/events")[1].data
+    assert (announced["complete"], announced["series"][0]["steps"]) == (False, [5000])
+
+
+def test_one_stream_follows_several_runs_until_each_has_ended_or_is_purged(api, track):
+    first, second = track(), track()
+    ids = [api.read(run)["id"] for run in (first, second)]
+    path = f"/events?runs={','.join(ids)}"
+    api.write(f"{first}/finish")
+    with stream(api, path, "2,1") as events:
+        api.log(second, "loss", [1])
+        event = next(events)
+        assert (event.name, event.data["run"], event.id) == ("metrics", ids[1], "2,2")
+        assert list(api.refused(f"{path}&after=2", method="GET")) == ["Last-Event-ID"]
+        api.write(f"{second}?purge=true", method="DELETE")
+        assert list(events) == []
+    api.read(path, 404)
