@@ -112,8 +112,7 @@ def test_a_chart_follows_new_late_and_oversized_batches(page, api, track):
     expect(loss).to_contain_text("val 6 at step 4,000")
 
 
-@pytest.mark.parametrize("view", ["", "?log=1&smooth=0.5"])
-def test_extreme_steps_and_values_are_drawn(page, api, track, view):
+def test_extreme_steps_and_values_are_drawn(page, api, track):
     run = track()
     series = {
         "far": ([1], [2**53 - 1]),
@@ -125,10 +124,12 @@ def test_extreme_steps_and_values_are_drawn(page, api, track, view):
     }
     for name, (values, steps) in series.items():
         api.log(run, name, values, steps)
-    page.goto(f"/#{run}{view}")
-    for name, (_, steps) in series.items():
-        expect(chart(page, name)).to_contain_text(f"at step {steps[-1]:,}")
-        ink(chart(page, name), BLUE)
+    for view in ("", "?log=1&smooth=0.5"):
+        page.goto(f"/#{run}{view}")
+        for name, (_, steps) in series.items():
+            expect(chart(page, name)).to_contain_text(f"at step {steps[-1]:,}")
+            ink(chart(page, name), BLUE)
+    expect(chart(page, "negative")).to_contain_text("Linear: it has values of 0 or less.")
 
 
 def test_m10_only_the_charts_in_view_are_read(page, api, track):

@@ -39,7 +39,7 @@ def test_the_matrix_follows_the_latest_epoch_and_goes_back(page, submit, worker)
     expect(page.get_by_text("Epoch 2: 23 of 24 right (95.8%)")).to_be_visible()
 
     page.get_by_role("slider", name="Epoch").press("ArrowLeft")
-    page.get_by_label("Per cent").click()
+    page.get_by_label("Per cent").check()
     expect(cells).to_have_text(["75.0", "25.0", "0", "50.0", "50.0", "0", "0", "0", "100"])
 
 

@@ -1,3 +1,4 @@
+// How numbers, sizes and times read.
 import { expect, test } from "vitest";
 import { formatAge, formatBytes, formatDuration, formatTick, formatValue } from "./format";
 

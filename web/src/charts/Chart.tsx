@@ -40,7 +40,7 @@ export function Chart({ lines, ...view }: ChartView & { lines: Line[] }) {
   });
   const fill = useEffectEvent(() => {
     const averages = smooth ? lines.map((line) => smoothed(line, smoothing)) : [];
-    const { steps, columns } = align([...lines, ...averages]);
+    const { steps, columns } = align([...lines, ...averages], log ? Math.log10 : Number);
     plot.current?.setData([steps, ...columns]);
   });
 

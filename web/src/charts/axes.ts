@@ -8,12 +8,6 @@ export function linearRange(low: number | null, high: number | null): [number, n
   return [low - margin, high + margin];
 }
 
-export function logRange(low: number | null, high: number | null): [number, number] {
-  if (low === null || high === null) return [1, 10];
-  const margin = Math.max(1.05, 10 ** ((Math.log10(high) - Math.log10(low)) * 0.012 + 0.02));
-  return [low / margin, high * margin];
-}
-
 /** Multiples of 1, 2 or 5 times a power of ten; about `count` of them. */
 export function linearTicks(low: number, high: number, count: number, finest = 0): number[] {
   const rough = Math.max(finest, (high - low) / count);
@@ -24,11 +18,11 @@ export function linearTicks(low: number, high: number, count: number, finest = 0
   return [...new Set(ticks)].filter((tick) => tick <= high);
 }
 
+/** A log scale is drawn as exponents on a linear one, so these take and give exponents. */
 export function logTicks(low: number, high: number, count: number): number[] {
-  const [from, to] = [Math.log10(low), Math.log10(high)];
-  if (to - from < 1) return linearTicks(low, high, count);
-  if (to - from > 3) return linearTicks(from, to, count, 1).map((power) => 10 ** power);
+  if (high - low > 3) return linearTicks(low, Math.min(high, 308), count, 1);
+  if (high - low < 1) return linearTicks(10 ** low, 10 ** high, count).map(Math.log10);
   return [0, 1, 2, 3]
-    .flatMap((n) => [1, 3].map((factor) => factor * 10 ** (Math.floor(from) + n)))
+    .flatMap((n) => [0, Math.log10(3)].map((part) => Math.floor(low) + n + part))
     .filter((tick) => low <= tick && tick <= high);
 }

@@ -13,8 +13,14 @@ type Cell = number | null | undefined;
 /** Beyond this, the distance between two values overflows. */
 const LARGEST = 1e300;
 
+/** Smoothing counts distance in these parts of a line's length, about a pixel each. */
+const STRIDES = 400;
+
 /** Put lines on one x axis, with a place for each point of a repeated step. */
-export function align(lines: Line[]): { steps: number[]; columns: Cell[][] } {
+export function align(
+  lines: Line[],
+  scaled: (value: number) => number = Number,
+): { steps: number[]; columns: Cell[][] } {
   const readers = lines.map((line) => ({ line, at: 0, column: [] as Cell[] }));
   const steps: number[] = [];
   for (;;) {
@@ -26,19 +32,26 @@ export function align(lines: Line[]): { steps: number[]; columns: Cell[][] } {
         reader.line.steps[reader.at] === step ? reader.line.values[reader.at++] : undefined;
       if (value === undefined) reader.column.push(undefined);
       else if (!Number.isFinite(value)) reader.column.push(null);
-      else reader.column.push(Math.max(-LARGEST, Math.min(LARGEST, value)));
+      else reader.column.push(Math.max(-LARGEST, Math.min(LARGEST, scaled(value))));
     }
   }
 }
 
-/** A moving average, corrected so that it starts at the first value and not at zero. */
+/**
+ * A moving average, corrected so that it starts at the first value and not at zero. The past fades
+ * with distance too, or a line with one point an epoch would lag far behind one with every step.
+ */
 export function smoothed(line: Line, weight: number): Line {
-  let [average, mass] = [0, 0];
-  const values = line.values.map((value) => {
+  const { steps } = line;
+  const stride = Math.max(1, ((steps.at(-1) ?? 0) - (steps[0] ?? 0)) / STRIDES);
+  let [average, mass, previous] = [0, 0, 0];
+  const values = line.values.map((value, at) => {
     if (!Number.isFinite(value)) return value;
-    average = average * weight + value * (1 - weight);
-    mass = mass * weight + (1 - weight);
-    return average / mass;
+    const step = steps[at] ?? 0;
+    mass = mass * weight ** Math.max(1, (step - previous) / stride) + 1;
+    average = average * (1 - 1 / mass) + value / mass;
+    previous = step;
+    return average;
   });
   return { ...line, values };
 }

@@ -2,7 +2,7 @@
 import type uPlot from "uplot";
 import { formatTick } from "../format";
 import { themeColour } from "../shell/theme";
-import { linearRange, linearTicks, logRange, logTicks } from "./axes";
+import { linearRange, linearTicks, logTicks } from "./axes";
 import { colourOf } from "./grouping";
 import { lonePoints } from "./lines";
 
@@ -10,6 +10,7 @@ export type Range = [from: number, to: number];
 
 export interface Look {
   labels: string[];
+  /** The values are then given as exponents. */
   log: boolean;
   /** Each line then comes twice: as measured, drawn faintly, and smoothed. */
   smooth: boolean;
@@ -17,6 +18,12 @@ export interface Look {
 
 const FONT = "11px Inter, system-ui, sans-serif";
 const MOST_DOTS = 40;
+
+const tickLabels = (ticks: number[]) =>
+  ticks.map((tick, n) => {
+    const spacing = Math.abs(tick - (ticks[n - 1] ?? ticks[1] ?? 0));
+    return formatTick(tick, Math.min(spacing, Math.abs(tick)));
+  });
 
 function axis(splits: (plot: uPlot, low: number, high: number) => number[]): uPlot.Axis {
   return {
@@ -30,8 +37,7 @@ function axis(splits: (plot: uPlot, low: number, high: number) => number[]): uPl
     incrs: [10],
     splits: (plot, _, low, high) => splits(plot, low, high),
     filter: (_, ticks) => ticks,
-    values: (_, ticks) =>
-      ticks.map((tick, n) => formatTick(tick, Math.abs(tick - (ticks[n - 1] ?? ticks[1] ?? 0)))),
+    values: (_, ticks) => tickLabels(ticks),
   };
 }
 
@@ -81,13 +87,13 @@ export function plotOptions({ labels, log, smooth }: Look, zoom: () => Range | u
           return from < to ? [from, to] : [from - 1, to + 1];
         },
       },
-      // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- the enum exists only in uPlot's types
-      y: { distr: log ? 3 : 1, range: (_, low, high) => (log ? logRange : linearRange)(low, high) },
+      y: { range: (_, low, high) => linearRange(low, high) },
     },
     axes: [
       { ...axis(xTicks), size: 24 },
       {
         ...axis((_, low, high) => (log ? logTicks : linearTicks)(low, high, 6)),
+        values: (_, ticks) => tickLabels(log ? ticks.map((tick) => 10 ** tick) : ticks),
         size: (_, values) => widestLabel(values),
       },
     ],

@@ -20,7 +20,7 @@ export function MatrixPicture({ confusion: { classes, matrix } }: { confusion: C
       row.forEach((count, guess) => {
         if (!count) return;
         context.fillStyle = truth === guess ? right : wrong;
-        context.globalAlpha = 0.2 + 0.8 * shade(count, support);
+        context.globalAlpha = shade(count, support);
         context.fillRect(guess, truth, 1, 1);
       });
     });

@@ -2,8 +2,9 @@
 
 export const sum = (counts: number[]) => counts.reduce((total, count) => total + count, 0);
 
-/** From 0 to 1. The square root keeps a few mistakes visible beside a full diagonal. */
-export const shade = (count: number, support: number) => (count ? Math.sqrt(count / support) : 0);
+/** From 0 to 1. One mistake stays visible beside a full diagonal. */
+export const shade = (count: number, support: number) =>
+  count ? 0.2 + 0.8 * Math.sqrt(count / support) : 0;
 
 export function commonestMistakes(matrix: number[][], most: number) {
   return matrix

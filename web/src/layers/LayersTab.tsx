@@ -61,9 +61,7 @@ function LayerTable({ run, kind, stats }: Props & { stats: WeightStats }) {
           <tr>
             <th>{kind}</th>
             {brief.map(({ label }) => (
-              <th key={label} className="number">
-                {label}
-              </th>
+              <th key={label}>{label}</th>
             ))}
           </tr>
         </thead>
@@ -86,7 +84,7 @@ function LayerTable({ run, kind, stats }: Props & { stats: WeightStats }) {
                 {brief.map((statistic) => {
                   const values = statistic.values(stats, row);
                   return (
-                    <td key={statistic.label} className="number">
+                    <td key={statistic.label}>
                       <span className="trend">
                         <Sparkline steps={stats.steps} values={values} />
                         <span>{formatValue(values.at(-1))}</span>

@@ -8,7 +8,8 @@ const MOST_METRICS = 3;
 const MOST_PARAMS = 6;
 
 /** Defaults that follow other fields of a spec, and so would show one difference twice. */
-const FOLLOWERS = /^(schedule\.(total|every)_steps|validation\.batch_size|checkpoints\.|watch\.)/;
+const FOLLOWERS =
+  /^(schedule\.total_steps|validation\.batch_size|checkpoints\.mode|deterministic)$/;
 
 /** A key in the syntax of `sort` and `filter`, which has two kinds of quote and no escapes. */
 export function searchKey(entity: string, name: string): string | null {
@@ -22,13 +23,14 @@ function tally(names: string[]) {
   return counts;
 }
 
-/** The metrics that most runs have; of those, validation first. */
+/** The metrics that a fair share of the runs have; of those, validation first. */
 export function metricColumns(runs: Listed[]): string[] {
   const counts = tally(runs.flatMap((run) => Object.keys(run.summary)));
   const isVal = (name: string) => Number(/^(val|eval|test)/.test(name));
+  const enough = (count: number) => Math.min(count, runs.length / 4);
   return [...counts]
     .filter(([name]) => !/^system\/|^train\/(learning_rate|examples_per_second)$|top5/.test(name))
-    .sort(([a, m], [b, n]) => n - m || isVal(b) - isVal(a) || byImportance(a, b))
+    .sort(([a, m], [b, n]) => enough(n) - enough(m) || isVal(b) - isVal(a) || byImportance(a, b))
     .slice(0, MOST_METRICS)
     .map(([name]) => name);
 }

@@ -24,6 +24,11 @@ export function RunHeading({ run }: { run: Run }) {
         </span>
         <Controls run={run} />
       </div>
+      {run.notes && (
+        <p className="clip notes muted" title="In full under Details">
+          {run.notes}
+        </p>
+      )}
       {run.deleted_at && (
         <p className="notice warning">
           This run is in the trash. Restore it to keep it, or it will be deleted for good.

@@ -21,6 +21,8 @@ export function changedAddress(hash: string, changes: Changes): string {
 /** Without a history entry: Back should leave the page, not replay each keystroke. */
 export function changeView(changes: Changes) {
   location.replace(changedAddress(location.hash, changes));
+  // The browser's own event comes later, and a checkbox would flick back meanwhile.
+  dispatchEvent(new Event("hashchange"));
 }
 
 function subscribe(notify: () => void) {

@@ -1,5 +1,5 @@
 // A modal form. The browser's own dialog holds the focus, and closes on Escape.
-import { type ReactNode, useEffect, useId, useRef } from "react";
+import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
 import { Failure } from "./states";
 
 interface Props {
@@ -17,7 +17,12 @@ export function Dialog(props: Props) {
   const { title, confirm, dismiss = "Go back", danger, status, onConfirm, onClose } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
-  useEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element?.showModal();
+    // Closing it before it is removed hands the focus back.
+    return () => element?.close();
+  }, []);
   return (
     <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
       <form

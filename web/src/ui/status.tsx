@@ -32,7 +32,7 @@ export function StateBadge({ state }: { state: RunState }) {
 
 export function Progress({ run }: { run: RunBrief }) {
   const { step, total_steps: total } = run;
-  if (!total) return <span>step {formatCount(step)}</span>;
+  if (!total) return <span>{formatCount(step)}</span>;
   return (
     <span className={`progress ${run.state}`}>
       <span>
