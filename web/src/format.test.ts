@@ -17,7 +17,7 @@ test.each([
 test("neighbouring ticks differ however far a chart is zoomed", () => {
   expect([2_000_000, 2_000_050].map((tick) => formatTick(tick, 50))).toEqual(["2M", "2.00005M"]);
   expect(formatTick(0.30000000000000004, 0.1)).toBe("0.3");
-  expect(formatTick(0.0005)).toBe("5e-4");
+  expect(formatTick(0.00005)).toBe("5e-5");
 });
 
 test("sizes and times keep two units at most", () => {

@@ -22,7 +22,7 @@ export function formatTick(value: number, spacing = Math.abs(value)): string {
   if (size === 0) return "0";
   const digits = Math.min(15, Math.max(3, Math.ceil(Math.log10(size / spacing)) + 2));
   const short = (number: number) => Number(number.toPrecision(digits));
-  if (size < 1e-3 || size >= 1e15) return short(value).toExponential();
+  if (size < 1e-4 || size >= 1e15) return short(value).toExponential();
   const thousands = size < 1e4 ? 0 : Math.floor(Math.log10(size) / 3);
   return `${short(value / 1000 ** thousands)}${["", "k", "M", "G", "T"][thousands] ?? ""}`;
 }

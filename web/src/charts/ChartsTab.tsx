@@ -72,7 +72,7 @@ function Charts({ id, section, view }: { id: string; section: Section; view: Vie
   return (
     <>
       {section.title && <h2 className="clip">{section.title}</h2>}
-      <div className="grid">
+      <div className="charts">
         {section.charts.slice(0, shown).map((plan) => (
           <MetricChart
             key={plan.lines[0]?.name}

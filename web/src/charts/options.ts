@@ -51,6 +51,7 @@ function stroke(label: string, faint: boolean): uPlot.Series {
     stroke: colour,
     alpha: faint ? 0.3 : 1,
     width: faint ? 1 : 1.5,
+    pxAlign: 0, // snapping to pixels turns a smooth curve into stairs
     points: {
       show: true,
       size: 4.5,
@@ -82,8 +83,8 @@ export function plotOptions({ labels, log, smooth }: Look, zoom: () => Range | u
     scales: {
       x: {
         time: false,
-        range: (_, low: number | null, high: number | null): Range => {
-          const [from, to] = zoom() ?? [low ?? 0, high ?? 0];
+        range: ({ data: [steps] }): Range => {
+          const [from, to] = zoom() ?? [steps[0] ?? 0, steps[steps.length - 1] ?? 0];
           return from < to ? [from, to] : [from - 1, to + 1];
         },
       },

@@ -112,7 +112,7 @@ function LayerCharts({ run, kind, name }: Props & { name: string }) {
   return (
     <Loaded query={useWeightStats(run, { name: [name] })} what="the layer">
       {(stats) => (
-        <div className="grid">
+        <div className="charts">
           {KINDS[kind].full.map(({ label, values }) => (
             <figure key={label} className="card chart" aria-label={label}>
               <figcaption>{label}</figcaption>

@@ -4,6 +4,7 @@ import type { Run } from "../api/types";
 import { byImportance } from "../charts/grouping";
 import { formatCount, formatDuration, formatValue } from "../format";
 import { useNow } from "../ui/hooks";
+import { Sentence } from "../ui/Sentence";
 import { Age, Progress, StateBadge } from "../ui/status";
 import { Controls } from "./Controls";
 import { secondsLeft, secondsSpent } from "./timing";
@@ -36,7 +37,7 @@ export function RunHeading({ run }: { run: Run }) {
       )}
       {run.state_reason && (
         <p className={`notice ${run.state}`}>
-          {run.state_reason} <NextStep run={run} />
+          <Sentence text={run.state_reason} /> <NextStep run={run} />
         </p>
       )}
       <dl className="facts">
