@@ -6,5 +6,6 @@ dataset: fashion-mnist
 towers: 2
 epochs: 3
 batch_size: 128
-optimizer: {name: adam, learning_rate: 0.003}
+model: {width: 16}
+optimizer: {name: adam, learning_rate: 0.005}
 checkpoints: {metric: val/accuracy}
