@@ -74,7 +74,10 @@ def _parse(text: str, origin: str, schema: str = "safe") -> Any:
     documents = [document for document in documents if document not in (None, "")]
     if len(documents) > 1:
         raise TowerwatchError(f"{origin} holds {len(documents)} documents. Submit one at a time.")
-    return _as_json(documents[0]) if documents else None
+    try:
+        return _as_json(documents[0]) if documents else None
+    except RecursionError:
+        raise TowerwatchError(f"{origin} has an alias that refers to itself.") from None
 
 
 def _as_json(value: Any) -> Any:
