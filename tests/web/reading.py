@@ -38,12 +38,12 @@ def state(page):
     return page.get_by_role("status", name="State")
 
 
-def ink(figure, colour):
+def ink(figure, colour, tolerance=75):
     """Where the plot has this colour, as (across, up) shares of its area."""
 
     def look():
         picture = Image.open(io.BytesIO(figure.locator(".u-over").screenshot())).convert("RGB")
-        rows, columns = np.nonzero(np.linalg.norm(np.array(picture) - colour, axis=2) < 75)
+        rows, columns = np.nonzero(np.linalg.norm(np.array(picture) - colour, axis=2) < tolerance)
         return len(rows) and (columns / picture.width, 1 - rows / picture.height)
 
     return wait_for(look, f"ink of colour {colour}", timeout=30)

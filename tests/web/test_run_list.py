@@ -86,7 +86,7 @@ def test_pages_lead_forwards_and_back(page, track):
 def test_m7_any_name_is_shown_as_text_and_breaks_no_layout(page, api, track):
     markup, long = "<img src=x onerror=console.error('ran')>", "p" * 11_999 + "!"
     names = ["val/AR@100", "timing(s)/gen", "损失", "a/../b", markup]
-    track("plain", params={"prompt": "short"})
+    track("plain", params={"prompt": "short", "constructor": "Net"})
     run = track(markup, params={"prompt": long}, tags={markup: markup}, notes=markup)
     for value, name in enumerate(names, 11):
         api.log(run, name, [value])

@@ -4,7 +4,7 @@ import { Sparkline } from "../charts/Sparkline";
 import { formatSetting, formatValue } from "../format";
 import type { Changes } from "../shell/address";
 import { Age, Progress, StateBadge } from "../ui/status";
-import { bestMetric, metricColumns, paramColumns, searchKey, withSorted } from "./columns";
+import { bestMetric, metricColumns, paramColumns, paramOf, searchKey, withSorted } from "./columns";
 import { useTrends } from "./trends";
 
 interface Props {
@@ -91,7 +91,7 @@ export function RunTable({ runs, sort, onSearch }: Props) {
                   </td>
                 ))}
                 {params.map((name) => {
-                  const setting = formatSetting(run.params[name]).slice(0, 500);
+                  const setting = formatSetting(paramOf(run, name)).slice(0, 500);
                   return (
                     <td key={name} className="param">
                       <span className="clip" title={setting}>

@@ -17,6 +17,10 @@ export function searchKey(entity: string, name: string): string | null {
   return name.includes('"') ? null : `${entity}."${name}"`;
 }
 
+/** Not plain indexing, by which every run would have a param called `constructor`. */
+export const paramOf = ({ params }: Listed, name: string) =>
+  Object.hasOwn(params, name) ? params[name] : undefined;
+
 function tally(names: string[]) {
   const counts = new Map<string, number>();
   for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
@@ -45,9 +49,11 @@ export function paramColumns(runs: Listed[]): string[] {
   const counts = tally(runs.flatMap((run) => Object.keys(run.params)));
   const variety = (name: string) => {
     // A script's run lacks every field of a spec, which is no difference worth a column.
-    const kinds = new Set(runs.filter((run) => name in run.params).map((run) => run.kind));
+    const kinds = new Set(
+      runs.filter((run) => paramOf(run, name) !== undefined).map((run) => run.kind),
+    );
     const peers = runs.filter((run) => kinds.has(run.kind));
-    return new Set(peers.map((run) => JSON.stringify(run.params[name]))).size;
+    return new Set(peers.map((run) => JSON.stringify(paramOf(run, name)))).size;
   };
   return [...counts]
     .filter(([name]) => !FOLLOWERS.test(name))
