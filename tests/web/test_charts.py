@@ -53,7 +53,7 @@ def test_m8_one_spike_in_a_million_is_drawn_even_when_smoothed(page, api, track)
 
     page.get_by_label("Smoothing").fill("0.99")
     assert ink(loss, BLUE)[1].max() < 0.5
-    across, up = ink(loss, (178, 213, 232), tolerance=40)  # the measured curve, now faint
+    across, up = ink(loss, (153, 199, 224), tolerance=40)  # the measured curve, now faint
     assert (abs(across[up > 0.85] - 0.7) < 0.01).any()
 
     area = loss.locator(".u-over").bounding_box()

@@ -49,8 +49,8 @@ function stroke(label: string, faint: boolean): uPlot.Series {
   const colour = themeColour(colourOf(label));
   return {
     stroke: colour,
-    alpha: faint ? 0.3 : 1,
-    width: faint ? 1 : 1.5,
+    alpha: faint ? 0.4 : 1,
+    width: 1.5,
     pxAlign: 0, // snapping to pixels turns a smooth curve into stairs
     points: {
       show: true,
