@@ -6,27 +6,23 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.waiting import wait_for
 from towerwatch.wire.protocol import PROTOCOL_HEADER, Claim
+from towerwatch_server.queue import tables
 
 
 def test_many_workers_claiming_at_once_never_get_the_same_job(api, submit, hire):
     runs = [submit(f"run-{n}") for n in range(24)]
-    workers = [hire(f"worker-{n}", cpu_slots=4) for n in range(8)]
+    workers = [hire(f"worker-{n}", cpu_slots=3) for n in range(8)]
     together = threading.Barrier(len(workers))
 
-    def claim_until_the_queue_is_empty(worker):
-        claimed = []
+    def fill_its_slots(worker):
         together.wait()
-        while api.read("/queue")["items"]:
-            if attempt := worker.claim():
-                claimed.append(f"/runs/{attempt.job.run}")
-        return claimed
+        return [f"/runs/{worker.claim(wait=60).job.run}" for _ in range(3)]
 
     with ThreadPoolExecutor(len(workers)) as pool:
-        claims = list(pool.map(claim_until_the_queue_is_empty, workers))
+        claims = list(pool.map(fill_its_slots, workers))
 
     assert Counter(run for claimed in claims for run in claimed) == Counter(runs)
-    assert max(map(len, claims)) <= 4
-    assert all(len(api.read(run)["attempts"]) == 1 for run in runs)
+    assert set(api.column("/runs", "state")) == {"running"}
 
 
 def test_a_waiting_claim_gets_a_run_that_is_submitted_meanwhile(api, submit, hire):
@@ -87,3 +83,15 @@ def test_a_worker_of_another_version_is_told_what_to_install(api, worker):
     problem = worker.http.write("/claim", claim, 400, headers={PROTOCOL_HEADER: "999"})
     assert "Install Towerwatch" in problem["detail"]
     assert api.read("/workers")["items"] == []
+
+
+def test_a_worker_gone_for_a_month_is_forgotten_and_its_attempts_are_not(
+    server, api, submit, worker
+):
+    run = submit()
+    worker.claim().start().finish()
+    server.skip(31 * 86400)
+    server.clean()
+    with server.backend.db.read() as tx:
+        assert tx.all(tables.workers.select()) == []
+    assert api.read(run)["attempts"][0]["worker"] == "worker"
