@@ -1,6 +1,7 @@
 """Read a run spec as a person wrote it: a YAML or JSON file, and `--set` changes."""
 
 import codecs
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ from towerwatch.spec.changes import merged, nested
 
 _TEXT_FIELDS = ("dataset",)
 """Fields that hold a name, which stays as it was typed even if it reads as a number: `007`."""
+_PASTED_SPACES = re.compile(r"(?:^|(?<=[:,-]))[ \xa0]+|[ \xa0]+(?=#|\r?$)", re.MULTILINE)
+"""Text copied from a web page has no-break spaces in its layout, which YAML reads as letters."""
 
 
 def read_spec(source: str | None) -> dict[str, Any]:
@@ -23,7 +26,7 @@ def read_spec(source: str | None) -> dict[str, Any]:
         return {}
     data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
     origin = "Standard input" if source == "-" else source
-    text = _decoded(data, origin)
+    text = _PASTED_SPACES.sub(lambda spaces: " " * len(spaces[0]), _decoded(data, origin))
     spec = _parse(text, origin)
     if spec is None:
         return {}

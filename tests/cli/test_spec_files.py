@@ -33,6 +33,7 @@ def read(tmp_path):
         TEXT.replace("\n", "\r\n").encode("utf-16"),
         TEXT.replace("\n", "\r").encode(),
         TEXT.rstrip().encode(),
+        TEXT.replace(" ", "\xa0").encode(),
         f"---\n{TEXT}---\n".encode(),
         json.dumps(MEANT, indent="\t").encode(),
     ],

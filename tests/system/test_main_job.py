@@ -92,7 +92,7 @@ def watch_live(cluster, worker, run, page):
     cluster.until(run, lambda found: found["step"] > 20, "the first log point")
     child.suspend()
     expect(state(page)).to_contain_text("running")
-    expect(chart(page, "Loss")).to_contain_text("at step")
+    expect(chart(page, "loss")).to_contain_text("at step")
     with h5py.File(io.BytesIO(cluster.api.get(f"{run}/weight-stats.h5").content)) as h5:
         assert h5["steps"][0] == 20
         assert np.all(h5["norms"][0, :, 0] > 0)
