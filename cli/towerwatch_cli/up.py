@@ -8,6 +8,7 @@ import threading
 import time
 from dataclasses import replace
 from pathlib import Path
+from types import FrameType
 from typing import NoReturn
 from urllib.parse import urlsplit
 
@@ -17,6 +18,7 @@ from towerwatch_cli import parts
 from towerwatch_cli.demo import seed_demo
 from towerwatch_cli.output import say
 from towerwatch_server.settings import ServerSettings
+from towerwatch_worker.supervisor.home import open_home
 from towerwatch_worker.supervisor.settings import WorkerSettings
 
 log = logging.getLogger(__name__)
@@ -77,7 +79,9 @@ def run_both(server: ServerSettings, worker: WorkerSettings, *, demo: bool) -> N
     parts.start_logging()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-            signal.signal(number, signal.default_int_handler)
+            signal.signal(number, _interrupt)
+    with open_home(worker.home):  # Refuse a second `up` before its server has touched anything.
+        pass
     running: list[Part] = []
     try:
         running.append(Part("server", server))
@@ -93,6 +97,13 @@ def run_both(server: ServerSettings, worker: WorkerSettings, *, demo: bool) -> N
     finally:
         for part in reversed(running):  # The worker first: it needs the server to hand jobs back.
             part.stop()
+
+
+def _interrupt(_number: int, _frame: FrameType | None) -> NoReturn:
+    """From now on only Ctrl-C cuts the wait for checkpoints short."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def _greet(url: str, home: Path) -> None:

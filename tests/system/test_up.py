@@ -17,6 +17,7 @@ pytestmark = pytest.mark.heavy
 
 @contextmanager
 def up(folder, *flags, **variables):
+    folder.mkdir(exist_ok=True)
     command = [*TOWERWATCH, "up", "--home", folder / "home", "--port", 0, *flags]
     service = Service(command, folder / "up.log", environment(**variables), cwd=folder)
     try:
@@ -68,6 +69,10 @@ def test_a_killed_part_is_started_again_and_none_outlives_up(tmp_path):
             assert part(service, name) != first
         wait_for(lambda: _answers(api), "the server, on the same port")
         wait_for(lambda: api.column("/workers", "online") == [True], "the worker")
+
+        with up(tmp_path / "second", "--home", tmp_path / "home") as second:
+            assert second.process.wait() == 1
+            assert second.output.startswith("Another worker is using")
 
         parts = service.process.children()
         service.kill()

@@ -99,10 +99,11 @@ def workers(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
     rows = []
     for worker in found:
         state = "online" if worker.online else "offline"
+        idle = f"no jobs: {worker.unavailable}" if worker.unavailable else "idle"
         on_cpu = ", ".join(job.name for job in worker.jobs if not job.gpus)
-        rows.append((worker.name, state, f"CPU ({worker.cpu_slots} at once)", on_cpu or "idle"))
+        rows.append((worker.name, state, f"CPU ({worker.cpu_slots} at once)", on_cpu or idle))
         rows += [
-            (worker.name, state, f"GPU {gpu.index} ({gpu.name})", _use_of(gpu, worker))
+            (worker.name, state, f"GPU {gpu.index} ({gpu.name})", _use_of(gpu, worker) or idle)
             for gpu in worker.gpus
         ]
     header = ("WORKER", "STATE", "DEVICE", "DOING")
@@ -131,6 +132,6 @@ def _story(attempt: Attempt) -> str:
     return " ".join([*parts, attempt.reason or "", *attempt.inexact_reasons])
 
 
-def _use_of(gpu: Gpu, worker: Worker) -> str:
+def _use_of(gpu: Gpu, worker: Worker) -> str | None:
     holder = next((job.name for job in worker.jobs if gpu.index in job.gpus), None)
-    return holder or gpu.unavailable or "idle"
+    return holder or gpu.unavailable

@@ -25,6 +25,7 @@ class WorkerInfo(Reply):
     name: Name
     cpu_slots: int = Field(ge=0, le=4096, description="How many runs it trains on its CPU at once.")
     gpus: list[Gpu]
+    unavailable: Text | None = Field(None, description="Why it must be given no job.")
 
 
 class Claim(Reply):

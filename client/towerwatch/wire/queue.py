@@ -42,6 +42,7 @@ class Worker(Reply):
     name: str
     online: bool
     last_seen_at: datetime
+    unavailable: str | None = Field(description="Why it takes no jobs, though it is online.")
     cpu_slots: int
     gpus: list[Gpu]
     jobs: list[HeldJob]

@@ -53,6 +53,7 @@ def upgrade() -> None:
         sa.Column("name", Text, nullable=False),
         sa.Column("cpu_slots", sa.Integer(), nullable=False),
         sa.Column("gpus", sa.JSON(), nullable=False),
+        sa.Column("unavailable", Text),
         sa.Column("last_seen_at", sa.Double(), nullable=False),
         sa.Column("online_until", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_workers")),

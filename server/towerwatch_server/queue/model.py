@@ -16,6 +16,8 @@ class Machine:
     gpus: tuple[int, ...] = ()
     unavailable: Mapping[int, str] = field(default_factory=dict)
     """The GPUs that must be left alone, and why."""
+    fault: str | None = None
+    """Why it must be given no job at all."""
 
 
 @dataclass(frozen=True)

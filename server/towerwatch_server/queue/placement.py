@@ -20,7 +20,8 @@ def place(
     asking: str | None = None,
 ) -> Plan:
     """`asking` is the machine that is claiming. It is preferred, being certainly alive."""
-    pools = [pool for machine in machines if machine.online for pool in pools_of(machine, running)]
+    working = [machine for machine in machines if machine.online and machine.fault is None]
+    pools = [pool for machine in working for pool in pools_of(machine, running)]
     any_gpus = any(machine.gpus for machine in machines)
     shares: Shares = Counter()
     for holder in running:

@@ -22,6 +22,9 @@ def nowhere(job: Demand, sort: Sort, machines: Sequence[Machine]) -> str:
     online = [machine for machine in machines if machine.online]
     if not online:
         return _NO_WORKER
+    for machine in online:
+        if machine.fault and (sort != "gpu" or len(machine.gpus) >= job.towers):
+            return f"{machine.name} takes no jobs: {machine.fault}"
     if sort != "gpu":
         return "needs a CPU slot, and every worker was started with `--cpu-slots 0`"
     needs = f"needs {_gpus(job.towers)}"

@@ -34,6 +34,7 @@ def machines(tx: Tx) -> list[Machine]:
             id=row.id,
             name=row.name,
             online=row.online_until > tx.now,
+            fault=row.unavailable,
             cpu_slots=row.cpu_slots,
             gpus=tuple(gpu["index"] for gpu in row.gpus),
             unavailable={

@@ -25,6 +25,7 @@ workers = sa.Table(
     sa.Column("name", Text, nullable=False),
     sa.Column("cpu_slots", sa.Integer, nullable=False),
     sa.Column("gpus", Json, nullable=False),
+    sa.Column("unavailable", Text),
     sa.Column("last_seen_at", Seconds, nullable=False),
     sa.Column("online_until", Seconds, nullable=False),
 )

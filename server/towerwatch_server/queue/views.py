@@ -17,6 +17,7 @@ def list_workers(tx: Tx) -> list[Worker]:
             name=row.name,
             online=row.online_until > tx.now,
             last_seen_at=moment(row.last_seen_at),
+            unavailable=row.unavailable,
             cpu_slots=row.cpu_slots,
             gpus=row.gpus,
             jobs=[

@@ -22,6 +22,8 @@ _STATE_BYTES = 100_000
 
 
 def run_training(job, context):
+    if "BROKEN_TENSORFLOW" in os.environ:
+        raise ImportError("libtensorflow.so is missing")
     visible = os.environ["CUDA_VISIBLE_DEVICES"]
     print(json.dumps({"pid": os.getpid(), "visible": visible, **asdict(context.devices)}))
     layers = WatchedLayers(param_names=[], param_shapes=[], activation_names=[])

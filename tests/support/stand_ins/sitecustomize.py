@@ -17,6 +17,6 @@ def _stand_in(module, file):
 if "towerwatch_worker.child" in sys.orig_argv:
     _stand_in("towerwatch_worker.training.job", "scripted_job.py")
 elif "-c" in sys.orig_argv:
-    _stand_in("tensorflow", "probed_tensorflow.py")
+    sys.path.insert(0, str(Path(__file__).with_name("probed")))
 else:
     _stand_in("fake_driver", "fake_driver.py")

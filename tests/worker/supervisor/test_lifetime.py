@@ -1,7 +1,10 @@
 """Starting and stopping a worker, and what becomes of a dead one's run."""
 
+import shutil
 import signal
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from tests.support.cluster import is_running
@@ -16,8 +19,16 @@ def test_sigterm_checkpoints_and_costs_no_retry(rig, to_child_too):
     worker = rig.start_worker()
     run = rig.queue()
     rig.trains(run, past_step=12)
-    for process in [worker.process, *worker.children() * to_child_too]:
-        process.send_signal(signal.SIGTERM)
+    child = worker.child()
+    if to_child_too:
+        child.suspend()
+        child.terminate()
+    worker.process.terminate()
+    if to_child_too:  # `up` passes on the signal that it got as well.
+        worker.says("Stopping")
+        with suppress(psutil.NoSuchProcess):
+            worker.process.terminate()
+        child.resume()
     assert worker.process.wait() == 0
 
     stopped = rig.api.read(run)
@@ -28,7 +39,7 @@ def test_sigterm_checkpoints_and_costs_no_retry(rig, to_child_too):
     assert rig.trains(run, attempt=2)["attempts"][1]["start_step"] == stopped["step"]
 
 
-def test_a_second_signal_does_not_wait_for_a_checkpoint(rig):
+def test_a_second_ctrl_c_does_not_wait_for_a_checkpoint(rig):
     worker = rig.start_worker("--stop-seconds", 3600)
     rig.trains(rig.queue("deaf"))
     child = worker.child()
@@ -69,3 +80,27 @@ def test_a_worker_waits_for_its_server(rig):
     rig.restart_server()
     rig.reaches(run, "succeeded")
     assert worker.output.count("Cannot reach") == 1
+
+
+def test_a_worker_that_cannot_load_tensorflow_steps_aside(rig):
+    runs = [rig.queue(steps=5) for _ in range(3)]
+    rig.start_worker(name="broken", BROKEN_TENSORFLOW="1")
+    reason = "broken takes no jobs: TensorFlow does not load (ImportError: libtensorflow.so is"
+    for run in runs:
+        rig.until(run, lambda found: reason in (found["state_reason"] or ""), "the reason")
+    rig.start_worker()
+    for run in runs:
+        rig.reaches(run, "succeeded")
+    assert sum(rig.outcomes(run).count("crashed") for run in runs) == 1
+
+
+def test_a_worker_that_cannot_write_takes_no_job_until_it_can(rig):
+    worker = rig.start_worker()
+    wait_for(lambda: "worker" in rig.api.column("/workers", "name"), "the worker")
+    shutil.rmtree(worker.home / "attempts")
+    (worker.home / "attempts").touch()
+    run = rig.queue(steps=5)
+    waiting = rig.until(run, lambda run: "cannot write" in (run["state_reason"] or ""), "why")
+    assert len(waiting["attempts"]) <= 1
+    (worker.home / "attempts").unlink()
+    rig.reaches(run, "succeeded")

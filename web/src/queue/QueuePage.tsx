@@ -107,11 +107,12 @@ function WorkerCard({ worker }: { worker: Worker }) {
           </span>
         )}
       </div>
+      {worker.unavailable && <p>It takes no jobs: {worker.unavailable}</p>}
       <dl className="pairs">
         {worker.gpus.map((gpu) => {
           const holder = worker.jobs.find((job) => job.gpus.includes(gpu.index));
           return (
-            <div key={gpu.uuid}>
+            <div key={gpu.index}>
               <dt>
                 GPU {gpu.index} · {gpu.name}, {formatBytes(gpu.memory_bytes)}
               </dt>

@@ -54,7 +54,7 @@ def _outcome_of(job: JobOrder, context: JobContext) -> Outcome:
         reason = made_storable(str(error))
         print(reason, file=sys.stderr)
         return Outcome(outcome="failed", reason=reason)
-    except (RetryableError, MemoryError, OSError) as error:
+    except (RetryableError, MemoryError, OSError, ImportError) as error:
         traceback.print_exc()
         return Outcome(outcome="crashed", reason=_describe(error))
     except Exception as error:  # noqa: BLE001 - the edge of the process

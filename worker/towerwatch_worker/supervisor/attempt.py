@@ -17,6 +17,7 @@ from towerwatch_worker.supervisor import deaths
 from towerwatch_worker.supervisor.cache import Cache
 from towerwatch_worker.supervisor.child_process import ChildProcess
 from towerwatch_worker.supervisor.courier import Courier
+from towerwatch_worker.supervisor.fitness import Fitness
 from towerwatch_worker.supervisor.home import discard
 from towerwatch_worker.supervisor.link import AttemptLink, AttemptOverError, Link
 from towerwatch_worker.supervisor.machine import GpuTakenError, Machine
@@ -34,6 +35,7 @@ class Facilities:
     link: Link
     cache: Cache
     machine: Machine
+    fitness: Fitness
 
 
 class Attempt:
@@ -89,12 +91,18 @@ class Attempt:
             reason = f"The worker could not go on with the job: {error}"
             outcome = Outcome(outcome="crashed", reason=made_storable(reason[:2000]))
         self._log(outcome)
+        trained = self._child is not None and self.assignment.job.kind == "train"
+        if trained and outcome.outcome == "crashed" and not courier.heard_from_child:
+            # Before the outcome, which frees this worker's place for the next job.
+            await self._worker.fitness.suspect_tensorflow()
         self._concluding = True
         await courier.conclude(outcome)
 
     async def _work(self) -> Outcome:
         settings, cache, machine = self._worker.settings, self._worker.cache, self._worker.machine
         job, gpus = self.assignment.job, machine.gpus_of(self.assignment)
+        if fault := self._worker.fitness.fault:  # found while the claim was waiting
+            return Outcome(outcome="interrupted", reason=f"The worker takes no jobs: {fault}.")
         with cache.reserved(job):
             await race(cache.fetch(self._link, job.inputs()), self.stop.wait())
             async with machine.occupied(gpus):

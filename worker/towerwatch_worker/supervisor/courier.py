@@ -22,6 +22,8 @@ _LOG_BYTES = 256 << 10
 
 class Courier:
     def __init__(self, link: AttemptLink, folder: AttemptFolder, outbox_capacity: int) -> None:
+        self.heard_from_child = False
+        """Whether it has reported anything but an outcome."""
         self._link = link
         self._folder = folder
         self._outbox = Outbox(folder.outbox, outbox_capacity)
@@ -79,6 +81,7 @@ class Courier:
                 break
             if len(entries) == _BATCH or (entries and report.attachments()):
                 break
+            self.heard_from_child = True
             entries.append(Entry(sequence=sequence, report=report))
         return entries
 

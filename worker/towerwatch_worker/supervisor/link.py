@@ -29,7 +29,7 @@ from towerwatch.wire.reports import BlobRef
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 0.5
-_FAULTS_BORNE = 20
+_FAULTS_BORNE = 10
 """A call that makes the server itself fail this often in a row will never succeed."""
 _CHUNK = 1 << 20
 _OFFER: TypeAdapter[Assignment | None] = TypeAdapter(Assignment | None)

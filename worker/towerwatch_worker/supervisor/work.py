@@ -15,8 +15,9 @@ from towerwatch.wire.queue import Gpu
 from towerwatch_worker.supervisor import nvml
 from towerwatch_worker.supervisor.attempt import Attempt, Facilities
 from towerwatch_worker.supervisor.cache import Cache
+from towerwatch_worker.supervisor.fitness import Fitness
 from towerwatch_worker.supervisor.home import Home, open_home
-from towerwatch_worker.supervisor.link import Link, patiently
+from towerwatch_worker.supervisor.link import RETRY_SECONDS, Link, patiently
 from towerwatch_worker.supervisor.machine import Machine
 from towerwatch_worker.supervisor.probe import mark_unusable
 from towerwatch_worker.supervisor.races import race
@@ -26,7 +27,6 @@ log = logging.getLogger(__name__)
 
 _CLAIM_SECONDS = 3.0
 """Also how stale the server's view of the GPUs can be."""
-_DISK_RETRY_SECONDS = 5.0
 
 
 def work(settings: WorkerSettings) -> None:
@@ -47,11 +47,18 @@ async def _serve(settings: WorkerSettings, home: Home, gpus: list[Gpu]) -> None:
         asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
     async with httpx.AsyncClient(**client_options(settings.server, "/api/worker")) as http:
         link, cache = Link(http, settings.server), Cache(home.cache, settings.cache_bytes)
-        supervisor = Supervisor(Facilities(settings, link, cache, Machine(gpus, settings)), home)
+        machine, fitness = Machine(gpus, settings), Fitness(home)
+        supervisor = Supervisor(Facilities(settings, link, cache, machine, fitness), home)
         try:
             await race(supervisor.claim_for_ever(), signals.get())
         finally:
-            await race(supervisor.hand_back(), signals.get())  # A second signal does not wait.
+            await race(supervisor.hand_back(), _ctrl_c(signals))
+
+
+async def _ctrl_c(signals: asyncio.Queue[int]) -> None:
+    """A second Ctrl-C is impatience. A second SIGTERM is only systemd and `up` both asking."""
+    while await signals.get() != signal.SIGINT:
+        pass
 
 
 class Supervisor:
@@ -70,7 +77,7 @@ class Supervisor:
                 folder = self._home.admit(assignment)
             except OSError as error:  # The next claim does not list it, which hands it back.
                 log.error("Cannot start a job in %s: %s.", self._home.attempts, error.strerror)
-                await asyncio.sleep(_DISK_RETRY_SECONDS)
+                await asyncio.sleep(RETRY_SECONDS)
             else:
                 self._start(Attempt(self._worker, assignment, folder), Attempt.run)
 
@@ -99,6 +106,7 @@ class Supervisor:
             name=settings.name,
             cpu_slots=settings.cpu_slots,
             gpus=await self._worker.machine.survey(),
+            unavailable=await self._worker.fitness.check(),
         )
         holding = [attempt.assignment.attempt for attempt in self._attempts.values()]
         claim = Claim(worker=info, holding=holding, wait_seconds=_CLAIM_SECONDS)

@@ -62,6 +62,8 @@ class Loop:
     def _update(self, batch: Batch, *, watched: bool, average: bool) -> StepResult:
         at, scale = self.progress.position, self.progress.loss_scale
         rate = learning_rate(self.job.spec, at)
+        if not self.step.is_traced(watched=watched):
+            self.series.flush()
         result = self.step(batch, at.step + 1, rate, scale.value if scale else 1, watched=watched)
         self._record(batch, result, rate, average)
         self._check(result)

@@ -53,6 +53,10 @@ class Step:
             for watched in (False, True)
         }
 
+    def is_traced(self, *, watched: bool) -> bool:
+        """The first call of each variant takes seconds."""
+        return bool(self._variants[watched].experimental_get_tracing_count())
+
     def __call__(
         self, batch: Batch, step: int, rate: float, loss_scale: float, *, watched: bool
     ) -> StepResult:
