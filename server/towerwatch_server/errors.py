@@ -32,6 +32,12 @@ class TryAgainError(RefusalError):
     status = 503
 
 
+class DamagedError(RefusalError):
+    """Something that the server had stored has been lost or changed from outside."""
+
+    status = 500
+
+
 class InvalidError(RefusalError):
     status = 422
 

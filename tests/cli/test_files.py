@@ -79,6 +79,13 @@ def test_a_failed_import_and_a_bad_name_are_failures(server, cli, worker, tmp_pa
     assert cli("dataset", "add", "a", "a.zip", status=1).err == "The import failed: No zip.\n"
 
 
+def test_a_failed_version_points_to_the_one_that_is_ready(cli, worker, tmp_path):
+    (tmp_path / "a.zip").write_bytes(b"x")
+    threading.Thread(target=lambda: worker.claim(wait=30).end("failed", "No zip.")).start()
+    cli("dataset", "add", "shapes", "a.zip", status=1)
+    assert "shapes@1 is ready" in cli("submit", "--set=dataset=shapes", status=1).err
+
+
 def test_download_takes_the_best_and_replaces_nothing_unasked(cli, trained, tmp_path):
     cli("download", trained)
     assert (tmp_path / "model.keras").read_bytes() == b"model of m at 4"
@@ -108,6 +115,8 @@ def test_a_cut_download_goes_on_and_a_damaged_one_leaves_no_file(server, cli, tr
 
 def test_pin_and_unpin(cli, trained):
     cli("pin", trained)
-    assert cli("checkpoints", trained).out.splitlines()[1].endswith("best pinned")
-    cli("unpin", trained)
+    line = cli("checkpoints", trained).out.splitlines()[1]
+    assert line.endswith("best pinned")
+    assert line.split()[0] in cli("delete", trained, "--purge", status=1).err
+    cli("unpin", trained, line.split()[0])
     assert not any(one["pinned"] for one in json.loads(cli("checkpoints", trained, "--json").out))

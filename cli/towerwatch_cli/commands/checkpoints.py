@@ -14,7 +14,9 @@ from towerwatch_cli.progress import transfer_bar
 
 app = typer.Typer()
 
-CheckpointId = Annotated[str, typer.Argument(help="A checkpoint's id, best or latest.")]
+CheckpointId = Annotated[
+    str, typer.Argument(help="A checkpoint's id or its start, best or latest.")
+]
 
 
 @app.command()
@@ -25,7 +27,7 @@ def checkpoints(run: RunId, server: Server = DEFAULT_SERVER, json: Json = False)
         return print_json(kept)
     rows = (
         (
-            *(one.id, one.kind, one.epoch, one.step, one.value, file_size(one.size)),
+            *(one.id[:8], one.kind, one.epoch, one.step, one.value, file_size(one.size)),
             " ".join(["best"] * one.best + ["pinned"] * one.pinned),
         )
         for one in kept
@@ -73,7 +75,7 @@ def pin(run: RunId, checkpoint: CheckpointId = "best", server: Server = DEFAULT_
 
 
 @app.command()
-def unpin(run: RunId, checkpoint: CheckpointId = "best", server: Server = DEFAULT_SERVER) -> None:
+def unpin(run: RunId, checkpoint: CheckpointId, server: Server = DEFAULT_SERVER) -> None:
     """Let a checkpoint be pruned again, which may happen at once."""
     _set_pinned(server, run, checkpoint, pinned=False)
 
@@ -81,7 +83,7 @@ def unpin(run: RunId, checkpoint: CheckpointId = "best", server: Server = DEFAUL
 def _set_pinned(server: str, run: str, checkpoint: str, *, pinned: bool) -> None:
     path = route("runs", run, "checkpoints", checkpoint)
     changed = Api(server).patch(path, Checkpoint, {"pinned": pinned})
-    say(f"{'Pinned' if pinned else 'Unpinned'} {changed.id}, of step {changed.step}.")
+    say(f"{'Pinned' if pinned else 'Unpinned'} {changed.id[:8]}, of step {changed.step}.")
 
 
 def _with_model(api: Api, run: str, checkpoint: str) -> Checkpoint:

@@ -12,7 +12,7 @@ from towerwatch.wire.reports import BlobRef
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.errors import TryAgainError
+from towerwatch_server.errors import DamagedError, TryAgainError
 from towerwatch_server.http.downloads import Download
 
 _BUFFER = 1 << 20
@@ -89,4 +89,10 @@ def reuse(tx: Tx, sha256: str) -> int | None:
 
 
 def as_download(backend: Backend, blob: Row) -> Download:
+    # A reply that broke off would look like a network fault, and be asked for again for ever.
+    if backend.store.size(blob.key) != blob.size:
+        raise DamagedError(
+            f"The server's file {blob.key} is missing or has the wrong size. Restore it from a "
+            "backup; if it is a data set's, importing that again also works."
+        )
     return Download(blob.size, blob.sha256, partial(backend.store.read, blob.key))

@@ -48,6 +48,12 @@ class FolderStore:
     def read(self, key: str, start: int, end: int) -> Iterator[bytes]:
         return read_and_close(self._path(key).open("rb"), start, end)
 
+    def size(self, key: str) -> int | None:
+        try:
+            return self._path(key).stat().st_size
+        except FileNotFoundError:
+            return None
+
     def delete(self, key: str) -> None:
         self._path(key).unlink(missing_ok=True)
 

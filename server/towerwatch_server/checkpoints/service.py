@@ -58,12 +58,16 @@ def newest(tx: Tx, run_id: int, *, scored: bool = False) -> Row | None:
 
 
 def find(tx: Tx, run: Row, ref: str, *, scored: bool = False) -> Row:
-    """By id, `best` or `latest`. With `scored`, only one that has a model will do."""
+    """By id or its start, `best` or `latest`. With `scored`, only one with a model will do."""
     if ref == "latest":
         row = newest(tx, run.id, scored=scored)
     else:
         uid = run.best["checkpoint"] if ref == "best" and run.best else ref
-        row = tx.first(checkpoints.select().filter_by(run_id=run.id, uid=uid))
+        begins_so = checkpoints.c.uid.startswith(uid, autoescape=True)
+        rows = tx.all(checkpoints.select().filter_by(run_id=run.id).where(begins_so).limit(2))
+        if len(rows) > 1:
+            raise NotFoundError(f"Several checkpoints have ids that start with {ref!r}.")
+        row = rows[0] if rows and ref else None
     if row is None and ref == "latest" and not scored:
         raise NotFoundError(f"The run has no checkpoint yet. Its state is {run.state}.")
     if row is None and ref in ("best", "latest"):

@@ -64,7 +64,7 @@ def picture(backend: Backend, ref: str, number: int, size: int | None) -> Downlo
 
 def _open(backend: Backend, ref: str) -> tuple[Row, DatasetIndex]:
     with backend.db.read() as tx:
-        dataset = require_ready(find(tx, ref))
+        dataset = require_ready(tx, find(tx, ref))
         blob = tx.get(blobs, dataset.index_blob_id)
     return dataset, _load_index(backend.store, blob.key, blob.size)
 

@@ -59,13 +59,16 @@ def find(tx: Tx, ref: str) -> Row:
     )
 
 
-def require_ready(dataset: Row) -> Row:
+def require_ready(tx: Tx, dataset: Row) -> Row:
     name = address(dataset)
     if dataset.state == "importing":
         done = f"{dataset.progress:.0%}"
         raise ConflictError(f"{name} is still importing ({done}). Try again when it is ready.")
     if dataset.state == "failed":
-        raise ConflictError(f"The import of {name} failed: {dataset.error}")
+        ready = datasets.select().filter_by(name=dataset.name, state="ready")
+        usable = tx.first(ready.order_by(datasets.c.version.desc()).limit(1))
+        advice = f" {address(usable)} is ready: name it, or remove {name}." if usable else ""
+        raise ConflictError(f"The import of {name} failed: {dataset.error}{advice}")
     if dataset.state == "deleted":
         raise ConflictError(f"The data set {name} has been deleted.")
     return dataset
@@ -75,7 +78,7 @@ def hold_ready(tx: Tx, dataset_id: int) -> Row:
     """Keeps the data set from being deleted until the transaction's new run can be seen."""
     dataset = tx.lock(datasets, dataset_id)
     assert dataset is not None
-    return require_ready(dataset)
+    return require_ready(tx, dataset)
 
 
 def files(tx: Tx, dataset_id: int) -> DatasetFiles:

@@ -37,7 +37,7 @@ def check(tx: Tx, spec: RunSpec) -> Checked:
 def check_against(
     tx: Tx, spec: RunSpec, dataset: Row, submitted: dict[str, Any], start: Position = START
 ) -> Checked:
-    facts = DatasetFacts.model_validate(datasets.require_ready(dataset).facts)
+    facts = DatasetFacts.model_validate(datasets.require_ready(tx, dataset).facts)
     gpus = any(machine.gpus for machine in snapshot.machines(tx))
     pinned = spec.model_copy(update={"dataset": datasets.address(dataset)})
     try:

@@ -36,8 +36,8 @@ def purge(db: Database, ref: str, deleted_before: float | None = None) -> None:
         run, job = lock_run_and_job(tx, ref)
         if deleted_before is not None and not (run.deleted_at and run.deleted_at < deleted_before):
             return
-        if tx.scalar(sa.select(checkpoints.has_pins(run.id))):
-            raise ConflictError("The run has a pinned checkpoint. Unpin it first.")
+        if pinned := [row.uid[:8] for row in checkpoints.of_run(tx, run.id) if row.pinned]:
+            raise ConflictError(f"Unpin the run's pinned checkpoints first: {', '.join(pinned)}.")
         if job is not None:
             jobs.discard(tx, job)
         tx.update(runs, run.id, purging=True, deleted_at=tx.now)

@@ -100,3 +100,15 @@ def test_a_restarted_worker_delivers_what_its_child_had_finished(rig):
     rig.reaches(run, "succeeded")
     assert rig.outcomes(run) == ["succeeded"]
     assert rig.steps(run) == list(range(1, 61))
+
+
+@pytest.mark.parametrize("server_flags", [["--max-attempts", 1]])
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [(lambda data: data[:-1], "wrong size"), (lambda data: data[::-1], "damaged")],
+)
+def test_a_file_spoilt_on_the_server_fails_the_run_with_that_reason(rig, spoil, reason):
+    for file in (rig.folder / "server/blobs").glob("*/*"):
+        file.write_bytes(spoil(file.read_bytes()))
+    rig.start_worker()
+    assert reason in rig.reaches(rig.queue(), "failed")["state_reason"]
