@@ -17,7 +17,14 @@ from typing import Any
 from tests.support.cluster import Cluster
 from tests.support.kills import PHASES, PROCESSES, Killer
 from tests.support.postgres import running_postgres
-from tests.support.records import RESUMABLE, differences, patterns_archive, record_of, restarts
+from tests.support.records import (
+    RESUMABLE,
+    differences,
+    lost_files,
+    patterns_archive,
+    record_of,
+    restarts,
+)
 from tests.support.relay import Relay
 
 Kill = tuple[str, str]
@@ -29,7 +36,7 @@ PLANNED_PER_RUN = 6
 
 
 def draw_specs(dice: random.Random, count: int) -> list[Json]:
-    cadences = [{"every_steps": 15}, {"every_steps": 64}, {"every_seconds": 0.4}, {}]
+    cadences: list[Json] = [{"every_steps": 15}, {"every_steps": 64}, {"every_seconds": 0.4}, {}]
     return [
         RESUMABLE
         | {
@@ -63,7 +70,8 @@ def harass(killer: Killer, run: str, deck: list[Kill], dice: random.Random) -> l
             break
         if kill[1] == "start-up":
             time.sleep(dice.uniform(0, 1.5))
-        if not killer.kill(*kill, run, past_step=0 if kill[1] == "start-up" else step):
+        past_step = 0 if kill[1] == "start-up" else step
+        if not killer.kill(*kill, run, past_step, for_good=dice.random() < 0.5):
             break
         deck.remove(kill)
         landed.append(kill)
@@ -73,6 +81,7 @@ def harass(killer: Killer, run: str, deck: list[Kill], dice: random.Random) -> l
 def faults_of(cluster: Cluster, run: str, expected: Json) -> list[str]:
     cluster.reaches(run, "succeeded")
     faults = [f"{name} differs" for name in differences(record_of(cluster.api, run), expected)]
+    faults += [f"the file {sha256} is lost" for sha256 in lost_files(cluster, run)]
     return faults + [
         f"an attempt began at step {start}, and the newest checkpoint was at {checkpoint}"
         for start, checkpoint in restarts(cluster.api, run)
@@ -85,10 +94,10 @@ def trial(folder: Path, url: str | None, cases: list[tuple[Json, Json]], seed: i
     deck = list(itertools.islice(itertools.cycle(KINDS), len(cases) * PLANNED_PER_RUN))
     dice.shuffle(deck)
     landed: Counter[Kill] = Counter()
-    broken = 0
+    broken = expired = 0
     # The cap on deaths in a row is a feature, and not what is being tried here.
     with (
-        Cluster(folder, "--max-attempts", 100, database=url) as cluster,
+        Cluster(folder, "--max-attempts", 100, "--lease-seconds", 6, database=url) as cluster,
         Relay(cluster.url) as relay,
     ):
         killer = Killer(cluster, cluster.start_worker(server=relay.url), relay)
@@ -99,12 +108,15 @@ def trial(folder: Path, url: str | None, cases: list[tuple[Json, Json]], seed: i
             landed.update(kills)
             faults = faults_of(cluster, run, expected)
             broken += bool(faults)
+            expired += sum(one["outcome"] == "expired" for one in cluster.api.read(run)["attempts"])
             print(f"run {number}: {len(kills)} kills, {'; '.join(faults) or 'identical'}")
 
     print(f"{'':12}" + "".join(f"{phase:>12}" for phase in PHASES))
     for process in PROCESSES:
         print(f"{process:12}" + "".join(f"{landed[process, phase]:12}" for phase in PHASES))
-    print(f"{landed.total()} kills; {broken} of {len(cases)} runs differ\n")
+    print(
+        f"{landed.total()} kills, {expired} expired leases; {broken} of {len(cases)} runs differ\n"
+    )
     return (
         not broken and len(landed) == len(KINDS) and landed.total() >= ENOUGH_PER_RUN * len(cases)
     )

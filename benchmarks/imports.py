@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import tempfile
 import time
 import zipfile
@@ -33,7 +34,8 @@ def peak_memory_until_exit(pid: int) -> int:
     peak = 0
     while os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
         status = Path(f"/proc/{pid}/status").read_text()
-        peak = int((status.partition("VmHWM:")[2].split() or [peak])[0])
+        if found := re.search(r"VmHWM:\s+(\d+)", status):
+            peak = int(found[1])
         time.sleep(0.02)
     return peak
 

@@ -1,6 +1,10 @@
-"""Time how long after a worker's SIGKILL another worker claims its run, against the lease."""
+"""Time how long after a worker's SIGKILL another worker claims its run, against the lease.
+
+It exits with 1 if that ever takes more than the lease and 5 seconds.
+"""
 
 import argparse
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -32,6 +36,8 @@ def main() -> None:
             cluster.until(run, lambda found, n=attempt: len(found["attempts"]) > n, "a claim")
             waited = time.monotonic() - killed_at
             print(f"claimed after {waited:.1f} s: the lease {waited - lease:+.1f} s")
+            if waited > lease + 5:
+                sys.exit(1)
             holder = heir
 
 

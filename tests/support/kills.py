@@ -1,5 +1,6 @@
 """SIGKILL a chosen process at a chosen phase of a run, and be sure of the phase."""
 
+import shutil
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from towerwatch_worker.outbox import Outbox
 
 PROCESSES = ("child", "supervisor", "server")
 PHASES = ("start-up", "mid-epoch", "validation", "upload")
+_HANG_SECONDS = 500
 
 
 @dataclass
@@ -25,8 +27,11 @@ class Killer:
     relay: Relay
     """Between the worker and the server."""
 
-    def kill(self, process, phase, run, past_step=0):
-        """False if the run ended before that moment came. What was killed is started again."""
+    def kill(self, process, phase, run, past_step=0, *, for_good=False):
+        """False if the run ended before that moment came. What was killed is started again.
+
+        A supervisor killed `for_good` loses its disk too, so the one that follows is a stranger.
+        """
         child = self._catch(phase, run, past_step)
         if child is None:
             return False
@@ -35,18 +40,20 @@ class Killer:
         else:
             (self.worker if process == "supervisor" else self.cluster.server).kill()
             child.resume()
-        self.relay.release()
+        self.relay.release(drop=process == "supervisor")
         if process == "server":
             self.cluster.restart_server()
             return True
         wait_for(lambda: not is_running(child), "the child to end")
         if process == "supervisor":
+            if for_good:
+                shutil.rmtree(self.worker.home)
             self.worker.start()
         return True
 
     def _catch(self, phase, run, past_step):
         """The child, frozen in that phase, so that it is still there when the signal comes."""
-        armed = False
+        armed, deadline = False, time.monotonic() + _HANG_SECONDS
         while (found := self.cluster.api.read(run))["state"] not in FINAL_STATES:
             if phase == "upload" and found["step"] >= past_step and not armed:
                 self.relay.stall()
@@ -61,6 +68,7 @@ class Killer:
                     child.resume()
             if self.relay.stalled.is_set() and not self.worker.children():
                 self.relay.release()  # The child has finished first.
+            assert time.monotonic() < deadline, f"the run hangs at step {found['step']}"
             time.sleep(0.03)
         self.relay.release()
         return None

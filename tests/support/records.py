@@ -1,7 +1,9 @@
 """Everything that a run leaves behind and that a kill must not change."""
 
+import hashlib
 import io
 import json
+from contextlib import suppress
 
 import h5py
 
@@ -51,7 +53,22 @@ def record_of(api, run):
     ]
     same = ("kind", "step", "value", "best", "sha256", "state_sha256")
     record["checkpoints"] = [[kept[f] for f in same] for kept in api.items(f"{run}/checkpoints")]
+    record["models"] = [
+        hashlib.sha256(api.get(f"{run}/checkpoints/{kept['id']}/model.keras").content).hexdigest()
+        for kept in api.items(f"{run}/checkpoints")
+        if kept["kind"] == "scored"
+    ]
     return record
+
+
+def lost_files(cluster, run):
+    """The kept checkpoints' files, states included, that are not whole on the server's disk."""
+    whole = set()
+    for file in (cluster.folder / "server/blobs").glob("*/*"):
+        with suppress(FileNotFoundError):  # swept meanwhile
+            whole.add(hashlib.sha256(file.read_bytes()).hexdigest())
+    kept = list(cluster.api.items(f"{run}/checkpoints"))
+    return {one[field] for one in kept for field in ("sha256", "state_sha256")} - whole
 
 
 def differences(record, expected):

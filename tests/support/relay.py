@@ -20,6 +20,7 @@ class Relay:
         """The first bytes of each."""
         self._released = threading.Event()
         self._stall_on = self._cut_on = None
+        self._dropping = False
         threading.Thread(target=self._accept, daemon=True).start()
 
     def __enter__(self):
@@ -34,7 +35,9 @@ class Relay:
         self._released.clear()
         self._stall_on = request
 
-    def release(self):
+    def release(self, *, drop=False):
+        """With `drop`, the rest of the stalled request is lost, as when its machine dies."""
+        self._dropping = drop
         self._stall_on = None
         self.stalled.clear()
         self._released.set()
@@ -77,6 +80,8 @@ class Relay:
                 until_stall = None
                 self.stalled.set()
                 self._released.wait()
+                if self._dropping:
+                    return
                 server.sendall(rest)
             elif until_stall is not None:
                 until_stall -= len(data)

@@ -3,7 +3,14 @@
 import pytest
 
 from tests.support.kills import PROCESSES, Killer
-from tests.support.records import RESUMABLE, differences, patterns_archive, record_of, restarts
+from tests.support.records import (
+    RESUMABLE,
+    differences,
+    lost_files,
+    patterns_archive,
+    record_of,
+    restarts,
+)
 from tests.support.relay import Relay
 from tests.support.waiting import wait_for
 from towerwatch_worker.outbox import Outbox
@@ -20,6 +27,7 @@ def start(cluster, **options):
 def assert_as_unbroken(cluster, run, unbroken, outcomes):
     found = cluster.reaches(run, "succeeded")
     assert differences(record_of(cluster.api, run), unbroken) == []
+    assert not lost_files(cluster, run)
     assert [attempt["outcome"] for attempt in found["attempts"]] == [*outcomes, "succeeded"]
     assert all(attempt["exact"] for attempt in found["attempts"])
     for start_step, newest_checkpoint in restarts(cluster.api, run):
