@@ -23,6 +23,11 @@ class Parcel:
 def parcel_of(path: Path) -> Parcel:
     name = os.fsencode(path.resolve().name).decode(errors="replace") or "folder"
     if not path.is_dir():
+        if path.suffix.lower() in (".csv", ".tsv"):  # Its folder could be anything, even a home.
+            raise TowerwatchError(
+                "A manifest is uploaded with its pictures. Name the folder that holds both, and "
+                f"add --manifest {path.name} if there are other tables."
+            )
         return Parcel(name, path.stat().st_size, _read(path))
     files = list(_files_under(path, frozenset()))
     if not files:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from towerwatch.api import Api, route
 from towerwatch.connection import DEFAULT_SERVER, TowerwatchError, UnreachableError
-from towerwatch.wire.datasets import Dataset, DatasetProblem, ImportOptions, NewDataset
+from towerwatch.wire.datasets import Dataset, DatasetProblem, ImportOptions, Layout, NewDataset
 from towerwatch_cli.options import Json, Server, option
 from towerwatch_cli.output import file_size, print_fields, print_json, print_table, remark, say
 from towerwatch_cli.packing import Parcel, parcel_of
@@ -28,7 +28,8 @@ _PROBLEMS_SHOWN = 10
 def add(
     name: Annotated[str, typer.Argument(help="A name that exists gets a new version.")],
     path: Annotated[
-        Path, typer.Argument(help="A folder of class folders, or a zip or tar of one.")
+        Path,
+        typer.Argument(help="A folder, zip or tar of class folders, or of pictures and a CSV."),
     ],
     validation_fraction: Annotated[
         float, option("--validation-fraction", "The share held out, without a validation folder.")
@@ -36,18 +37,38 @@ def add(
     max_side: Annotated[
         int, option("--max-side", "Larger pictures are shrunk to this many pixels a side.")
     ] = _DEFAULTS.max_side,
+    layout: Annotated[
+        Layout | None, option("--layout", "Where the labels are, if that is in doubt.")
+    ] = None,
+    manifest: Annotated[
+        str | None, option("--manifest", "The table that is the manifest.", metavar="FILE")
+    ] = None,
+    path_column: Annotated[
+        str | None, option("--path-column", "The manifest's column of paths: heading or number.")
+    ] = None,
+    label_column: Annotated[
+        str | None, option("--label-column", "The manifest's column of labels.")
+    ] = None,
     server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """Upload pictures, and wait for their import."""
     api = Api(server)
-    request = {"name": name, "validation_fraction": validation_fraction, "max_side": max_side}
+    request = {
+        "name": name,
+        "validation_fraction": validation_fraction,
+        "max_side": max_side,
+        "layout": layout,
+        "manifest": manifest,
+        "path_column": path_column,
+        "label_column": label_column,
+    }
     try:  # Before the upload, which may be long.
         NewDataset.model_validate({**request, "upload": ""})
     except ValidationError as error:
         first = error.errors()[0]
         message = first["msg"].removeprefix("Value error, ")
-        raise TowerwatchError(f"{first['loc'][0]}: {message}") from error
+        raise TowerwatchError(": ".join([*map(str, first["loc"][:1]), message])) from error
 
     parcel = parcel_of(path)
     upload = api.upload(parcel.filename, _with_progress(parcel))
@@ -142,6 +163,7 @@ def _print_dataset(api: Api, dataset: Dataset, problems: int | None, *, json: bo
             ("data set", address(dataset)),
             ("state", dataset.state),
             ("reason", dataset.error or dataset.waiting_for),
+            ("labels from", dataset.layout),
             ("classes", ", ".join(dataset.classes) or None),
             *((split, f"{count} pictures") for split, count in dataset.splits.items()),
             ("median size", size and f"{size[0]} high, {size[1]} wide"),

@@ -1,15 +1,22 @@
 """Uploads, data sets and their examples."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from towerwatch.wire.base import Name, Reply, Request, Text
 
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 DatasetState = Literal["importing", "ready", "failed"]
+Layout = Literal["folders", "manifest"]
+
+_LAYOUT_OF_OPTION: dict[str, Layout] = {
+    "manifest": "manifest",
+    "path_column": "manifest",
+    "label_column": "manifest",
+}
 
 
 def _addressable(name: str) -> str:
@@ -39,6 +46,30 @@ class ImportOptions(Request):
     max_side: int = Field(
         512, ge=8, le=16384, description="Larger pictures are shrunk to this many pixels a side."
     )
+    layout: Layout | None = Field(
+        None, description="Where the labels are, if the files can be read in several ways."
+    )
+    manifest: Name | None = Field(None, description="The table that is the manifest.")
+    path_column: Name | None = Field(None, description="A heading, or a number from 1.")
+    label_column: Name | None = Field(None, description="A heading, or a number from 1.")
+
+    @property
+    def chosen_layout(self) -> Layout | None:
+        """An option that only one layout has chooses that layout."""
+        return next(iter(self._choices()), None)
+
+    def _choices(self) -> dict[Layout, str]:
+        choices = {self.layout: f"layout {self.layout!r}"} if self.layout else {}
+        for option, layout in _LAYOUT_OF_OPTION.items():
+            if getattr(self, option) is not None:
+                choices.setdefault(layout, f"{option}, which is for layout {layout!r}")
+        return choices
+
+    @model_validator(mode="after")
+    def _one_layout(self) -> Self:
+        if len(choices := self._choices()) > 1:
+            raise ValueError(", cannot go with ".join(choices.values()))
+        return self
 
 
 class NewDataset(ImportOptions):
@@ -49,13 +80,14 @@ class NewDataset(ImportOptions):
     )
 
     name: Annotated[Name, AfterValidator(_addressable)]
-    upload: Text = Field(description="The id of an uploaded zip or tar of class folders.")
+    upload: Text = Field(description="The id of an uploaded zip or tar.")
 
 
 class DatasetFacts(Reply):
     """What an import found. A run's defaults are chosen from these."""
 
     kind: Literal["images"] = "images"
+    layout: Layout = "folders"
     classes: list[str]
     splits: dict[Split, int]
     class_counts: dict[Split, list[int]] = Field(description="Examples per class, in class order.")
@@ -73,6 +105,7 @@ class Dataset(Reply):
     state: DatasetState
     progress: float = Field(description="From 0 to 1.")
     kind: Literal["images"] | None = None
+    layout: Layout | None = Field(None, description="Where the labels were found.")
     classes: list[str] = Field(default_factory=list)
     splits: dict[Split, int] = Field(default_factory=dict)
     class_counts: dict[Split, list[int]] = Field(default_factory=dict)

@@ -137,7 +137,7 @@ def test_a_picture_outside_the_class_folders_is_listed(imported, stray):
     ],
 )
 def test_a_refusal_says_what_is_understood_and_what_was_found(imported, files, found):
-    with pytest.raises(JobError, match=r"at least 2 classes.*Two layouts") as refusal:
+    with pytest.raises(JobError, match=r"at least 2 classes.*These layouts") as refusal:
         imported(zip_of(files))
     assert f"Found instead: {found}" in str(refusal.value)
 

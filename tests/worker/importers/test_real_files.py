@@ -55,3 +55,14 @@ def test_every_format_is_read_upright_and_unclipped(imported, formats):
     cmyk, rgb = (result.pixels(f"images/pil_sample_{mode}.jpg") for mode in ("cmyk", "rgb"))
     assert np.abs(cmyk.astype(int) - rgb).mean() < 30
     assert result.pixels("images/transparent.webp")[0, 0].tolist() == [255, 255, 255]
+
+
+def files_in(folder):
+    return {str(f.relative_to(folder)): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
+
+
+def test_a_manifest_whose_paths_have_a_lost_prefix_is_read(imported, data):
+    result = imported(zip_of(files_in(data / "formats/manifest")))
+    assert (result.facts.layout, result.problems) == ("manifest", [])
+    assert result.facts.class_counts == {"train": [1, 1], "validation": [1, 1], "test": [1, 1]}
+    assert result.label("images/TEST/goat/goat-640x427-3.jpg") == "goat"

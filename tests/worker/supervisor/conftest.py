@@ -1,6 +1,7 @@
 """A real server and real workers, with stand-ins for NVIDIA's driver and for the training job."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -26,7 +27,8 @@ class Rig(Cluster):
         draft.replace(self.folder / "gpus.json")
 
     def start_worker(self, *flags, **options):
-        stand_ins = {"PYTHONPATH": str(STAND_INS), "FAKE_GPUS": str(self.folder / "gpus.json")}
+        path = os.pathsep.join(filter(None, [str(STAND_INS), os.environ.get("PYTHONPATH")]))
+        stand_ins = {"PYTHONPATH": path, "FAKE_GPUS": str(self.folder / "gpus.json")}
         return super().start_worker(*flags, **{"TOWERWATCH_GPUS": "all", **stand_ins, **options})
 
     def queue(self, name="steady", steps=1_000_000, priority=0, **spec):

@@ -2,23 +2,29 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from towerwatch.formats.shards import encode_record
 from towerwatch_worker.child.context import JobInterruptedError
 from towerwatch_worker.importers.members import Link, Member, Name, Rejection
-from towerwatch_worker.importers.spool import Pixels, Spool, Spooled
+from towerwatch_worker.importers.spool import Pixels, Spool, Spooled, SpooledTable
 from towerwatch_worker.pictures import PictureError, fit_within, read_picture
 
 _BATCH_FILES, _BATCH_BYTES = 256, 1 << 20
 
-_Converted = tuple[Pixels, bytes] | Link | Rejection
+Decoded = Spooled | SpooledTable | Link | Rejection
+_Converted = tuple[Pixels, bytes] | bytes | Link | Rejection
 
 
 def decode_members(
-    members: Iterable[Member], spool: Spool, max_side: int, threads: int, stop: threading.Event
-) -> Iterator[tuple[Name, Spooled | Link | Rejection]]:
+    members: Iterable[Member],
+    spool: Spool,
+    max_side: int,
+    is_table: Callable[[Name], bool],
+    threads: int,
+    stop: threading.Event,
+) -> Iterator[tuple[Name, Decoded]]:
     """What became of each member, in the members' order."""
     waiting: deque[Future[list[tuple[Name, _Converted]]]] = deque()
 
@@ -27,13 +33,15 @@ def decode_members(
         for member in batch:
             if stop.is_set():
                 raise JobInterruptedError
-            converted.append((member.name, _convert(member.content, max_side)))
+            content = member.content
+            result = content if is_table(member.name) else _convert(content, max_side)
+            converted.append((member.name, result))
         return converted
 
-    def collect(leaving: int) -> Iterator[tuple[Name, Spooled | Link | Rejection]]:
+    def collect(leaving: int) -> Iterator[tuple[Name, Decoded]]:
         while len(waiting) > leaving:
             for name, result in waiting.popleft().result():
-                yield name, spool.add(*result) if isinstance(result, tuple) else result
+                yield name, _spooled(result, spool)
 
     # Threads are enough: Pillow decodes, resizes and encodes without the interpreter's lock.
     with ThreadPoolExecutor(threads, thread_name_prefix="decode") as pool:
@@ -41,6 +49,12 @@ def decode_members(
             waiting.append(pool.submit(convert, batch))
             yield from collect(leaving=2 * threads)
         yield from collect(leaving=0)
+
+
+def _spooled(result: _Converted, spool: Spool) -> Decoded:
+    if isinstance(result, bytes):
+        return spool.add_table(result)
+    return spool.add(*result) if isinstance(result, tuple) else result
 
 
 def _batches(members: Iterable[Member]) -> Iterator[list[Member]]:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from towerwatch.wire.datasets import Split
+from towerwatch.wire.datasets import DatasetProblem, Layout, Split
 from towerwatch_worker.importers.spool import Spooled
 
 
@@ -16,6 +16,17 @@ class LabelledPicture:
     label: str
     split: Split
     picture: Spooled
+
+
+@dataclass(frozen=True)
+class Labelling:
+    layout: Layout
+    examples: list[LabelledPicture]
+    problems: list[DatasetProblem]
+
+    @property
+    def is_trainable(self) -> bool:
+        return len({example.label for example in self.examples if example.split == "train"}) > 1
 
 
 def classes_of(examples: Iterable[LabelledPicture]) -> list[str]:

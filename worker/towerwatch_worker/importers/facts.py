@@ -7,16 +7,19 @@ from collections.abc import Sequence
 from statistics import median_low
 
 from towerwatch.wire.datasets import SPLITS, DatasetFacts, DatasetProblem
-from towerwatch_worker.importers.examples import LabelledPicture, classes_of
+from towerwatch_worker.importers.examples import LabelledPicture, Labelling, classes_of
 
 
-def facts_of(examples: Sequence[LabelledPicture], max_side: int) -> DatasetFacts:
+def facts_of(
+    examples: Sequence[LabelledPicture], labelling: Labelling, max_side: int
+) -> DatasetFacts:
     classes = classes_of(examples)
     sizes = Counter(example.split for example in examples)
     counts = Counter((example.split, example.label) for example in examples)
     splits = [split for split in SPLITS if sizes[split]]
     pixels = [example.picture.pixels for example in examples]
     return DatasetFacts(
+        layout=labelling.layout,
         classes=classes,
         splits={split: sizes[split] for split in splits},
         class_counts={split: [counts[split, label] for label in classes] for split in splits},

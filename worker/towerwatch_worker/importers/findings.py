@@ -1,5 +1,6 @@
 """What would make a data set's scores mislead. The examples stay; their owner decides."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from towerwatch.wire.datasets import SPLITS, DatasetProblem, Split
@@ -9,6 +10,20 @@ _WITHOUT: dict[Split, str] = {
     "train": "The class has no training pictures, so a model cannot learn it.",
     "validation": "The class has no validation pictures, so no score covers it.",
 }
+_NO_VALUE = ("na", "n/a", "nan", "null", "-", "?")
+
+
+def doubtful_labels(examples: Sequence[LabelledPicture]) -> Iterator[DatasetProblem]:
+    """Typed labels stay as they are, since `a` and `A`, or `1` and `01`, can be two classes."""
+    firsts: dict[str, str] = {}
+    for label in classes_of(examples):
+        plain = " ".join(label.casefold().split())
+        number = re.fullmatch(r"0*(\d+)([.,]0+)?", plain)
+        first = firsts.setdefault(number[1] if number else plain, label)
+        if first != label or plain in _NO_VALUE:
+            other = f"another spelling of {first!r}" if first != label else "a missing value"
+            message = f"It is read as a class of its own, but may be {other}."
+            yield DatasetProblem(file=label, kind="doubtful_label", message=message)
 
 
 def duplicates(examples: Sequence[LabelledPicture]) -> Iterator[DatasetProblem]:

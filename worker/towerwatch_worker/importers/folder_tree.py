@@ -5,14 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from towerwatch.wire.datasets import Split
-from towerwatch_worker.importers.members import Name
-
-_SPELLINGS: dict[Split, str] = {
-    "train": "train|training",
-    "validation": "val|valid|validate|validation",
-    "test": "test|testing",
-}
-_SUFFIX = "([ _-]?(set|data|images))?"
+from towerwatch_worker.importers.members import Name, is_hidden
+from towerwatch_worker.importers.split_names import split_named
 
 
 @dataclass
@@ -43,11 +37,6 @@ class Layout:
     """Folders that are read as classes, but look as if they were meant to divide the data."""
 
 
-def is_hidden(part: str) -> bool:
-    """True also of `..` and `/`: like hidden folders, they can wrap but cannot be a class."""
-    return part.startswith((".", "/"))
-
-
 def find_layout(pictures: Iterable[Name]) -> Layout:
     root = _tree(pictures)
     while inner := root.only_child:
@@ -55,7 +44,7 @@ def find_layout(pictures: Iterable[Name]) -> Layout:
     splits = _split_folders(root)
     if splits:
         return Layout(root.name, _class_parents(splits))
-    alone_in_train = root.name and _split_named(root.name[-1]) == "train"
+    alone_in_train = root.name and split_named(root.name[-1]) == "train"
     doubtful = sorted(folder.name for folder in root.visible.values() if _hints_at_splits(folder))
     return Layout(root.name[:-1] if alone_in_train else root.name, {root.name: "train"}, doubtful)
 
@@ -72,16 +61,9 @@ def _tree(pictures: Iterable[Name]) -> _Folder:
     return top
 
 
-def _split_named(part: str) -> Split | None:
-    for split, spellings in _SPELLINGS.items():
-        if re.fullmatch(f"({spellings}){_SUFFIX}", part.strip(), re.IGNORECASE):
-            return split
-    return None
-
-
 def _split_folders(root: _Folder) -> list[tuple[_Folder, Split]]:
     """Empty where the names are classes: `train` can stand beside `bus`, `valid` beside `void`."""
-    named = [(folder, _split_named(part)) for part, folder in root.visible.items()]
+    named = [(folder, split_named(part)) for part, folder in root.visible.items()]
     splits = [(folder, split) for folder, split in named if split]
     others = [folder for folder, split in named if not split]
     if not others:
@@ -99,8 +81,8 @@ def _hints_at_splits(folder: _Folder) -> bool:
     if folder.pictures:
         return False
     words = re.split(r"[\W\d_]+", folder.name[-1])
-    inner = {_split_named(part) for part in folder.visible} - {None}
-    return len(inner) > 1 or any(_split_named(word) == "train" for word in words)
+    inner = {split_named(part) for part in folder.visible} - {None}
+    return len(inner) > 1 or any(split_named(word) == "train" for word in words)
 
 
 def _class_parents(splits: list[tuple[_Folder, Split]]) -> dict[Name, Split]:
@@ -115,7 +97,7 @@ def _class_parents(splits: list[tuple[_Folder, Split]]) -> dict[Name, Split]:
     for folder, split in splits:
         parent = folder
         while (inner := parent.only_child) and inner.visible:
-            if inner.name[-1] not in wrapping and _split_named(inner.name[-1]) != split:
+            if inner.name[-1] not in wrapping and split_named(inner.name[-1]) != split:
                 break
             parent = inner
         parents[parent.name] = split

@@ -9,13 +9,15 @@ from towerwatch.wire.protocol import ImportJob
 from towerwatch.wire.reports import Imported, ShardWritten
 from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.importers.archives import read_archive
-from towerwatch_worker.importers.class_folders import label_by_folders, require_classes
 from towerwatch_worker.importers.decoding import decode_members
 from towerwatch_worker.importers.examples import LabelledPicture
 from towerwatch_worker.importers.facts import facts_of, summary
 from towerwatch_worker.importers.findings import duplicates, missing_classes
 from towerwatch_worker.importers.inventory import Inventory, take_inventory
+from towerwatch_worker.importers.layouts import label
+from towerwatch_worker.importers.members import TABLE_SUFFIXES, Name, parse_name
 from towerwatch_worker.importers.packing import index_of, plan_shards, write_shard
+from towerwatch_worker.importers.refusals import require_classes
 from towerwatch_worker.importers.reporting import Reporter
 from towerwatch_worker.importers.splitting import with_validation
 from towerwatch_worker.importers.spool import Spool
@@ -29,7 +31,7 @@ def run_import(job: ImportJob, context: JobContext) -> None:
     with tempfile.TemporaryFile(dir=context.scratch) as file:
         spool = Spool(file)
         inventory = _read(job, context, spool, reporter)
-        labelling = label_by_folders(inventory)
+        labelling = label(inventory, spool, job.options)
         # Sent first, because they are often the reason for a refusal below.
         reporter.problems(labelling.problems)
         require_classes(labelling, inventory)
@@ -38,7 +40,7 @@ def run_import(job: ImportJob, context: JobContext) -> None:
         findings = [*missing_classes(examples), *duplicates(examples)]
         reporter.problems(findings)
 
-        facts = facts_of(examples, job.options.max_side)
+        facts = facts_of(examples, labelling, job.options.max_side)
         _store(examples, facts, context, spool, reporter)
     print(summary(facts, labelling.problems + findings))
 
@@ -48,11 +50,16 @@ def _read(job: ImportJob, context: JobContext, spool: Spool, reporter: Reporter)
         context.blob(job.upload), job.filename, lambda done: reporter.advance(done * _READING)
     )
     threads = context.devices.threads
+    asked = parse_name(job.options.manifest or "")[-1:]
+
+    def is_table(name: Name) -> bool:
+        return name[-1].lower().endswith(TABLE_SUFFIXES) or name[-1:] == asked
+
     with warnings.catch_warnings():
         # Pillow's remarks on odd metadata name no file, and would fill the log.
         warnings.filterwarnings("ignore", module=r"PIL\.")
         return take_inventory(
-            decode_members(members, spool, job.options.max_side, threads, context.stop)
+            decode_members(members, spool, job.options.max_side, is_table, threads, context.stop)
         )
 
 

@@ -2,10 +2,12 @@
 
 import posixpath
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from towerwatch.wire.base import made_storable
+from towerwatch.wire.datasets import DatasetProblem
 
 Name = tuple[str, ...]
 """Folders, then the file. The first part of an absolute name is `/`."""
@@ -13,6 +15,11 @@ Name = tuple[str, ...]
 LARGEST_FILE = 256 << 20
 """A file is decoded from memory, so a larger one is not even read."""
 
+TABLE_SUFFIXES = (".csv", ".tsv")
+_PICTURE_SUFFIXES = (
+    *(".avif", ".bmp", ".gif", ".heic", ".heif", ".jpeg", ".jpg"),
+    *(".png", ".tif", ".tiff", ".webp"),
+)
 _JUNK_FILES = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"})
 _JUNK_FOLDERS = frozenset(
     {
@@ -51,6 +58,9 @@ class Rejection:
     def of_size(cls, size: int) -> Self:
         return cls("too_large", f"It has {size:,} bytes, and the limit is {LARGEST_FILE:,}.")
 
+    def of(self, file: str) -> DatasetProblem:
+        return DatasetProblem(file=file, kind=self.kind, message=self.message)
+
 
 @dataclass(frozen=True, slots=True)
 class Member:
@@ -67,6 +77,23 @@ def parse_name(text: str) -> Name:
 
 def format_name(name: Name) -> str:
     return posixpath.join("", *name)
+
+
+def common_folder(names: Sequence[Name]) -> Name:
+    """The folders that all these files lie in."""
+    folders = [name[:-1] for name in names] or [()]
+    first, last = min(folders), max(folders)
+    differing = (n for n, (a, b) in enumerate(zip(first, last, strict=False)) if a != b)
+    return first[: next(differing, len(first))]
+
+
+def has_picture_suffix(name: Name) -> bool:
+    return name[-1].lower().endswith(_PICTURE_SUFFIXES)
+
+
+def is_hidden(part: str) -> bool:
+    """True also of `..` and `/`: like hidden folders, they can wrap but cannot be a class."""
+    return part.startswith((".", "/"))
 
 
 def is_junk(name: Name) -> bool:

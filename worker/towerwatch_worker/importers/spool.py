@@ -31,6 +31,14 @@ class Spooled:
     length: int
 
 
+@dataclass(frozen=True, slots=True)
+class SpooledTable:
+    """A file that may be a manifest, which cannot be told before all pictures are known."""
+
+    offset: int
+    length: int
+
+
 class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -41,6 +49,11 @@ class Spool:
         self._size += self._file.write(record)
         return spooled
 
-    def read(self, spooled: Spooled) -> bytes:
+    def add_table(self, data: bytes) -> SpooledTable:
+        spooled = SpooledTable(self._size, len(data))
+        self._size += self._file.write(data)
+        return spooled
+
+    def read(self, spooled: Spooled | SpooledTable) -> bytes:
         self._file.flush()
         return os.pread(self._file.fileno(), spooled.length, spooled.offset)

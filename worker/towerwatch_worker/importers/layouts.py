@@ -1,0 +1,81 @@
+"""Decide where the labels come from. Where the files can be read in two ways, ask."""
+
+from towerwatch.wire.datasets import ImportOptions
+from towerwatch_worker.child.context import JobError
+from towerwatch_worker.importers.class_folders import label_by_folders
+from towerwatch_worker.importers.examples import Labelling, some_of
+from towerwatch_worker.importers.findings import doubtful_labels
+from towerwatch_worker.importers.inventory import Inventory
+from towerwatch_worker.importers.manifest_paths import Pictures
+from towerwatch_worker.importers.manifest_search import find_manifests, require_one_per_split
+from towerwatch_worker.importers.manifests import Manifest, label_by_manifests
+from towerwatch_worker.importers.members import Rejection, format_name
+from towerwatch_worker.importers.spool import Spool
+
+_GUESSED = Rejection(
+    "guessed_encoding",
+    "It is not UTF-8, so it was read as Windows-1252. If accents look wrong, save it as CSV UTF-8.",
+)
+
+
+def label(inventory: Inventory, spool: Spool, options: ImportOptions) -> Labelling:
+    if options.chosen_layout == "folders":
+        return label_by_folders(inventory)
+    return _by_manifest_or_folders(inventory, spool, options)
+
+
+def _by_manifest_or_folders(
+    inventory: Inventory, spool: Spool, options: ImportOptions
+) -> Labelling:
+    pictures = Pictures(name for name in inventory.pictures() if not inventory.is_hidden(name))
+    search = find_manifests(inventory, pictures, spool, options)
+    insisted = options.chosen_layout == "manifest"
+    folders = Labelling("manifest", [], []) if insisted else label_by_folders(inventory)
+    manifests = []
+    for manifest in search.manifests:
+        # Beside class folders, `file,photographer` is no list of labels.
+        if folders.is_trainable and manifest.columns.label_is_guessed:
+            alone = label_by_manifests([manifest], pictures, inventory)
+            if _disagreement(alone, folders):
+                search.unused[manifest.name] = "has no column `label`. Set label_column to use it"
+                continue
+        manifests.append(manifest)
+
+    labelling = folders
+    if manifests:
+        require_one_per_split(manifests)
+        labelling = label_by_manifests(manifests, pictures, inventory)
+        if folders.is_trainable:
+            _require_agreement(labelling, folders, manifests)
+        labelling.problems.extend(doubtful_labels(labelling.examples))
+        guessed = (manifest.name for manifest in manifests if manifest.encoding_is_guessed)
+        labelling.problems.extend(_GUESSED.of(inventory.source(name)) for name in guessed)
+    listed = {problem.file for problem in labelling.problems}
+    labelling.problems[:0] = [
+        Rejection("unused_table", f"It {reason}.").of(source)
+        for name, reason in search.unused.items()
+        if (source := inventory.source(name)) not in listed
+    ]
+    return labelling
+
+
+def _require_agreement(rows: Labelling, folders: Labelling, manifests: list[Manifest]) -> None:
+    if difference := _disagreement(rows, folders):
+        names = some_of(format_name(manifest.name) for manifest in manifests)
+        raise JobError(
+            f"Both the folders and {names} could give the labels, and they differ: {difference}. "
+            "Set layout to `manifest` or to `folders`."
+        )
+
+
+def _disagreement(rows: Labelling, folders: Labelling) -> str | None:
+    by_folder: dict[int, set[str]] = {}  # Links make one stored picture of several files.
+    for example in folders.examples:
+        by_folder.setdefault(example.picture.offset, set()).add(example.label)
+    for example in rows.examples:
+        labels = by_folder.get(example.picture.offset, {example.label})
+        if example.label not in labels:
+            return f"{example.source} is in {min(labels)!r}, and labelled {example.label!r}"
+    if len(rows.examples) <= len(folders.examples) / 2:
+        return f"the rows cover {len(rows.examples):,} of {len(folders.examples):,} pictures"
+    return None

@@ -1,0 +1,45 @@
+"""Explain an import that cannot work: the layouts that are understood, and what was found."""
+
+from collections import Counter
+
+from towerwatch_worker.child.context import JobError
+from towerwatch_worker.importers.examples import Labelling, classes_of, some_of
+from towerwatch_worker.importers.inventory import Inventory
+from towerwatch_worker.importers.members import Rejection, format_name
+from towerwatch_worker.importers.spool import Spooled
+
+UNDERSTOOD = (
+    "These layouts are understood, inside any wrapping folders: a folder for each class "
+    "(cat/1.jpg, dog/1.jpg); such folders inside train and, if you have them, validation and test "
+    "(train/cat/1.jpg, val/cat/2.jpg); pictures with a CSV manifest that has a column of paths "
+    "and one of labels."
+)
+_REASONS_SHOWN = 3
+
+
+def require_classes(labelling: Labelling, inventory: Inventory) -> None:
+    if labelling.is_trainable:
+        return
+    classes = classes_of(example for example in labelling.examples if example.split == "train")
+    count = f"only the class {classes[0]!r}" if classes else "no class"
+    # The first problem of each kind is usually the cause, such as a manifest's missing column.
+    firsts = {problem.kind: problem for problem in reversed(labelling.problems)}
+    causes = [problem for problem in labelling.problems if firsts[problem.kind] is problem]
+    raise JobError(
+        f"Training needs at least 2 classes, and there is {count} to train on. "
+        f"{UNDERSTOOD} {_found(inventory)}"
+        + "".join(f"\n{cause.file}: {cause.message[:500]}" for cause in causes[:_REASONS_SHOWN])
+    )
+
+
+def _found(inventory: Inventory) -> str:
+    readable = Counter(name[:-1] for name, f in inventory.files.items() if isinstance(f, Spooled))
+    folders = [f"{format_name(name) or 'the top level'} ({n:,})" for name, n in readable.items()]
+    others = {name for name, file in inventory.files.items() if isinstance(file, Rejection)}
+    found = {
+        "pictures in": folders,
+        "the tables": list(map(format_name, inventory.tables)),
+        "files that are no readable picture:": list(map(format_name, others - {*inventory.tables})),
+    }
+    parts = [f"{what} {some_of(names)}" for what, names in found.items() if names]
+    return f"Found instead: {'; and '.join(parts) or 'no files'}."
