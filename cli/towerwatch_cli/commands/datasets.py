@@ -29,7 +29,7 @@ def add(
     name: Annotated[str, typer.Argument(help="A name that exists gets a new version.")],
     path: Annotated[
         Path,
-        typer.Argument(help="A folder, zip or tar of class folders, or of pictures and a CSV."),
+        typer.Argument(help="Class folders, pictures with a CSV, or TFRecords; or an archive."),
     ],
     validation_fraction: Annotated[
         float, option("--validation-fraction", "The share held out, without a validation folder.")
@@ -49,6 +49,9 @@ def add(
     label_column: Annotated[
         str | None, option("--label-column", "The manifest's column of labels.")
     ] = None,
+    classes: Annotated[
+        str | None, option("--classes", "Names for TFRecords' labels 0, 1, ...", metavar="A,B,...")
+    ] = None,
     server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
@@ -62,6 +65,7 @@ def add(
         "manifest": manifest,
         "path_column": path_column,
         "label_column": label_column,
+        "classes": None if classes is None else [name.strip() for name in classes.split(",")],
     }
     try:  # Before the upload, which may be long.
         NewDataset.model_validate({**request, "upload": ""})

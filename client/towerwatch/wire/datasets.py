@@ -1,5 +1,6 @@
 """Uploads, data sets and their examples."""
 
+from collections import Counter
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
@@ -10,12 +11,13 @@ from towerwatch.wire.base import Name, Reply, Request, Text
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 DatasetState = Literal["importing", "ready", "failed"]
-Layout = Literal["folders", "manifest"]
+Layout = Literal["folders", "manifest", "records"]
 
 _LAYOUT_OF_OPTION: dict[str, Layout] = {
     "manifest": "manifest",
     "path_column": "manifest",
     "label_column": "manifest",
+    "classes": "records",
 }
 
 
@@ -26,6 +28,12 @@ def _addressable(name: str) -> str:
             "'@' or '/', be '.' or '..', or start or end with a space"
         )
     return name
+
+
+def _distinct(names: list[str]) -> list[str]:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"each class needs a name of its own, and {repeated[0]!r} is repeated")
+    return names
 
 
 class Upload(Reply):
@@ -52,6 +60,9 @@ class ImportOptions(Request):
     manifest: Name | None = Field(None, description="The table that is the manifest.")
     path_column: Name | None = Field(None, description="A heading, or a number from 1.")
     label_column: Name | None = Field(None, description="A heading, or a number from 1.")
+    classes: Annotated[list[Name], Field(min_length=2), AfterValidator(_distinct)] | None = Field(
+        None, description="The names of TFRecords' labels, in the order of their numbers."
+    )
 
     @property
     def chosen_layout(self) -> Layout | None:
@@ -80,7 +91,7 @@ class NewDataset(ImportOptions):
     )
 
     name: Annotated[Name, AfterValidator(_addressable)]
-    upload: Text = Field(description="The id of an uploaded zip or tar.")
+    upload: Text = Field(description="The id of an uploaded zip, tar or file of TFRecords.")
 
 
 class DatasetFacts(Reply):

@@ -15,7 +15,7 @@ import pytest
 
 from tests.worker.importers.uploads import encoded, inside, noise, pictures, tar_of, zip_of
 from towerwatch_worker.child.context import JobError
-from towerwatch_worker.importers import tar_members, zip_members
+from towerwatch_worker.importers import contents
 
 PETS = pictures("cat", "dog", each=4)
 OTHER = encoded(noise("other"))
@@ -116,9 +116,9 @@ def test_nothing_outside_the_archive_is_read_or_written(imported, tmp_path):
     assert not list(tmp_path.rglob("out.png"))
 
 
-@pytest.mark.parametrize(("pack", "reader"), [(zip_of, zip_members), (tar_of, tar_members)])
-def test_an_oversized_file_is_listed_and_the_rest_is_read(imported, monkeypatch, pack, reader):
-    monkeypatch.setattr(reader, "LARGEST_FILE", 1000)
+@pytest.mark.parametrize("pack", [zip_of, tar_of])
+def test_an_oversized_file_is_listed_and_the_rest_is_read(imported, monkeypatch, pack):
+    monkeypatch.setattr(contents, "LARGEST_FILE", 1000)
     result = imported(pack({"cat/huge.png": OTHER + bytes(1000)} | PETS))
     assert set(result.rows) == set(PETS)
     assert result.listed == {("cat/huge.png", "too_large")}

@@ -66,3 +66,13 @@ def test_a_manifest_whose_paths_have_a_lost_prefix_is_read(imported, data):
     assert (result.facts.layout, result.problems) == ("manifest", [])
     assert result.facts.class_counts == {"train": [1, 1], "validation": [1, 1], "test": [1, 1]}
     assert result.label("images/TEST/goat/goat-640x427-3.jpg") == "goat"
+
+
+def test_imagenet_style_shards_are_read(imported, data):
+    result = imported(zip_of(files_in(data / "formats/tfrecord")))
+    assert (result.facts.layout, result.facts.splits) == (
+        "records",
+        {"train": 512, "validation": 128},
+    )
+    assert "train_0" in result.sources("train")
+    assert (result.facts.classes[1:4], result.problems) == (["one", "two", "three"], [])

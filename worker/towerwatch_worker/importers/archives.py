@@ -1,4 +1,4 @@
-"""Tell from an upload's content what kind of archive it is, and read its members."""
+"""Tell from a file's content whether it is a zip, a tar or TFRecords, and read its members."""
 
 import bz2
 import gzip
@@ -11,7 +11,10 @@ from pathlib import Path
 from typing import IO, cast
 
 from towerwatch_worker.child.context import JobError
-from towerwatch_worker.importers.members import Member
+from towerwatch_worker.importers.contents import members_in
+from towerwatch_worker.importers.members import Member, parse_name
+from towerwatch_worker.importers.record_frames import HEAD_BYTES, records_opener
+from towerwatch_worker.importers.refusals import UNDERSTOOD
 from towerwatch_worker.importers.tar_members import is_tar_header, tar_members
 from towerwatch_worker.importers.zip_members import zip_members
 
@@ -46,23 +49,30 @@ def read_archive(path: Path, filename: str, advance: Callable[[float], None]) ->
 def _members(
     file: IO[bytes], size: int, filename: str, advance: Callable[[float], None]
 ) -> Iterator[Member]:
-    head = _head(file)
+    def tick() -> None:
+        advance(min(1, file.tell() / size))
+
+    head = _head(file, HEAD_BYTES)
+    if records_opener(head):
+        yield from members_in(parse_name(filename)[-1:] or ("records",), file, size, tick)
+        return
+    head = head[: tarfile.BLOCKSIZE]
     if head.startswith(_ZIP):
-        yield from zip_members(file, advance)
+        yield from zip_members(file, tick)
         return
     with _decompressed(file, head) as stream:
-        head = _head(stream)
+        head = _head(stream, tarfile.BLOCKSIZE)
         if not is_tar_header(head):
             raise JobError(
-                f"The upload {filename!r} is not an archive that can be read: it is "
-                f"{_describe(head)}. Upload a zip, or a tar (plain, gzip, bzip2 or xz), that "
-                "holds a folder of pictures for each class."
+                f"The file {filename!r} is not an archive that can be read: it is "
+                f"{_describe(head)}. Give a zip, a tar (plain, gzip, bzip2 or xz) or a file of "
+                f"TFRecords. {UNDERSTOOD}"
             )
-        yield from tar_members(stream, lambda: advance(file.tell() / size))
+        yield from tar_members(stream, tick)
 
 
-def _head(stream: IO[bytes]) -> bytes:
-    head = stream.read(tarfile.BLOCKSIZE)
+def _head(stream: IO[bytes], count: int) -> bytes:
+    head = stream.read(count)
     stream.seek(0)
     return head
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from towerwatch.formats.shards import encode_record
 from towerwatch_worker.child.context import JobInterruptedError
-from towerwatch_worker.importers.members import Link, Member, Name, Rejection
+from towerwatch_worker.importers.members import Link, Member, Name, RecordTag, Rejection
 from towerwatch_worker.importers.spool import Pixels, Spool, Spooled, SpooledTable
 from towerwatch_worker.pictures import PictureError, fit_within, read_picture
 
@@ -24,24 +24,25 @@ def decode_members(
     is_table: Callable[[Name], bool],
     threads: int,
     stop: threading.Event,
-) -> Iterator[tuple[Name, Decoded]]:
+) -> Iterator[tuple[Name, RecordTag | None, Decoded]]:
     """What became of each member, in the members' order."""
-    waiting: deque[Future[list[tuple[Name, _Converted]]]] = deque()
+    waiting: deque[Future[list[tuple[Name, RecordTag | None, _Converted]]]] = deque()
 
-    def convert(batch: list[Member]) -> list[tuple[Name, _Converted]]:
+    def convert(batch: list[Member]) -> list[tuple[Name, RecordTag | None, _Converted]]:
         converted = []
         for member in batch:
             if stop.is_set():
                 raise JobInterruptedError
             content = member.content
-            result = content if is_table(member.name) else _convert(content, max_side)
-            converted.append((member.name, result))
+            as_it_is = member.tag is None and is_table(member.name)
+            result = content if as_it_is else _convert(content, max_side)
+            converted.append((member.name, member.tag, result))
         return converted
 
-    def collect(leaving: int) -> Iterator[tuple[Name, Decoded]]:
+    def collect(leaving: int) -> Iterator[tuple[Name, RecordTag | None, Decoded]]:
         while len(waiting) > leaving:
-            for name, result in waiting.popleft().result():
-                yield name, _spooled(result, spool)
+            for name, tag, result in waiting.popleft().result():
+                yield name, tag, _spooled(result, spool)
 
     # Threads are enough: Pillow decodes, resizes and encodes without the interpreter's lock.
     with ThreadPoolExecutor(threads, thread_name_prefix="decode") as pool:

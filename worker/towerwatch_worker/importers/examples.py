@@ -23,6 +23,12 @@ class Labelling:
     layout: Layout
     examples: list[LabelledPicture]
     problems: list[DatasetProblem]
+    order: list[str] | None = None
+    """The classes, where the files number them. Some may have no example."""
+
+    @property
+    def classes(self) -> list[str]:
+        return self.order or classes_of(self.examples)
 
     @property
     def is_trainable(self) -> bool:
@@ -30,7 +36,7 @@ class Labelling:
 
 
 def classes_of(examples: Iterable[LabelledPicture]) -> list[str]:
-    """The one order for all splits: by code point, as in Keras and torchvision."""
+    """By code point, as in Keras and torchvision."""
     return sorted({example.label for example in examples})
 
 

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from statistics import median_low
 
 from towerwatch.wire.datasets import SPLITS, DatasetFacts, DatasetProblem
-from towerwatch_worker.importers.examples import LabelledPicture, Labelling, classes_of
+from towerwatch_worker.importers.examples import LabelledPicture, Labelling
 
 
 def facts_of(
     examples: Sequence[LabelledPicture], labelling: Labelling, max_side: int
 ) -> DatasetFacts:
-    classes = classes_of(examples)
+    classes = labelling.classes
     sizes = Counter(example.split for example in examples)
     counts = Counter((example.split, example.label) for example in examples)
     splits = [split for split in SPLITS if sizes[split]]

@@ -47,9 +47,11 @@ def duplicates(examples: Sequence[LabelledPicture]) -> Iterator[DatasetProblem]:
             )
 
 
-def missing_classes(examples: Sequence[LabelledPicture]) -> Iterator[DatasetProblem]:
+def missing_classes(
+    examples: Sequence[LabelledPicture], classes: Sequence[str]
+) -> Iterator[DatasetProblem]:
     present = {(example.label, example.split) for example in examples}
-    for label in classes_of(examples):
+    for label in classes:
         for split, message in _WITHOUT.items():
             if (label, split) not in present:
                 yield DatasetProblem(file=label, kind="missing_class", message=message)

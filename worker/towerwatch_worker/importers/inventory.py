@@ -8,6 +8,7 @@ from towerwatch_worker.importers.decoding import Decoded
 from towerwatch_worker.importers.members import (
     Link,
     Name,
+    RecordTag,
     Rejection,
     common_folder,
     format_name,
@@ -29,6 +30,7 @@ class Inventory:
     replaced: set[Name]
     """Names that stood for another picture before. The last wins, as it would on unpacking."""
     tables: dict[Name, SpooledTable]
+    records: dict[Name, list[tuple[RecordTag, Spooled | Rejection]]]
 
     def pictures(self) -> Iterator[Name]:
         """Broken ones too: a class of nothing else must not change how the rest is read."""
@@ -48,10 +50,17 @@ class Inventory:
         return common_folder(list(self.files))
 
 
-def take_inventory(decoded: Iterable[tuple[Name, Decoded]]) -> Inventory:
+def take_inventory(decoded: Iterable[tuple[Name, RecordTag | None, Decoded]]) -> Inventory:
     contents: dict[Name, Decoded] = {}
     replaced = set()
-    for name, content in decoded:
+    records: dict[Name, list[tuple[RecordTag, Spooled | Rejection]]] = {}
+    for name, tag, content in decoded:
+        if tag is not None:
+            assert isinstance(content, Spooled | Rejection)
+            if tag.number == 1:
+                records[name] = []
+            records[name].append((tag, content))
+            continue
         earlier = contents.get(name)
         is_hard_link = isinstance(content, Link) and content.hard
         latest = _target(content, contents) if is_hard_link else content
@@ -63,7 +72,7 @@ def take_inventory(decoded: Iterable[tuple[Name, Decoded]]) -> Inventory:
     ends = {name: _followed(content, contents) for name, content in contents.items()}
     tables = {name: end for name, end in ends.items() if isinstance(end, SpooledTable)}
     files = {name: _TABLE if isinstance(end, SpooledTable) else end for name, end in ends.items()}
-    return Inventory(files, replaced, tables)
+    return Inventory(files, replaced, tables, records)
 
 
 def _target(content: Decoded, contents: dict[Name, Decoded]) -> Decoded:

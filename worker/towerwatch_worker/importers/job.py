@@ -37,7 +37,7 @@ def run_import(job: ImportJob, context: JobContext) -> None:
         require_classes(labelling, inventory)
 
         examples = with_validation(labelling.examples, job.options.validation_fraction)
-        findings = [*missing_classes(examples), *duplicates(examples)]
+        findings = [*missing_classes(examples, labelling.classes), *duplicates(examples)]
         reporter.problems(findings)
 
         facts = facts_of(examples, labelling, job.options.max_side)

@@ -10,6 +10,7 @@ from towerwatch_worker.importers.manifest_paths import Pictures
 from towerwatch_worker.importers.manifest_search import find_manifests, require_one_per_split
 from towerwatch_worker.importers.manifests import Manifest, label_by_manifests
 from towerwatch_worker.importers.members import Rejection, format_name
+from towerwatch_worker.importers.records import label_by_records
 from towerwatch_worker.importers.spool import Spool
 
 _GUESSED = Rejection(
@@ -21,7 +22,20 @@ _GUESSED = Rejection(
 def label(inventory: Inventory, spool: Spool, options: ImportOptions) -> Labelling:
     if options.chosen_layout == "folders":
         return label_by_folders(inventory)
-    return _by_manifest_or_folders(inventory, spool, options)
+    if options.chosen_layout == "records":
+        return label_by_records(inventory, options.classes)
+    loose = _by_manifest_or_folders(inventory, spool, options)
+    if options.chosen_layout or not inventory.records:
+        return loose
+    records = label_by_records(inventory, None)
+    if not loose.is_trainable:
+        return records
+    if records.examples:
+        raise JobError(
+            f"There are {len(records.examples):,} labelled pictures in TFRecords, and "
+            f"{len(loose.examples):,} outside them. Set layout to `records` or to `{loose.layout}`."
+        )
+    return loose
 
 
 def _by_manifest_or_folders(

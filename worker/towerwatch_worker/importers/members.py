@@ -63,9 +63,22 @@ class Rejection:
 
 
 @dataclass(frozen=True, slots=True)
+class RecordTag:
+    """What a TFRecord says of its picture."""
+
+    number: int
+    """Its place in its file, from 1."""
+    label: int | str | None = None
+    class_name: str | None = None
+    source: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Member:
     name: Name
     content: bytes | Link | Rejection
+    tag: RecordTag | None = None
+    """With a tag, it is one record of the file `name`."""
 
 
 def parse_name(text: str) -> Name:

@@ -12,7 +12,8 @@ UNDERSTOOD = (
     "These layouts are understood, inside any wrapping folders: a folder for each class "
     "(cat/1.jpg, dog/1.jpg); such folders inside train and, if you have them, validation and test "
     "(train/cat/1.jpg, val/cat/2.jpg); pictures with a CSV manifest that has a column of paths "
-    "and one of labels."
+    "and one of labels; TFRecords, plain or gzip, with image/encoded and image/class/label or "
+    "with image and label."
 )
 _REASONS_SHOWN = 3
 
@@ -36,10 +37,12 @@ def _found(inventory: Inventory) -> str:
     readable = Counter(name[:-1] for name, f in inventory.files.items() if isinstance(f, Spooled))
     folders = [f"{format_name(name) or 'the top level'} ({n:,})" for name, n in readable.items()]
     others = {name for name, file in inventory.files.items() if isinstance(file, Rejection)}
+    others -= {*inventory.tables, *inventory.records}
     found = {
         "pictures in": folders,
+        "TFRecords in": [f"{format_name(n)} ({len(r):,})" for n, r in inventory.records.items()],
         "the tables": list(map(format_name, inventory.tables)),
-        "files that are no readable picture:": list(map(format_name, others - {*inventory.tables})),
+        "files that are no readable picture:": list(map(format_name, others)),
     }
     parts = [f"{what} {some_of(names)}" for what, names in found.items() if names]
     return f"Found instead: {'; and '.join(parts) or 'no files'}."

@@ -4,8 +4,8 @@ import tarfile
 from collections.abc import Callable, Iterator
 from typing import IO, Self
 
+from towerwatch_worker.importers.contents import members_in
 from towerwatch_worker.importers.members import (
-    LARGEST_FILE,
     Link,
     Member,
     Name,
@@ -46,28 +46,26 @@ def tar_members(stream: IO[bytes], tick: Callable[[], None]) -> Iterator[Member]
             tick()
             name = parse_name(header.name)
             if not header.isdir() and not is_junk(name):
-                yield Member(name, _content(tar, header, name, tick))
+                yield from _members(tar, header, name, tick)
             # It would keep every header, even in stream mode.
             tar.members.clear()  # type: ignore[attr-defined]
     # A compressed stream's checksum is at its very end.
     _drain(stream, tick)
 
 
-def _content(
+def _members(
     tar: tarfile.TarFile, header: tarfile.TarInfo, name: Name, tick: Callable[[], None]
-) -> bytes | Link | Rejection:
+) -> Iterator[Member]:
     if header.islnk():
-        return Link(parse_name(header.linkname), hard=True)
-    if header.issym():
-        return Link.symbolic(name, header.linkname)
-    file = tar.extractfile(header)
-    if file is None:
-        return Rejection("not_a_picture", "It is a device or a pipe.")
-    if header.size > LARGEST_FILE:
+        yield Member(name, Link(parse_name(header.linkname), hard=True))
+    elif header.issym():
+        yield Member(name, Link.symbolic(name, header.linkname))
+    elif (file := tar.extractfile(header)) is None:
+        yield Member(name, Rejection("not_a_picture", "It is a device or a pipe."))
+    else:
+        yield from members_in(name, file, header.size, tick)
         if not header.issparse():
-            _drain(file, tick)  # tarfile would skip it too, but with no way to stop meanwhile.
-        return Rejection.of_size(header.size)
-    return file.read()
+            _drain(file, tick)  # tarfile would skip the rest too, but with no way to stop.
 
 
 def _drain(stream: IO[bytes], tick: Callable[[], None]) -> None:

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import IO
 
 from towerwatch_worker.child.context import JobError
+from towerwatch_worker.importers.contents import members_in
 from towerwatch_worker.importers.members import (
-    LARGEST_FILE,
     Link,
     Member,
     Name,
@@ -21,19 +21,19 @@ from towerwatch_worker.importers.members import (
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _UNICODE_PATH_FIELD = 0x7075
+_LONGEST_LINK = 4096
 
 
-def zip_members(file: IO[bytes], advance: Callable[[float], None]) -> Iterator[Member]:
+def zip_members(file: IO[bytes], tick: Callable[[], None]) -> Iterator[Member]:
+    """In stored order, so that the file's position at each `tick` shows the progress."""
     try:
         with zipfile.ZipFile(file) as archive:
-            entries = archive.infolist()
-            for done, entry in enumerate(entries):
-                advance(done / len(entries))
+            for entry in sorted(archive.infolist(), key=lambda entry: entry.header_offset):
                 text = _name_of(entry)
                 name = parse_name(text)
                 is_folder = text.endswith(("/", "\\")) or stat.S_ISDIR(_mode(entry))
                 if not is_folder and not is_junk(name):
-                    yield Member(name, _content(archive, entry, name))
+                    yield from _members(archive, entry, name, tick)
     except NotImplementedError as error:
         raise JobError(
             f"The zip uses a feature that cannot be read ({error}), such as the Deflate64 that "
@@ -68,22 +68,21 @@ def _unicode_path(extra: bytes, raw_name: bytes) -> bytes | None:
     return None
 
 
-def _content(
-    archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: Name
-) -> bytes | Link | Rejection:
+def _members(
+    archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: Name, tick: Callable[[], None]
+) -> Iterator[Member]:
     if entry.flag_bits & _ENCRYPTED:
         raise JobError("The zip is encrypted. Pack it again without a password.")
     if entry.header_offset < 0:
         raise zipfile.BadZipFile("a part before the directory is missing")
-    if entry.file_size > LARGEST_FILE:
-        return Rejection.of_size(entry.file_size)
     try:
-        with archive.open(entry) as member:
-            # Without a count, a member that lies about its size is inflated in full.
-            data = member.read(entry.file_size + 1)
+        with archive.open(entry) as file:
+            tick()
+            if stat.S_ISLNK(_mode(entry)):
+                target = file.read(_LONGEST_LINK).decode(errors="surrogateescape")
+                yield Member(name, Link.symbolic(name, target))
+            else:
+                yield from members_in(name, file, entry.file_size, tick)
     except (EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
         # Members are compressed one by one, so the others are still good.
-        return Rejection("unreadable", f"It is damaged inside the zip: {error}")
-    if stat.S_ISLNK(_mode(entry)):
-        return Link.symbolic(name, data.decode(errors="surrogateescape"))
-    return data
+        yield Member(name, Rejection("unreadable", f"It is damaged inside the zip: {error}"))

@@ -1,0 +1,62 @@
+"""Name the classes of records, in the order of their numbers, which a model's outputs keep."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from towerwatch.wire.datasets import DatasetProblem
+from towerwatch_worker.child.context import JobError
+from towerwatch_worker.importers.examples import some_of
+from towerwatch_worker.importers.members import RecordTag, Rejection
+
+ClassNames = dict[int | str | None, str]
+"""Each label's class, in class order."""
+
+
+def name_classes(
+    tags: Sequence[RecordTag], given: Sequence[str] | None
+) -> tuple[ClassNames, list[DatasetProblem]]:
+    numbers = sorted({tag.label for tag in tags if isinstance(tag.label, int)})
+    words = sorted({tag.label for tag in tags if isinstance(tag.label, str)})
+    if numbers and words:
+        raise JobError(
+            f"Some records are labelled with numbers, such as {numbers[0]}, and others with text, "
+            f"such as {words[0]!r}. Write them all in one way."
+        )
+    if not numbers:
+        if given and (unknown := set(words) - set(given)):
+            raise JobError(f"The records have labels that classes lacks: {some_of(unknown)}.")
+        return {word: word for word in given or words}, []
+    return (_as_given(numbers, given), []) if given else _as_written(numbers, tags)
+
+
+def _as_given(numbers: list[int], given: Sequence[str]) -> ClassNames:
+    # ImageNet's records count from 1, keeping 0 for a background class that has no pictures.
+    first = 1 if numbers[0] > 0 and numbers[-1] == len(given) else 0
+    if numbers[-1] >= first + len(given):
+        raise JobError(
+            f"The records' labels run from {numbers[0]} to {numbers[-1]}, and classes has "
+            f"{len(given)} names. Give one for each number, in order."
+        )
+    return dict(enumerate(given, start=first))
+
+
+def _as_written(
+    numbers: list[int], tags: Sequence[RecordTag]
+) -> tuple[ClassNames, list[DatasetProblem]]:
+    texts: dict[int | str | None, set[str]] = defaultdict(set)
+    for tag in tags:
+        if tag.class_name:
+            texts[tag.label].add(tag.class_name)
+    problems = [
+        Rejection(
+            "doubtful_label",
+            f"The records call this label {some_of(map(repr, texts[number]))}, so it goes by its "
+            "number. Set classes to name it.",
+        ).of(str(number))
+        for number in numbers
+        if len(texts[number]) > 1
+    ]
+    names = {n: min(texts[n]) if len(texts[n]) == 1 else str(n) for n in numbers}
+    # The numbers tell classes apart: ImageNet has a bird and a machine called `crane`.
+    uses = Counter(names.values())
+    return {n: name if uses[name] == 1 else f"{name} ({n})" for n, name in names.items()}, problems
