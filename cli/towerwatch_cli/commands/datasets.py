@@ -31,6 +31,9 @@ def add(
         Path,
         typer.Argument(help="Class folders, pictures with a CSV, or TFRecords; or an archive."),
     ],
+    on_worker: Annotated[
+        bool, option("--on-worker", "Upload nothing: PATH is under a worker's --data-root.")
+    ] = False,
     validation_fraction: Annotated[
         float, option("--validation-fraction", "The share held out, without a validation folder.")
     ] = _DEFAULTS.validation_fraction,
@@ -55,7 +58,7 @@ def add(
     server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
-    """Upload pictures, and wait for their import."""
+    """Import pictures as a data set, and wait for the result."""
     api = Api(server)
     request = {
         "name": name,
@@ -67,16 +70,18 @@ def add(
         "label_column": label_column,
         "classes": None if classes is None else [name.strip() for name in classes.split(",")],
     }
+    source = {"path": str(path)} if on_worker else {"upload": ""}
     try:  # Before the upload, which may be long.
-        NewDataset.model_validate({**request, "upload": ""})
+        NewDataset.model_validate(request | source)
     except ValidationError as error:
         first = error.errors()[0]
         message = first["msg"].removeprefix("Value error, ")
         raise TowerwatchError(": ".join([*map(str, first["loc"][:1]), message])) from error
 
-    parcel = parcel_of(path)
-    upload = api.upload(parcel.filename, _with_progress(parcel))
-    dataset = await_import(api, api.create("/datasets", Dataset, {**request, "upload": upload.id}))
+    if not on_worker:
+        parcel = parcel_of(path)
+        source = {"upload": api.upload(parcel.filename, _with_progress(parcel)).id}
+    dataset = await_import(api, api.create("/datasets", Dataset, request | source))
     if dataset.state == "failed":
         more = f"\nThe files at fault: towerwatch dataset show {address(dataset)}"
         raise TowerwatchError(

@@ -1,5 +1,6 @@
 """`towerwatch up`, `server` and `worker`. Each imports its part only when it runs."""
 
+import os
 import socket
 from pathlib import Path
 from typing import Annotated
@@ -46,6 +47,16 @@ Fraction = Annotated[
     ),
 ]
 CpuSlots = Annotated[int, option("--cpu-slots", "How many runs may train on the CPU.", min=0)]
+DataRoots = Annotated[
+    list[Path] | None,
+    option(
+        "--data-root",
+        "A folder that imports may read. May be repeated.",
+        metavar="DIR",
+        exists=True,
+        file_okay=False,
+    ),
+]
 CacheGib = Annotated[float, option("--cache-gib", "Room for data sets not in use.", min=0)]
 OutboxGib = Annotated[
     float, option("--outbox-gib", "Room for a job's reports while the server is away.", min=0)
@@ -70,6 +81,7 @@ def up(
     gpus: Gpus = None,
     gpu_memory_fraction: Fraction = None,
     cpu_slots: CpuSlots = WorkerSettings.cpu_slots,
+    data_root: DataRoots = None,
     cache_gib: CacheGib = WorkerSettings.cache_bytes / _GIB,
     outbox_gib: OutboxGib = WorkerSettings.outbox_bytes / _GIB,
     stop_seconds: StopSeconds = WorkerSettings.stop_seconds,
@@ -87,6 +99,7 @@ def up(
         gpus,
         gpu_memory_fraction,
         cpu_slots,
+        data_root or [],
         cache_gib,
         outbox_gib,
         stop_seconds,
@@ -120,6 +133,7 @@ def worker(
     gpus: Gpus = None,
     gpu_memory_fraction: Fraction = None,
     cpu_slots: CpuSlots = WorkerSettings.cpu_slots,
+    data_root: DataRoots = None,
     cache_gib: CacheGib = WorkerSettings.cache_bytes / _GIB,
     outbox_gib: OutboxGib = WorkerSettings.outbox_bytes / _GIB,
     stop_seconds: StopSeconds = WorkerSettings.stop_seconds,
@@ -132,6 +146,7 @@ def worker(
         gpus,
         gpu_memory_fraction,
         cpu_slots,
+        data_root or [],
         cache_gib,
         outbox_gib,
         stop_seconds,
@@ -168,6 +183,7 @@ def _worker_settings(
     gpus: str | None,
     gpu_memory_fraction: float | None,
     cpu_slots: int,
+    data_roots: list[Path],
     cache_gib: float,
     outbox_gib: float,
     stop_seconds: float,
@@ -179,6 +195,8 @@ def _worker_settings(
         gpus=_gpu_indices(gpus),
         gpu_memory_fraction=gpu_memory_fraction,
         cpu_slots=cpu_slots,
+        # Links are kept, since requests will spell a root as its owner does.
+        data_roots=tuple(Path(os.path.normpath(root.absolute())) for root in data_roots),
         cache_bytes=int(cache_gib * _GIB),
         outbox_bytes=int(outbox_gib * _GIB),
         stop_seconds=stop_seconds,

@@ -106,6 +106,7 @@ def workers(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
             (worker.name, state, f"GPU {gpu.index} ({gpu.name})", _use_of(gpu, worker) or idle)
             for gpu in worker.gpus
         ]
+        rows += [(worker.name, state, "data root", root) for root in worker.data_roots]
     header = ("WORKER", "STATE", "DEVICE", "DOING")
     return print_table(header, rows, "No workers. Start one: towerwatch worker")
 

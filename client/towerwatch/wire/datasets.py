@@ -30,6 +30,12 @@ def _addressable(name: str) -> str:
     return name
 
 
+def _downward(path: str) -> str:
+    if ".." in path.split("/"):
+        raise ValueError("a path cannot contain '..', since it must stay in a worker's data root")
+    return path
+
+
 def _distinct(names: list[str]) -> list[str]:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"each class needs a name of its own, and {repeated[0]!r} is repeated")
@@ -91,7 +97,22 @@ class NewDataset(ImportOptions):
     )
 
     name: Annotated[Name, AfterValidator(_addressable)]
-    upload: Text = Field(description="The id of an uploaded zip, tar or file of TFRecords.")
+    upload: Text | None = Field(
+        None, description="The id of an uploaded zip, tar or file of TFRecords."
+    )
+    path: (
+        Annotated[Text, Field(min_length=1, max_length=4096), AfterValidator(_downward)] | None
+    ) = Field(
+        None,
+        description="Instead of an upload: a folder, an archive, a manifest or TFRecords under a "
+        "worker's `--data-root`. Absolute, or relative to the root.",
+    )
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.upload is None) == (self.path is None):
+            raise ValueError("give either upload, an upload's id, or path, a path on a worker")
+        return self
 
 
 class DatasetFacts(Reply):

@@ -11,7 +11,7 @@ from towerwatch.wire.queue import Gpu
 from towerwatch.wire.reports import BlobRef, Report
 from towerwatch.wire.runs import Environment
 
-PROTOCOL = 1
+PROTOCOL = 2
 """Raise it with any change here, in the reports or in the spec that an older side would misread."""
 
 PROTOCOL_HEADER = "Towerwatch-Protocol"
@@ -25,6 +25,7 @@ class WorkerInfo(Reply):
     name: Name
     cpu_slots: int = Field(ge=0, le=4096, description="How many runs it trains on its CPU at once.")
     gpus: list[Gpu]
+    data_roots: list[Text] = Field(default_factory=list)
     unavailable: Text | None = Field(None, description="Why it must be given no job.")
 
 
@@ -39,12 +40,12 @@ class Claim(Reply):
 class ImportJob(Reply):
     kind: Literal["import"] = "import"
     dataset: str
-    filename: str
-    upload: BlobRef
+    filename: str = Field(description="Without an upload, a path in the worker's data roots.")
+    upload: BlobRef | None
     options: ImportOptions
 
     def inputs(self) -> list[BlobRef]:
-        return [self.upload]
+        return [self.upload] if self.upload else []
 
 
 class DatasetFiles(Reply):

@@ -45,4 +45,5 @@ class Worker(Reply):
     unavailable: str | None = Field(description="Why it takes no jobs, though it is online.")
     cpu_slots: int
     gpus: list[Gpu]
+    data_roots: list[str] = Field(description="The folders that its imports may read.")
     jobs: list[HeldJob]

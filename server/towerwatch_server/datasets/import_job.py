@@ -19,7 +19,7 @@ def _begin(tx: Tx, lease: Lease) -> ImportJob:
     return ImportJob(
         dataset=address(dataset),
         filename=dataset.filename,
-        upload=blobs.reference(tx, dataset.upload_blob_id),
+        upload=None if lease.job.path else blobs.reference(tx, dataset.upload_blob_id),
         options=dataset.options,
     )
 

@@ -17,7 +17,7 @@ DatasetRef = Annotated[Text, Path(description="`flowers` for the newest version,
 
 @router.post("", status_code=202)
 def create_dataset(backend: BackendDep, idempotency: IdempotencyDep, new: NewDataset) -> Dataset:
-    """Import an upload. A name that exists gets a new version."""
+    """Import an upload, or a path on a worker. A name that exists gets a new version."""
     with backend.db.write() as tx:
         address = idempotency.once(tx, new.model_dump_json(), lambda: service.create(tx, new))
     return get_dataset(backend, address)

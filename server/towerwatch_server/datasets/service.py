@@ -24,13 +24,13 @@ def address(dataset: Row) -> str:
 
 def create(tx: Tx, request: NewDataset) -> str:
     """Queue the import of a new version, and return its address."""
-    upload = uploads.find(tx, request.upload)
+    upload = None if request.upload is None else uploads.find(tx, request.upload)
     values = {
         "name": request.name,
         "state": "importing",
-        "filename": upload.filename,
+        "filename": upload.filename if upload else request.path,
         "options": request.model_dump(include=set(ImportOptions.model_fields)),
-        "upload_blob_id": upload.blob_id,
+        "upload_blob_id": upload.blob_id if upload else None,
         "created_at": tx.now,
     }
     newest = sa.select(sa.func.max(datasets.c.version)).where(datasets.c.name == request.name)
@@ -38,7 +38,7 @@ def create(tx: Tx, request: NewDataset) -> str:
     while not tx.insert_new(datasets, version=version, **values):
         version += 1
     dataset = find(tx, f"{request.name}@{version}")
-    jobs.enqueue(tx, "import", dataset_id=dataset.id)
+    jobs.enqueue(tx, "import", dataset_id=dataset.id, path=request.path)
     return address(dataset)
 
 

@@ -14,6 +14,7 @@ def enqueue(
     dataset_id: int | None = None,
     device: str = "cpu",
     towers: int = 1,
+    path: str | None = None,
 ) -> None:
     tx.insert(
         jobs,
@@ -23,6 +24,7 @@ def enqueue(
         state="queued",
         device=device,
         towers=towers,
+        path=path,
         created_at=tx.now,
     )
 

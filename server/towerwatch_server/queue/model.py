@@ -18,6 +18,7 @@ class Machine:
     """The GPUs that must be left alone, and why."""
     fault: str | None = None
     """Why it must be given no job at all."""
+    data_roots: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Demand:
     submitter: str | None = None
     promised: bool = False
     since: float = 0.0
+    path: str | None = None
+    """What it must be able to read in its worker's data roots."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 
 from towerwatch_server.queue import reasons
+from towerwatch_server.queue.data_roots import can_read
 from towerwatch_server.queue.model import Demand, Holder, Machine, Plan, Start
 from towerwatch_server.queue.pools import Pool, Sort, pools_of, sort_held
 
@@ -32,6 +33,7 @@ def place(
         plan.order.append(job)
         sort = _sort_wanted(job, any_gpus)
         fitting = [pool for pool in pools if pool.sort == sort and pool.capacity >= pool.need(job)]
+        fitting = [pool for pool in fitting if can_read(pool.machine, job, machines)]
         if not fitting:
             plan.reasons[job.id] = reasons.nowhere(job, sort, machines)
         elif _start(job, fitting, asking, plan) or _make_room(job, fitting, plan):

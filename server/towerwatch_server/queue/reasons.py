@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from towerwatch_server.queue.data_roots import can_read, roots_agree
 from towerwatch_server.queue.model import Demand, Holder, Machine
 from towerwatch_server.queue.pools import Pool, Sort
 
@@ -19,6 +20,8 @@ def making_room(pool: Pool, leaving: Sequence[Holder]) -> str:
 
 def nowhere(job: Demand, sort: Sort, machines: Sequence[Machine]) -> str:
     """No online worker could take the job, even if it were idle."""
+    if job.path is not None:
+        return _no_reader(job, job.path, machines)
     online = [machine for machine in machines if machine.online]
     if not online:
         return _NO_WORKER
@@ -53,6 +56,17 @@ def busy(job: Demand, pools: Sequence[Pool]) -> str:
         return f"needs {_gpus(job.towers)}; {free}{ahead}{_unavailable(pool.machine)}"
     slot = "an import slot" if pool.sort == "import" else "a CPU slot"
     return f"needs {slot}; {pool.machine.name} is busy{ahead}"
+
+
+def _no_reader(job: Demand, path: str, machines: Sequence[Machine]) -> str:
+    if able := [machine for machine in machines if can_read(machine, job, machines)]:
+        machine = max(able, key=lambda machine: machine.online)
+        state = f"takes no jobs: {machine.fault}" if machine.online else "is offline"
+        return f"needs {path}; {machine.name} can read it, but {state}"
+    roots = "; ".join(f"{m.name} has {', '.join(m.data_roots)}" for m in machines if m.data_roots)
+    if not path.startswith("/") and not roots_agree(machines):
+        return f"{path} is relative, and the data roots differ ({roots}); add it by its full path"
+    return f"needs a worker with a `--data-root` that holds {path}; {roots or 'no worker has one'}"
 
 
 def _unavailable(machine: Machine) -> str:

@@ -36,6 +36,7 @@ def machines(tx: Tx) -> list[Machine]:
             online=row.online_until > tx.now,
             fault=row.unavailable,
             cpu_slots=row.cpu_slots,
+            data_roots=tuple(row.data_roots),
             gpus=tuple(gpu["index"] for gpu in row.gpus),
             unavailable={
                 gpu["index"]: gpu["unavailable"] for gpu in row.gpus if gpu["unavailable"]
@@ -87,4 +88,5 @@ def _demand(row: Row) -> Demand:
         submitter=row.submitter,
         promised=row.promised,
         since=row.created_at,
+        path=row.path,
     )

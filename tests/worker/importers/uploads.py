@@ -73,13 +73,16 @@ def job_for(bench, upload, **options):
 
 
 class Import:
-    def __init__(self, folder, upload, threads=2, **options):
+    def __init__(self, folder, upload, threads=2, roots=(), **options):
+        """With `roots`, `upload` is a path in them."""
         bench = Bench(tempfile.mkdtemp(dir=folder))
-        self.job = job_for(bench, upload, **options)
+        self.job = job_for(bench, b"" if roots else upload, **options)
+        if roots:
+            self.job = self.job.model_copy(update={"upload": None, "filename": str(upload)})
         self.outbox = Outbox(bench.folder / "outbox")
         scratch = Path(tempfile.mkdtemp(dir=bench.folder))
         self.context = JobContext(
-            Devices(threads=threads), bench.cache, scratch, self.outbox, threading.Event()
+            Devices(threads=threads), bench.cache, scratch, self.outbox, threading.Event(), roots
         )
 
     def run(self):

@@ -31,7 +31,7 @@ def main(folder: AttemptFolder) -> None:
     order = Order.model_validate_json(folder.order.read_bytes())
     folder.scratch.mkdir(exist_ok=True)
     outbox = Outbox(folder.outbox, order.outbox_capacity)
-    context = JobContext(order.devices, order.cache, folder.scratch, outbox, stop)
+    context = JobContext(order.devices, order.cache, folder.scratch, outbox, stop, order.data_roots)
     outbox.put(_outcome_of(order.job, context))
 
     sys.stdout.flush()

@@ -39,6 +39,8 @@ class JobContext:
     outbox: Outbox
     stop: threading.Event
     """Set when the job should save its state and raise `JobInterruptedError`."""
+    data_roots: tuple[Path, ...] = ()
+    """The folders of this machine that an import may read."""
 
     def blob(self, ref: BlobRef) -> Path:
         """One of the job's `inputs()`. The file is shared, so it must not be changed."""

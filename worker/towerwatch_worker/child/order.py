@@ -17,6 +17,7 @@ class Order(BaseModel):
     devices: Devices
     cache: Path
     outbox_capacity: int
+    data_roots: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 import bz2
 import gzip
 import lzma
+import os
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import IO, cast
 
 from towerwatch_worker.child.context import JobError
@@ -32,17 +32,18 @@ _OTHER_FILES = {
 _DAMAGE = (EOFError, UnicodeError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 
 
-def read_archive(path: Path, filename: str, advance: Callable[[float], None]) -> Iterator[Member]:
+def read_archive(
+    file: IO[bytes], filename: str, advance: Callable[[float], None]
+) -> Iterator[Member]:
     """Every member but folders and junk. `advance` often hears what share has been read."""
     try:
-        with path.open("rb") as file:
-            yield from _members(file, path.stat().st_size, filename, advance)
+        yield from _members(file, os.fstat(file.fileno()).st_size, filename, advance)
     except (*_DAMAGE, OSError) as error:
         # gzip and bz2 report bad data as an OSError. One from the disk has a number.
         if isinstance(error, OSError) and error.errno is not None:
             raise
         raise JobError(
-            f"The archive {filename!r} is damaged or cut short ({error}). Pack and upload it again."
+            f"The archive {filename!r} is damaged or cut short ({error}). Pack or copy it again."
         ) from error
 
 

@@ -64,5 +64,5 @@ def _outcomes(
             return
     if isinstance(file, Spooled):
         yield _UNLABELLED
-    elif file.kind == "broken_link" or has_picture_suffix(name):
+    elif file.may_hide_pictures or has_picture_suffix(name):
         yield file  # Anything else beside the class folders is a README or the like.

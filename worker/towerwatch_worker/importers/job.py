@@ -1,24 +1,24 @@
-"""An import, from the uploaded archive to the last report."""
+"""An import, from the user's files to the last report."""
 
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from towerwatch.wire.datasets import DatasetFacts
+from towerwatch.wire.datasets import DatasetFacts, ImportOptions
 from towerwatch.wire.protocol import ImportJob
 from towerwatch.wire.reports import Imported, ShardWritten
 from towerwatch_worker.child.context import JobContext
-from towerwatch_worker.importers.archives import read_archive
 from towerwatch_worker.importers.decoding import decode_members
 from towerwatch_worker.importers.examples import LabelledPicture
 from towerwatch_worker.importers.facts import facts_of, summary
 from towerwatch_worker.importers.findings import duplicates, missing_classes
 from towerwatch_worker.importers.inventory import Inventory, take_inventory
 from towerwatch_worker.importers.layouts import label
-from towerwatch_worker.importers.members import TABLE_SUFFIXES, Name, parse_name
+from towerwatch_worker.importers.members import TABLE_SUFFIXES, Member, Name, parse_name
 from towerwatch_worker.importers.packing import index_of, plan_shards, write_shard
 from towerwatch_worker.importers.refusals import require_classes
 from towerwatch_worker.importers.reporting import Reporter
+from towerwatch_worker.importers.sources import open_source
 from towerwatch_worker.importers.splitting import with_validation
 from towerwatch_worker.importers.spool import Spool
 
@@ -28,29 +28,29 @@ _READING = 0.9
 
 def run_import(job: ImportJob, context: JobContext) -> None:
     reporter = Reporter(context)
+    members, options = open_source(job, context, lambda done: reporter.advance(done * _READING))
     with tempfile.TemporaryFile(dir=context.scratch) as file:
         spool = Spool(file)
-        inventory = _read(job, context, spool, reporter)
-        labelling = label(inventory, spool, job.options)
+        inventory = _read(members, options, context, spool)
+        labelling = label(inventory, spool, options)
         # Sent first, because they are often the reason for a refusal below.
         reporter.problems(labelling.problems)
         require_classes(labelling, inventory)
 
-        examples = with_validation(labelling.examples, job.options.validation_fraction)
+        examples = with_validation(labelling.examples, options.validation_fraction)
         findings = [*missing_classes(examples, labelling.classes), *duplicates(examples)]
         reporter.problems(findings)
 
-        facts = facts_of(examples, labelling, job.options.max_side)
+        facts = facts_of(examples, labelling, options.max_side)
         _store(examples, facts, context, spool, reporter)
     print(summary(facts, labelling.problems + findings))
 
 
-def _read(job: ImportJob, context: JobContext, spool: Spool, reporter: Reporter) -> Inventory:
-    members = read_archive(
-        context.blob(job.upload), job.filename, lambda done: reporter.advance(done * _READING)
-    )
+def _read(
+    members: Iterable[Member], options: ImportOptions, context: JobContext, spool: Spool
+) -> Inventory:
     threads = context.devices.threads
-    asked = parse_name(job.options.manifest or "")[-1:]
+    asked = parse_name(options.manifest or "")[-1:]
 
     def is_table(name: Name) -> bool:
         return name[-1].lower().endswith(TABLE_SUFFIXES) or name[-1:] == asked
@@ -59,7 +59,7 @@ def _read(job: ImportJob, context: JobContext, spool: Spool, reporter: Reporter)
         # Pillow's remarks on odd metadata name no file, and would fill the log.
         warnings.filterwarnings("ignore", module=r"PIL\.")
         return take_inventory(
-            decode_members(members, spool, job.options.max_side, is_table, threads, context.stop)
+            decode_members(members, spool, options.max_side, is_table, threads, context.stop)
         )
 
 

@@ -71,6 +71,9 @@ def label_by_manifests(
         if agreed:
             key = format_name(tuple(part for part in name[len(root) :] if not split_named(part)))
             labelling.examples.append(LabelledPicture(source, key, first.label, first.split, file))
+    for name, file in inventory.files.items():
+        if isinstance(file, Rejection) and file.may_hide_pictures and name not in pictures.names:
+            labelling.problems.append(file.of(inventory.source(name)))
     return labelling
 
 

@@ -58,6 +58,11 @@ class Rejection:
     def of_size(cls, size: int) -> Self:
         return cls("too_large", f"It has {size:,} bytes, and the limit is {LARGEST_FILE:,}.")
 
+    @property
+    def may_hide_pictures(self) -> bool:
+        """It may be a whole folder, so it is listed whatever its name and place."""
+        return self.kind in ("broken_link", "inaccessible")
+
     def of(self, file: str) -> DatasetProblem:
         return DatasetProblem(file=file, kind=self.kind, message=self.message)
 

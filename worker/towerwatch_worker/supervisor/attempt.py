@@ -113,6 +113,7 @@ class Attempt:
                     devices=machine.share_of(self.assignment),
                     cache=cache.folder,
                     outbox_capacity=settings.outbox_bytes,
+                    data_roots=settings.data_roots,
                 )
                 self._child = ChildProcess(self._folder, order, gpus)
                 return await self._child.outcome(self.stop, settings.stop_seconds)

@@ -15,6 +15,8 @@ class WorkerSettings:
     gpus: tuple[int, ...] | None = None
     """As nvidia-smi numbers them. Without a choice, all that CUDA_VISIBLE_DEVICES allows."""
     gpu_memory_fraction: float | None = None
+    data_roots: tuple[Path, ...] = ()
+    """Absolute. The folders that imports may read."""
     cpu_slots: int = 1
     cache_bytes: int = 20 << 30
     outbox_bytes: int = DEFAULT_CAPACITY

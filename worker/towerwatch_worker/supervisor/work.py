@@ -105,6 +105,7 @@ class Supervisor:
             id=self._home.worker_id,
             name=settings.name,
             cpu_slots=settings.cpu_slots,
+            data_roots=list(map(str, settings.data_roots)),
             gpus=await self._worker.machine.survey(),
             unavailable=await self._worker.fitness.check(),
         )
