@@ -1,5 +1,6 @@
 """`towerwatch dataset`: add, list, show and remove."""
 
+import shlex
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,9 +11,10 @@ from pydantic import ValidationError
 
 from towerwatch.api import Api, route
 from towerwatch.connection import DEFAULT_SERVER, TowerwatchError, UnreachableError
-from towerwatch.wire.datasets import Dataset, DatasetProblem, ImportOptions, Layout, NewDataset
+from towerwatch.wire.datasets import Dataset, ImportOptions, Layout, NewDataset
+from towerwatch_cli.dataset_report import address, print_report
 from towerwatch_cli.options import Json, Server, option
-from towerwatch_cli.output import file_size, print_fields, print_json, print_table, remark, say
+from towerwatch_cli.output import file_size, print_json, print_table, remark, say
 from towerwatch_cli.packing import Parcel, parcel_of
 from towerwatch_cli.progress import transfer_bar, work_bar
 
@@ -21,7 +23,6 @@ app = typer.Typer(help="Import and look at data sets.", no_args_is_help=True)
 Name = Annotated[str, typer.Argument(help="NAME for the newest version, or NAME@VERSION.")]
 
 _DEFAULTS = ImportOptions()
-_PROBLEMS_SHOWN = 10
 
 
 @app.command()
@@ -81,13 +82,19 @@ def add(
     if not on_worker:
         parcel = parcel_of(path)
         source = {"upload": api.upload(parcel.filename, _with_progress(parcel)).id}
-    dataset = await_import(api, api.create("/datasets", Dataset, request | source))
+    dataset = api.create("/datasets", Dataset, request | source)
+    try:
+        dataset = await_import(api, dataset)
+    except KeyboardInterrupt:
+        target = shlex.quote(address(dataset))
+        remark(f"The import goes on. To cancel it: towerwatch dataset remove {target}")
+        raise
     if dataset.state == "failed":
         more = f"\nThe files at fault: towerwatch dataset show {address(dataset)}"
         raise TowerwatchError(
             f"The import failed: {dataset.error}" + more * bool(dataset.problem_count)
         )
-    _print_dataset(api, dataset, _PROBLEMS_SHOWN, json=json)
+    _print_dataset(api, dataset, brief=True, json=json)
 
 
 @app.command("list")
@@ -114,9 +121,9 @@ def list_datasets(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
 
 @app.command()
 def show(name: Name, server: Server = DEFAULT_SERVER, json: Json = False) -> None:
-    """Show a data set's classes and splits, and every problem its import found."""
+    """Show a data set's class counts and splits, and every problem its import found."""
     api = Api(server)
-    _print_dataset(api, api.get(route("datasets", name), Dataset), None, json=json)
+    _print_dataset(api, api.get(route("datasets", name), Dataset), brief=False, json=json)
 
 
 @app.command()
@@ -125,15 +132,11 @@ def remove(
     force: Annotated[bool, option("--force", "Even if finished runs were trained on it.")] = False,
     server: Server = DEFAULT_SERVER,
 ) -> None:
-    """Delete one version of a data set."""
+    """Delete one version of a data set, or cancel its import."""
     api = Api(server)
     version = address(api.get(route("datasets", name), Dataset))
     api.delete(route("datasets", version), force=force)
     say(f"Removed {version}.")
-
-
-def address(dataset: Dataset) -> str:
-    return f"{dataset.name}@{dataset.version}"
 
 
 def await_import(api: Api, dataset: Dataset) -> Dataset:
@@ -162,26 +165,8 @@ def _with_progress(parcel: Parcel) -> Iterator[bytes]:
             bar.advance(task, len(chunk))
 
 
-def _print_dataset(api: Api, dataset: Dataset, problems: int | None, *, json: bool) -> None:
+def _print_dataset(api: Api, dataset: Dataset, *, brief: bool, json: bool) -> None:
     if json:
         print_json(dataset)
-        return
-    size = dataset.median_size
-    print_fields(
-        [
-            ("data set", address(dataset)),
-            ("state", dataset.state),
-            ("reason", dataset.error or dataset.waiting_for),
-            ("labels from", dataset.layout),
-            ("classes", ", ".join(dataset.classes) or None),
-            *((split, f"{count} pictures") for split, count in dataset.splits.items()),
-            ("median size", size and f"{size[0]} high, {size[1]} wide"),
-            ("stored", file_size(dataset.size_bytes)),
-            ("problems", dataset.problem_count),
-        ]
-    )
-    listed = api.items(route("datasets", address(dataset), "problems"), DatasetProblem, problems)
-    for problem in listed:
-        say(f"  {problem.file}: {problem.message}")
-    if len(listed) < dataset.problem_count:
-        say(f"  The rest: towerwatch dataset show {address(dataset)}")
+    else:
+        print_report(api, dataset, brief=brief)

@@ -129,6 +129,14 @@ class DatasetFacts(Reply):
     max_side: int
 
 
+class Imbalance(Reply):
+    """Among the classes that have training examples."""
+
+    ratio: float = Field(description="Training examples of the largest class over the smallest's.")
+    largest: str
+    smallest: str
+
+
 class Dataset(Reply):
     """One version of a data set. What the import finds is empty until it is `ready`."""
 
@@ -141,6 +149,7 @@ class Dataset(Reply):
     classes: list[str] = Field(default_factory=list)
     splits: dict[Split, int] = Field(default_factory=dict)
     class_counts: dict[Split, list[int]] = Field(default_factory=dict)
+    imbalance: Imbalance | None = None
     fingerprint: str | None = None
     median_size: list[int] | None = None
     channels: int | None = None

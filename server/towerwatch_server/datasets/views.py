@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from towerwatch.wire.base import Page
-from towerwatch.wire.datasets import Dataset, DatasetProblem
+from towerwatch.wire.datasets import Dataset, DatasetFacts, DatasetProblem, Imbalance
 from towerwatch_server.datasets.service import EXISTS
 from towerwatch_server.datasets.tables import datasets, problems
 from towerwatch_server.db.database import Row, Tx
@@ -26,6 +26,7 @@ def view(tx: Tx, dataset: Row) -> Dataset:
         error=dataset.error,
         waiting_for=_waiting_for(tx, dataset) if dataset.state == "importing" else None,
         created_at=moment(dataset.created_at),
+        imbalance=_imbalance(DatasetFacts(**facts)) if dataset.state == "ready" else None,
         **facts,
     )
 
@@ -40,6 +41,13 @@ def list_problems(tx: Tx, dataset: Row, page: PageRequest) -> Page[DatasetProble
     query = problems.select().where(problems.c.dataset_id == dataset.id)
     rows, cursor = fetch_page(tx, query, [SortKey(problems.c.id)], page)
     return Page(items=[DatasetProblem(**row._asdict()) for row in rows], next=cursor)
+
+
+def _imbalance(facts: DatasetFacts) -> Imbalance:
+    counts = zip(facts.classes, facts.class_counts["train"], strict=True)
+    sizes = {name: count for name, count in counts if count}
+    largest, smallest = max(sizes, key=sizes.__getitem__), min(sizes, key=sizes.__getitem__)
+    return Imbalance(ratio=sizes[largest] / sizes[smallest], largest=largest, smallest=smallest)
 
 
 def _waiting_for(tx: Tx, dataset: Row) -> str | None:
