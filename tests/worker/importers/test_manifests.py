@@ -195,6 +195,17 @@ def test_an_unrelated_table_beside_class_folders_is_listed_and_not_used(imported
     assert result.listed == {("labels.csv", "unused_table")}
 
 
+@pytest.mark.parametrize("table", ["id,label\n0,cat\n1,dog\n", "epoch,step\n0,1\n1,2\n"])
+def test_a_short_table_s_numbers_are_not_taken_for_file_names(imported, table):
+    result = imported(upload(table, pictures("cat", "dog", each=4)))
+    assert (result.facts.layout, result.listed) == ("folders", {("labels.csv", "unused_table")})
+
+
+def test_the_kind_of_space_in_a_label_makes_no_class(imported):
+    table = CLEAN.replace("Möwe", "a\xa0b", 1).replace("Möwe", "a  b", 1).replace("Möwe", "a b")
+    assert imported(upload(table)).facts.classes == ["01", "a b"]
+
+
 def test_a_manifest_that_agrees_with_the_folders_gives_their_data_set(imported):
     result = imported(upload("path,label\n" + PET_ROWS, PETS))
     assert result.facts.layout == "manifest"

@@ -42,9 +42,9 @@ def _by_manifest_or_folders(
     inventory: Inventory, spool: Spool, options: ImportOptions
 ) -> Labelling:
     pictures = Pictures(name for name in inventory.pictures() if not inventory.is_hidden(name))
-    search = find_manifests(inventory, pictures, spool, options)
     insisted = options.chosen_layout == "manifest"
     folders = Labelling("manifest", [], []) if insisted else label_by_folders(inventory)
+    search = find_manifests(inventory, pictures, spool, options, needed=not folders.is_trainable)
     manifests = []
     for manifest in search.manifests:
         # Beside class folders, `file,photographer` is no list of labels.

@@ -39,11 +39,21 @@ class Columns:
     label_is_guessed: bool
 
 
-def find_columns(text: str, beside: Name, pictures: Pictures, options: ImportOptions) -> Columns:
-    """Cells decide the delimiter and the paths: headers come in any language, or not at all."""
+def find_columns(
+    text: str, beside: Name, pictures: Pictures, options: ImportOptions, *, needed: bool
+) -> Columns:
+    """Cells decide the delimiter and the paths: headers come in any language, or not at all.
+
+    `needed` says that there are no class folders to fall back on.
+    """
     lines = text.splitlines()
+    # A short table's 0, 1, 2 are epochs or classes, and only by chance 0.png, 1.png and 2.png.
+    numbers = needed or len(lines) > len(pictures.names) / 2
     sample = lines[:_SAMPLE] + lines[_SAMPLE :: len(lines) // _SAMPLE + 1]
-    hits = {delimiter: _hits(sample, delimiter, beside, pictures) for delimiter in DELIMITERS}
+    hits = {
+        delimiter: _hits(sample, delimiter, beside, pictures, numbers=numbers)
+        for delimiter in DELIMITERS
+    }
     delimiter = max(hits, key=lambda delimiter: max(hits[delimiter].values(), default=0))
     if not (counts := hits[delimiter]):
         raise NoManifestError("has no column that names any of the pictures")
@@ -63,13 +73,16 @@ def find_columns(text: str, beside: Name, pictures: Pictures, options: ImportOpt
     return Columns(header, rows, path, rest[0], split, label_is_guessed=True)
 
 
-def _hits(lines: list[str], delimiter: str, beside: Name, pictures: Pictures) -> dict[int, float]:
+def _hits(
+    lines: list[str], delimiter: str, beside: Name, pictures: Pictures, *, numbers: bool
+) -> dict[int, float]:
     """How many pictures each column names. A bare id counts less: it may be a row's number."""
     found: dict[int, dict[Name, float]] = {}
     for line in lines:
         for _, cells in rows_of(line, delimiter):
             for column, path in enumerate(map(path_in, cells)):
-                if path and pictures.matching(path, beside, shared=len(path)):
+                counts = path and (numbers or not cells[column].isdecimal())
+                if counts and pictures.matching(path, beside, shared=len(path)):
                     weight = 1 if has_picture_suffix(path) else 0.1
                     # With the wrong delimiter a whole line can end like a path.
                     found.setdefault(column, {})[path] = weight / (1 if len(cells) > 1 else 100)

@@ -29,7 +29,7 @@ class Search:
 
 
 def find_manifests(
-    inventory: Inventory, pictures: Pictures, spool: Spool, options: ImportOptions
+    inventory: Inventory, pictures: Pictures, spool: Spool, options: ImportOptions, *, needed: bool
 ) -> Search:
     search = Search([], {})
     for name in _candidates(inventory, options.manifest):
@@ -40,7 +40,7 @@ def find_manifests(
         else:
             text, guessed = tables.decode(spool.read(inventory.tables[name]))
             try:
-                columns = find_columns(text, name[:-1], pictures, options)
+                columns = find_columns(text, name[:-1], pictures, options, needed=needed)
                 search.manifests.append(Manifest(name, columns, guessed))
             except UnclearError as error:
                 raise JobError(f"{format_name(name)} {error}.") from error
@@ -56,7 +56,7 @@ def require_one_per_split(manifests: list[Manifest]) -> None:
         raise JobError(
             f"Several tables label the pictures: {some_of(format_name(m.name) for m in manifests)}"
             ". Set manifest to the one that is meant, or name each for its split, as in train.csv "
-            "and val.csv."
+            "and val.csv. To read class folders instead, set layout to `folders`."
         )
 
 

@@ -100,7 +100,7 @@ def _entries(
             yield Rejection("bad_row", f"{written} has no split, as other rows do.").of(row)
         else:
             in_folder = None if columns.split is not None else found[0][len(root) : -1]
-            label = cell_at(cells, columns.label)
+            label = " ".join(cell_at(cells, columns.label).split())  # No-break spaces, too.
             folders = tuple(part for part in in_folder or () if part != label)
             split = stated or of_file or split_of_folders(folders) or "train"
             yield _Entry(row, found[0], label, split)
