@@ -37,4 +37,11 @@ def test_a_large_set_is_read_a_window_of_shards_at_a_time():
     for shard in set(shards):
         places = np.flatnonzero(shards == shard)
         in_use[places[0] : places[-1] + 1] += 1
-    assert WINDOW / 2 < in_use.max() <= WINDOW
+    assert in_use.max() == WINDOW
+    assert np.median(in_use) >= WINDOW - 1
+
+
+def test_shards_after_the_first_window_are_opened_one_at_a_time():
+    index = sorted_by_class(shards=5 * WINDOW, per_shard=500)
+    _, firsts = np.unique(index.shards[epoch_order(index, 0, 1)], return_index=True)
+    assert np.diff(np.sort(firsts)[WINDOW:]).min() > 200

@@ -9,13 +9,18 @@ from towerwatch.wire.datasets import SPLITS
 from towerwatch_worker.importers.examples import LabelledPicture, draw
 from towerwatch_worker.importers.spool import Spool
 
-SHARD_BYTES = 32 << 20
+_SMALLEST, _LARGEST = 256 << 10, 32 << 20
+_SHARDS = 128
+"""Eight of training's windows, so that a cache of a fifth of any set holds one and what is next."""
 
 Shard = list[LabelledPicture]
 
 
-def plan_shards(examples: Sequence[LabelledPicture], most_bytes: int = SHARD_BYTES) -> list[Shard]:
+def plan_shards(examples: Sequence[LabelledPicture], most_bytes: int | None = None) -> list[Shard]:
     """Each split gets shards of its own. Only a shard of one huge picture passes `most_bytes`."""
+    if most_bytes is None:
+        total = sum(example.picture.length for example in examples)
+        most_bytes = min(max(total // _SHARDS, _SMALLEST), _LARGEST)
     shards: list[Shard] = []
     for split in SPLITS:
         members = (example for example in examples if example.split == split)

@@ -1,7 +1,5 @@
 """The order in which an epoch meets the training examples."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,11 +11,15 @@ WINDOW = 16
 
 
 def epoch_order(index: DatasetIndex, seed: int, epoch: int) -> NDArray[np.intp]:
-    """Deal the shuffled shards into windows, and shuffle the examples within each window."""
+    """Slide a window over the shuffled shards, and spread each one's examples over its stay.
+
+    Shards thus enter one at a time, and room for one more than the window hides a download.
+    """
     random = generator(Stream.ORDER, seed, epoch)
     members = index.members("train")
     shards, shard_of_member = np.unique(index.shards[members], return_inverse=True)
-    window_of_shard = random.permutation(len(shards)) % math.ceil(len(shards) / WINDOW)
-    shuffled = random.permutation(len(members))
-    by_window = np.argsort(window_of_shard[shard_of_member[shuffled]], kind="stable")
-    return members[shuffled[by_window]]
+    place = random.permutation(len(shards))[shard_of_member]
+    enters = np.maximum(place + 1 - WINDOW, 0)
+    leaves = np.minimum(place, max(len(shards) - WINDOW, 0)) + 1
+    share_of_stay = np.argsort(random.permutation(len(members))) / len(members)
+    return members[np.argsort(enters + (leaves - enters) * share_of_stay, kind="stable")]
