@@ -2,10 +2,11 @@
 
 import hashlib
 import tempfile
+import threading
 from pathlib import Path
 
 from towerwatch.wire.reports import BlobRef
-from towerwatch_worker.child.context import Devices
+from towerwatch_worker.child.context import Devices, JobContext
 from towerwatch_worker.child.launch import launch
 from towerwatch_worker.child.order import STOP, AttemptFolder, Order
 from towerwatch_worker.outbox import DEFAULT_CAPACITY, Outbox
@@ -28,6 +29,12 @@ class Bench:
 
     def path(self, ref):
         return self.cache / ref.sha256
+
+    def context(self):
+        """For a job's code that is called in this process."""
+        scratch = Path(tempfile.mkdtemp(dir=self.folder))
+        outbox = Outbox(scratch / "outbox")
+        return JobContext(TWO_THREADS, self.cache, scratch, outbox, threading.Event())
 
     def start(self, job, devices=TWO_THREADS):
         return Child(self, job, devices)

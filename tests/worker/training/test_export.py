@@ -99,7 +99,7 @@ def test_the_model_and_its_card_reproduce_validation_from_the_files(bench, tmp_p
     # Equal predictions could hide a small slip in the card, so compare the pixels as well.
     with mock.patch.dict(sys.modules, keras=mock.Mock()):  # Spares this process TensorFlow.
         prepare = runpy.run_path(str(SCRIPT))["prepare"]
-    records = Records(dataset, bench.path).read(index.members("validation"))
+    records = Records(dataset, bench.context()).read(index.members("validation"))
     for file, record in zip(files, records, strict=True):
         trained_on = preprocess(decode_record(record), job.spec.input)
         assert np.array_equal(prepare(tmp_path / file, card.model_dump()), trained_on), file

@@ -43,7 +43,7 @@ class JobContext:
     """The folders of this machine that an import may read."""
 
     def blob(self, ref: BlobRef) -> Path:
-        """One of the job's `inputs()`. The file is shared, so it must not be changed."""
+        """One of the job's `inputs()`, or where a shard will be. It must not be changed."""
         return self.cache / ref.sha256
 
     def attach(self, file: Path) -> BlobRef:

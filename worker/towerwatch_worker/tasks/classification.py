@@ -24,7 +24,7 @@ class Classification:
 
     def __init__(self, spec: ResolvedSpec, records: Records) -> None:
         self._spec = spec
-        self._records = records
+        self.records = records
         self.index = records.index
         self.classes: Sequence[str] = records.facts.classes
         self.input_shape: Sequence[int] = (*spec.input.size, spec.input.channels)
@@ -36,7 +36,7 @@ class Classification:
     def load(self, indices: NDArray[np.intp], epoch: int | None) -> Examples:
         spec = self._spec
         batch = np.empty((len(indices), *self.input_shape), np.uint8)
-        for row, record in enumerate(self._records.read(indices)):
+        for row, record in enumerate(self.records.read(indices)):
             pixels = preprocess(decode_record(record), spec.input)
             if epoch is not None:
                 pixels = augment(pixels, spec.input.augment, spec.seed, epoch, int(indices[row]))
@@ -76,7 +76,7 @@ class Classification:
         return Card(
             task="classification",
             classes=list(self.classes),
-            preprocessing=describe_preprocessing(self._spec.input, self._records.facts.max_side),
+            preprocessing=describe_preprocessing(self._spec.input, self.records.facts.max_side),
             input=Tensor(
                 shape=[None, *self.input_shape],
                 axes=["batch", "height", "width", "channel"],

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from towerwatch.formats.dataset_index import DatasetIndex
 from towerwatch.wire.card import Card, Origin
+from towerwatch_worker.training.records import Records
 
 Examples = tuple[NDArray[Any], NDArray[Any]]
 """Inputs and targets, with a row for each example."""
@@ -23,6 +24,7 @@ class Evaluation:
 
 
 class Task(Protocol):
+    records: Records
     index: DatasetIndex
     input_shape: Sequence[int]
     classes: Sequence[str]

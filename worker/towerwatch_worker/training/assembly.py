@@ -25,7 +25,7 @@ from towerwatch_worker.training.watch import Watch
 
 def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
     spec, facts = job.spec, job.dataset.facts
-    task = TASKS[facts.kind](spec, Records(job.dataset, context.blob))
+    task = TASKS[facts.kind](spec, Records(job.dataset, context))
     with towers.strategy.scope():
         network = Network(spec, task)
         optimizer = Optimizer(spec.optimizer, network.trainable, towers)

@@ -55,6 +55,7 @@ class Feed:
         return self._pass(members, self._spec.validation.batch_size, epoch=None)
 
     def _pass(self, indices: NDArray[np.intp], size: int, epoch: int | None) -> Iterator[Batch]:
+        self._task.records.expect(indices)
         ahead: deque[Future[Batch]] = deque()
         for start in range(0, len(indices), size):
             last = start + size >= len(indices)

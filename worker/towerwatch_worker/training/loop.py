@@ -1,7 +1,7 @@
 """The training loop."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from towerwatch.spec.timeline import learning_rate
@@ -42,7 +42,7 @@ class Loop:
 
     def _train_epoch(self) -> None:
         self.speedometer.restart()
-        for batch in self.feed.training(self.progress.position):
+        for batch in self._batches():
             step = self.progress.position.step + 1
             logged = step % self.job.spec.watch.every_steps == 0
             if batch.ends_pass or step == self.last_step:
@@ -58,6 +58,14 @@ class Loop:
             if stopping:
                 raise JobInterruptedError
         self.progress.begin_next_epoch()  # A fork's larger batch did not fit in what was left.
+
+    def _batches(self) -> Iterator[Batch]:
+        try:
+            yield from self.feed.training(self.progress.position)
+        except JobInterruptedError:  # A stop came while the feed was waiting for a shard.
+            self.series.flush()
+            self.checkpoints.save(self.checkpoints.snapshot(self.progress))
+            raise
 
     def _update(self, batch: Batch, *, watched: bool, average: bool) -> StepResult:
         at, scale = self.progress.position, self.progress.loss_scale

@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 import tensorflow as tf
 
+from towerwatch_worker.child.context import JobInterruptedError
 from towerwatch_worker.tasks.task import Evaluation, Task
 from towerwatch_worker.training.feed import Feed, shard_signatures
 from towerwatch_worker.training.network import Network
@@ -27,11 +28,14 @@ class Validation:
         """None if `stop` was set before the last batch began."""
         self._network.refresh_twin()
         columns = defaultdict(list)
-        for batch in self._feed.validation():
-            if stop.is_set():
-                return None
-            for name, figures in self._measure(batch.shards).items():
-                columns[name].append(figures.numpy())
+        try:
+            for batch in self._feed.validation():
+                if stop.is_set():
+                    return None
+                for name, figures in self._measure(batch.shards).items():
+                    columns[name].append(figures.numpy())
+        except JobInterruptedError:  # The feed was waiting for a shard.
+            return None
         return self._task.evaluate({name: np.concatenate(parts) for name, parts in columns.items()})
 
     def _on_tower(
