@@ -7,7 +7,15 @@ import stamina
 import typer
 
 from towerwatch import __version__
-from towerwatch_cli.commands import checkpoints, control, datasets, serving, submitting, viewing
+from towerwatch_cli.commands import (
+    checkpoints,
+    control,
+    datasets,
+    inspecting,
+    serving,
+    submitting,
+    viewing,
+)
 from towerwatch_cli.failures import reported_plainly
 
 app = typer.Typer(
@@ -17,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for commands in (serving, submitting, viewing, control, checkpoints):
+for commands in (serving, submitting, viewing, control, checkpoints, inspecting):
     app.add_typer(commands.app)
 app.add_typer(datasets.app, name="dataset")
 
