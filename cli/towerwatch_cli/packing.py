@@ -8,6 +8,7 @@ from pathlib import Path
 
 from towerwatch.connection import TowerwatchError
 from towerwatch_cli.output import remark
+from towerwatch_cli.progress import transfer_bar
 
 _CHUNK = 1 << 20
 
@@ -32,8 +33,20 @@ def parcel_of(path: Path) -> Parcel:
     files = list(_files_under(path, frozenset()))
     if not files:
         raise TowerwatchError(f"{path} holds no files.")
+    return parcel_of_files(name, path, files)
+
+
+def parcel_of_files(name: str, root: Path, files: list[Path]) -> Parcel:
     size = sum(tarfile.BLOCKSIZE + _padded(file.stat().st_size) for file in files)
-    return Parcel(f"{name}.tar", size, _coalesced(_tar(path, files)))
+    return Parcel(f"{name}.tar", size, _coalesced(_tar(root, files)))
+
+
+def with_progress(parcel: Parcel) -> Iterator[bytes]:
+    with transfer_bar() as bar:
+        task = bar.add_task("uploading", total=parcel.size)
+        for chunk in parcel.chunks:
+            yield chunk
+            bar.advance(task, len(chunk))
 
 
 def _files_under(folder: Path, above: frozenset[Path]) -> Iterator[Path]:

@@ -2,7 +2,6 @@
 
 import shlex
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -15,8 +14,8 @@ from towerwatch.wire.datasets import Dataset, ImportOptions, Layout, NewDataset
 from towerwatch_cli.dataset_report import address, print_report
 from towerwatch_cli.options import Json, Server, option
 from towerwatch_cli.output import file_size, print_json, print_table, remark, say
-from towerwatch_cli.packing import Parcel, parcel_of
-from towerwatch_cli.progress import transfer_bar, work_bar
+from towerwatch_cli.packing import parcel_of, with_progress
+from towerwatch_cli.progress import work_bar
 
 app = typer.Typer(help="Import and look at data sets.", no_args_is_help=True)
 
@@ -81,7 +80,7 @@ def add(
 
     if not on_worker:
         parcel = parcel_of(path)
-        source = {"upload": api.upload(parcel.filename, _with_progress(parcel)).id}
+        source = {"upload": api.upload(parcel.filename, with_progress(parcel)).id}
     dataset = api.create("/datasets", Dataset, request | source)
     try:
         dataset = await_import(api, dataset)
@@ -155,14 +154,6 @@ def await_import(api: Api, dataset: Dataset) -> Dataset:
             if delay and delay != told and time.monotonic() > started + 3:
                 remark(told := delay)
     return dataset
-
-
-def _with_progress(parcel: Parcel) -> Iterator[bytes]:
-    with transfer_bar() as bar:
-        task = bar.add_task("uploading", total=parcel.size)
-        for chunk in parcel.chunks:
-            yield chunk
-            bar.advance(task, len(chunk))
 
 
 def _print_dataset(api: Api, dataset: Dataset, *, brief: bool, json: bool) -> None:

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from towerwatch_worker.weights.keras_layouts import name_datasets
 from towerwatch_worker.weights.stored import Stored, Weights, WeightsError, damage_reported
 
+_BFLOAT16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+
 
 @contextmanager
 def open_hdf5(file: Path, config: object = None) -> Iterator[Weights]:
@@ -55,7 +57,7 @@ def _numeric_type(dataset: h5py.Dataset) -> np.dtype[Any] | None:
     if dataset.shape is None:
         return None
     if dataset.dtype == "V2" and str(dataset.attrs.get("dtype")) == "bfloat16":
-        return np.dtype(ml_dtypes.bfloat16)
+        return _BFLOAT16
     dtype: np.dtype[Any] = dataset.dtype
     return dtype if dtype.kind in "fiub" else None
 
