@@ -9,6 +9,7 @@ from towerwatch_server.backend import Backend
 from towerwatch_server.checkpoints import routes as checkpoints
 from towerwatch_server.datasets import routes as datasets
 from towerwatch_server.events import routes as events
+from towerwatch_server.files import routes as files
 from towerwatch_server.http.body_limit import BodyLimit
 from towerwatch_server.http.guard import LoopbackGuard
 from towerwatch_server.http.openapi import complete_openapi
@@ -21,6 +22,7 @@ from towerwatch_server.queue import worker_routes
 from towerwatch_server.runs import action_routes as run_actions
 from towerwatch_server.runs import routes as runs
 from towerwatch_server.uploads import routes as uploads
+from towerwatch_server.warm_starts import routes as warm_starts
 
 DASHBOARD = Path(__file__).parent / "static"
 
@@ -44,7 +46,7 @@ def build_app() -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    features = (runs, run_actions, metrics, events, logs, checkpoints, insights)
+    features = (runs, run_actions, metrics, events, logs, checkpoints, insights, files, warm_starts)
     for feature in (*features, uploads, datasets, queue):
         app.include_router(feature.router, prefix="/api/v1")
     app.include_router(worker_routes.router, prefix="/api/worker")

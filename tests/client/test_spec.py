@@ -11,9 +11,11 @@ from ruamel.yaml import YAML
 
 from tests.support.datasets import facts_of, resolved
 from towerwatch.spec.changes import merged
-from towerwatch.spec.parts import Section
-from towerwatch.spec.resolve import SpecError, resolve
+from towerwatch.spec.conflicts import SpecError
+from towerwatch.spec.resolve import resolve
 from towerwatch.spec.schema import RunSpec
+from towerwatch.spec.values import Section
+from towerwatch_server.http.validation import field_errors
 
 ROOT = Path(__file__).parents[2]
 DIGITS = facts_of(train=1437, classes=10, size=(8, 8), channels=1)
@@ -154,19 +156,35 @@ def test_what_only_just_fits_is_accepted_as_written(fields):
         ({"schedule": {"name": "step", "every_steps": 2, "boundaries": [3]}}, "schedule"),
         ({"schedule": {"slow_start_learning_rate": 0.1}}, "schedule"),
         ({"early_stopping": {}}, "early_stopping.patience"),
-        # Accepting these would promise something that training does not do.
-        ({"preset": "se-resnet-cosine"}, "preset"),
-        ({"init": {"hub": "timm/resnet18.a1_in1k"}}, "init"),
-        ({"model": {"name": "resnet_v2"}}, "model.name"),
-        ({"loss": {"name": "focal"}}, "loss.name"),
-        ({"optimizer": {"accumulate_steps": 2}}, "optimizer.accumulate_steps"),
-        ({"validation": {"tta": "flips"}}, "validation.tta"),
+        ({"preset": "resnet"}, "preset"),
+        ({"preset": ["se-resnet-cosine"]}, "preset"),
+        ({"preset": "se-resnet-cosine", "model": 3}, "model"),
+        ({"preset": "se-resnet-cosine", "schedule": {"name": ["step"]}}, "schedule.name"),
+        ({"model": {"name": "resnetv2"}}, "model.name"),
+        ({"model": {"name": "resnet_v2", "stages": 3}}, "model.stages"),
+        ({"model": {"name": "resnet_v2", "depth": 50, "blocks": [1]}}, "model"),
+        ({"model": {"name": "resnet_v2", "initial_scale": 3}}, "model"),
+        ({"model": {"name": "plugin"}}, "model.plugin"),
+        ({"loss": {"gamma": 1}}, "loss"),
+        ({"loss": {"name": "focal", "alpha": 1}}, "loss.alpha"),
+        ({"optimizer": {"nesterov": True}}, "optimizer"),
+        ({"optimizer": {"name": "sgd", "nesterov": True, "momentum": 0}}, "optimizer"),
+        ({"optimizer": {"last_layer_scopes": []}}, "optimizer.last_layer_scopes"),
+        ({"optimizer": {"no_decay_scopes": ["/"]}}, "optimizer.no_decay_scopes.0"),
+        ({"trainable_scopes": []}, "trainable_scopes"),
+        ({"init": {}}, "init"),
+        ({"init": {"upload": "a", "run": "b"}}, "init"),
+        ({"init": {"upload": "a", "checkpoint": "best"}}, "init"),
+        ({"init": {"hub": "../x"}}, "init.hub"),
+        ({"init": {"hub": "https://example.org/x"}}, "init.hub"),
     ],
 )
 def test_a_bad_field_is_refused_where_it_stands(fields, where):
     with pytest.raises(ValidationError) as refusal:
         RunSpec.model_validate({"dataset": "d", **fields})
-    assert [".".join(error["loc"]) for error in refusal.value.errors()] == [where]
+    assert [error.field for error in field_errors(refusal.value.errors(), RunSpec)] == [
+        where or "body"
+    ]
 
 
 def test_bounds_reach_the_json_schema_under_their_standard_names():

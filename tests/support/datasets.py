@@ -10,7 +10,6 @@ from towerwatch.formats.dataset_index import DatasetIndex, IndexRow
 from towerwatch.formats.shards import SHARD_HEADER, encode_record
 from towerwatch.spec.resolve import resolve
 from towerwatch.spec.schema import RunSpec
-from towerwatch.spec.timeline import START
 from towerwatch.wire.datasets import DatasetFacts
 from towerwatch.wire.protocol import DatasetFiles, ResumePoint, TrainJob
 
@@ -71,12 +70,12 @@ def facts_of(train=100, classes=3, size=(8, 8), channels=1):
     )
 
 
-def resolved(facts, *, start=START, **spec):
+def resolved(facts, *, start=None, **spec):
     draft = RunSpec.model_validate({"dataset": "synthetic@1", **spec})
     return resolve(draft, facts, gpus_registered=False, start=start)
 
 
-def train_job(dataset, *, run="a" * 32, start=START, **spec):
+def train_job(dataset, *, run="a" * 32, start=None, **spec):
     spec = resolved(dataset.facts, start=start, **spec)
     return TrainJob(run=run, name="trial", spec=spec, dataset=dataset, resume=None)
 

@@ -174,7 +174,10 @@ class Attempt:
             dataset=self.job.spec.dataset, fingerprint="", versions={},
         )  # fmt: skip
         return Card(
-            task="classification", classes=classes, preprocessing=[], input=tensor,
+            task="classification", classes=classes, preprocessing=[],
+            tta="none",
+            embedding_layer=None,
+ input=tensor,
             output=tensor, metrics=metrics, origin=origin,
         )  # fmt: skip
 

@@ -1,135 +1,154 @@
-"""The sections of a run spec. None means "choose for me", and `resolve` does."""
+"""The sections of a run spec, the model aside. None means "choose for me", and `resolve` does."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from towerwatch.wire.base import Request
+from towerwatch.spec.augmentation import Augment
+from towerwatch.spec.scopes import Scope, Scopes
+from towerwatch.spec.values import (
+    NOT_A_FLAG,
+    Count,
+    CountOrZero,
+    Fraction,
+    NonNegative,
+    Positive,
+    Section,
+    Share,
+    Size,
+    Variant,
+    Whole,
+)
+from towerwatch.wire.base import Name, Text
 
-_LARGEST_REAL = 1e38
-"""Training computes in 32-bit floats."""
+Tta = Literal["none", "flips", "ten_crop"]
+"""Test-time augmentation: the views of a picture whose logits are averaged."""
 
+VIEWS: dict[Tta, int] = {"none": 1, "flips": 2, "ten_crop": 10}
+TEN_CROP_SHARE = 0.875
+"""Of each side, for a ten-crop of a run that validates on whole pictures."""
 
-def _not_a_flag(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("expected a number, not true or false")
-    return value
-
-
-def _square(value: object) -> object:
-    return [value, value] if isinstance(value, int) else value
-
-
-def _switched_off(value: object) -> object:
-    return "none" if value in (False, None, "no", "off") else value
-
-
-# Bounds go before a validator. After it, pydantic cannot put them into the JSON schema.
-_NOT_A_FLAG = BeforeValidator(_not_a_flag)
-Whole = Annotated[int, _NOT_A_FLAG]
-Real = Annotated[float, Field(allow_inf_nan=False), _NOT_A_FLAG]
-Count = Annotated[int, Field(ge=1, le=2**31 - 1), _NOT_A_FLAG]
-Positive = Annotated[float, Field(gt=0, le=_LARGEST_REAL, allow_inf_nan=False), _NOT_A_FLAG]
-Fraction = Annotated[float, Field(ge=0, lt=1, allow_inf_nan=False), _NOT_A_FLAG]
-Size = Annotated[
-    list[Annotated[int, Field(ge=4, le=4096), _NOT_A_FLAG]],
-    Field(min_length=2, max_length=2, description="Height and width."),
-    BeforeValidator(_square),
-]
-Augmentation = Literal["flip_left_right", "flip_up_down", "shift", "brightness", "contrast"]
-Augment = Annotated[
-    Literal["none", "standard"] | Annotated[list[Augmentation], Field(max_length=16)],
-    BeforeValidator(_switched_off),
-]
-
-
-class Section(Request):
-    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
-
-
-class Convnet(Section):
-    name: Literal["convnet"] = "convnet"
-    width: Whole = Field(32, ge=1, le=512, description="Filters in the first stage.")
-    stages: Annotated[int, Field(ge=1, le=8), _NOT_A_FLAG] | None = Field(
-        None, description="Each halves the picture. Default: by the input's size."
-    )
-    pooling: Literal["flatten", "average"] | None = Field(
-        None, description="How the head reads the last stage. Default: by the input's size."
-    )
-    dropout: Fraction = 0.2
+_OpenFraction = Annotated[float, Field(gt=0, lt=1), NOT_A_FLAG]
 
 
 class Input(Section):
     size: Size | None = None
-    channels: Annotated[Literal[1, 3], _NOT_A_FLAG] | None = None
+    channels: Annotated[Literal[1, 3], NOT_A_FLAG] | None = None
     augment: Augment = "none"
 
 
-class Loss(Section):
-    name: Literal["cross_entropy"] = "cross_entropy"
+class Loss(Variant):
+    users: ClassVar[Mapping[str, tuple[str, ...]]] = dict.fromkeys(
+        ("gamma", "alpha", "normalize", "prior"), ("focal",)
+    )
+
+    name: Literal["cross_entropy", "focal"] = "cross_entropy"
+    label_smoothing: Fraction = 0.0
+    class_weights: Literal["balanced"] | list[NonNegative] | dict[Text, NonNegative] | None = Field(
+        None, description="In the data set's class order, or by name, with 1 for the rest."
+    )
+    gamma: Annotated[float, Field(ge=0, le=100), NOT_A_FLAG] | None = None
+    alpha: _OpenFraction | None = Field(None, description="The weight of the true class's term.")
+    normalize: bool | None = Field(None, description="Divide the gradient by the focal weights.")
+    prior: _OpenFraction | None = Field(None, description="Each class's first probability.")
 
 
-class Optimizer(Section):
+class Optimizer(Variant):
+    users: ClassVar[Mapping[str, tuple[str, ...]]] = {"nesterov": ("sgd",)}
+
     name: Literal["adam", "adamw", "sgd", "rmsprop"] = "adam"
     learning_rate: Positive | None = None
     momentum: Fraction | None = Field(
         None, description="For adam and adamw, the decay of the first moment."
     )
-    weight_decay: Real = Field(
-        0.0,
-        ge=0,
-        le=_LARGEST_REAL,
-        description="Adds this times each kernel to its gradient; adamw decouples it.",
+    nesterov: bool | None = None
+    weight_decay: NonNegative = Field(
+        0.0, description="Adds this times each kernel to its gradient; adamw decouples it."
     )
+    no_decay_scopes: Scopes | None = Field(None, description="Kernels that do not decay.")
     clip_norm: Positive | None = Field(
         None, description="Caps the norm of the whole gradient, summed over towers."
     )
+    accumulate_steps: Whole = Field(1, ge=1, le=4096, description="Batches in one update.")
+    last_layer_multiplier: Positive | None = Field(
+        None, description="The last layers learn this many times as fast."
+    )
+    last_layer_scopes: Scopes = Field(["head"], min_length=1)
+
+    @model_validator(mode="after")
+    def _nesterov_has_momentum(self) -> Self:
+        if self.nesterov and self.momentum == 0:
+            raise ValueError("`nesterov` needs a `momentum` above 0")
+        return self
 
 
-_SCHEDULE_FIELDS = {
-    "power": ("poly",),
-    "total_steps": ("poly", "cosine"),
-    "factor": ("step",),
-    "every_steps": ("step",),
-    "boundaries": ("step",),
-}
+class Schedule(Variant):
+    users: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "power": ("poly", "inverse"),
+        "total_steps": ("poly", "cosine"),
+        "factor": ("step",),
+        "every_steps": ("step",),
+        "boundaries": ("step",),
+        "gamma": ("inverse",),
+    }
 
-
-class Schedule(Section):
-    name: Literal["constant", "step", "poly", "cosine"] = "cosine"
+    name: Literal["constant", "step", "poly", "cosine", "inverse"] = "cosine"
     per: Literal["step", "epoch"] = Field("step", description="How often the rate is set.")
     total_steps: Count | None = Field(None, description="Default: the run's length.")
     power: Positive | None = None
-    factor: Annotated[float, Field(gt=0, le=1), _NOT_A_FLAG] | None = None
+    factor: Share | None = None
     every_steps: Count | None = None
     boundaries: Annotated[list[Count], Field(min_length=1, max_length=1000)] | None = None
-    slow_start_steps: Whole = Field(0, ge=0, le=2**31 - 1)
+    gamma: Positive | None = None
+    slow_start_steps: CountOrZero = 0
     slow_start_learning_rate: Positive | None = None
 
     @model_validator(mode="after")
-    def _fields_apply(self) -> Self:
-        for field in self.foreign_fields(self.name):
-            if getattr(self, field) is not None:
-                users = " or ".join(_SCHEDULE_FIELDS[field])
-                raise ValueError(f"`{field}` belongs to the {users} schedule, not {self.name}")
+    def _says_each_thing_once(self) -> Self:
         if self.every_steps is not None and self.boundaries is not None:
             raise ValueError("give `every_steps` or `boundaries`, not both")
         if self.slow_start_learning_rate is not None and not self.slow_start_steps:
             raise ValueError("`slow_start_learning_rate` needs `slow_start_steps`")
         return self
 
-    @staticmethod
-    def foreign_fields(name: str) -> list[str]:
-        """The fields that mean nothing to the schedule called `name`."""
-        return [field for field, users in _SCHEDULE_FIELDS.items() if name not in users]
-
 
 class Validation(Section):
     batch_size: Count | None = Field(None, description="Over all towers.")
+    crop: Share | None = Field(None, description="The share of each side that a view keeps.")
+    tta: Tta = "none"
+
+
+class Init(Section):
+    """Weights to start from. A run's own checkpoint always wins over them."""
+
+    upload: Name | None = Field(None, description="The id of an uploaded weights file.")
+    run: Name | None = Field(None, description="The id of another run, or its start.")
+    checkpoint: Name | None = Field(None, description="Of that run. Default: `best`.")
+    hub: Annotated[str, Field(pattern=r"^\w[\w.-]{0,95}/\w[\w.-]{0,95}$")] | None = Field(
+        None, description="A model on the Hugging Face hub.", examples=["timm/resnet18.a1_in1k"]
+    )
+    exclude_scopes: Scopes = Field([], description="Of the model. These start afresh.")
+    checkpoint_scope: Scope | None = Field(
+        None, description="The scope in the file that stands for the model's root."
+    )
+    ignore_missing: bool = Field(False, description="Start missing or misshapen variables afresh.")
+    start_step: CountOrZero = Field(0, description="Count steps, and the schedule, on from here.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(source is not None for source in (self.upload, self.run, self.hub)) != 1:
+            raise ValueError("give exactly one of `upload`, `run` and `hub`")
+        if self.checkpoint is not None and self.run is None:
+            raise ValueError("`checkpoint` needs `run`")
+        return self
 
 
 class Watch(Section):
     every_steps: Count = Field(20, description="How often weight statistics are logged.")
+    sample_images: Whole = Field(
+        32, ge=0, le=256, description="How many augmented pictures are saved to look at."
+    )
 
 
 class Checkpoints(Section):

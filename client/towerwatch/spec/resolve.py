@@ -1,28 +1,30 @@
-"""Fill in a spec's defaults from its data set, and check what only the two together can tell."""
+"""Fill in a spec's defaults from its data set."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
+from towerwatch.spec.augmentation import changes_of
+from towerwatch.spec.class_weights import class_weights
+from towerwatch.spec.conflicts import refuse_conflicts
+from towerwatch.spec.parts import TEN_CROP_SHARE, VIEWS
 from towerwatch.spec.schema import ResolvedSpec, RunSpec
-from towerwatch.spec.timeline import START, Position, last_step
-from towerwatch.wire.base import FieldError
+from towerwatch.spec.timeline import Position, last_step
 from towerwatch.wire.datasets import DatasetFacts
+
+_Draft = dict[str, Any]
 
 _LEARNING_RATES = {"adam": 2e-3, "adamw": 2e-3, "rmsprop": 1e-3, "sgd": 0.05}
 _MOMENTA = {"adam": 0.9, "adamw": 0.9, "rmsprop": 0.0, "sgd": 0.9}
-_LARGEST_DEFAULT_SIDE = 96
 _PHOTO_SIDE = 48
-
-
-class SpecError(ValueError):
-    def __init__(self, errors: list[FieldError]) -> None:
-        super().__init__("; ".join(f"{error.field}: {error.message}" for error in errors))
-        self.errors = errors
+_SMALL_SIDE = 96
+_IMAGENET_SIDE = 224
+_FEW_EXAMPLES = 1000
+"""With fewer, a pretrained backbone is left frozen and sees smaller pictures."""
+_FROZEN_SIDE = 160
 
 
 def resolve(
-    spec: RunSpec, facts: DatasetFacts, *, gpus_registered: bool, start: Position = START
+    spec: RunSpec, facts: DatasetFacts, *, gpus_registered: bool, start: Position | None = None
 ) -> ResolvedSpec:
     """`spec.dataset` must already name a version. A fork passes the position it starts from."""
     draft = spec.model_dump()
@@ -30,22 +32,22 @@ def resolve(
     _fill(draft, deterministic=not (on_gpu or spec.xla), batch_size=_batch_size(spec, facts))
     if spec.max_steps is None:
         _fill(draft, epochs=10)
-    _fill(draft["input"], size=_input_size(facts), channels=facts.channels)
-    side = min(draft["input"]["size"])
-    _fill(draft["model"], stages=_stages(side), pooling=_pooling(draft["input"]["size"]))
-    name = spec.optimizer.name
-    _fill(draft["optimizer"], learning_rate=_LEARNING_RATES[name], momentum=_MOMENTA[name])
-    _fill(draft["validation"], batch_size=draft["batch_size"])
+    head_only = spec.init and spec.init.hub and facts.splits["train"] < _FEW_EXAMPLES
+    _fill(draft, trainable_scopes=["head"] if head_only else "all")
+    _fill_input(draft, spec, facts)
+    _fill_model(draft["model"], draft["input"]["size"])
+    _fill_loss(draft, spec, facts)
+    _fill_optimizer(draft)
+    _fill_validation(draft, spec)
     _fill(draft["checkpoints"], mode="min" if spec.checkpoints.metric.endswith("loss") else "max")
 
     unscheduled = ResolvedSpec.model_validate(draft)
-    if errors := list(_conflicts(unscheduled, facts)):
-        raise SpecError(errors)
+    refuse_conflicts(unscheduled, facts)
     _fill_schedule(draft, max(1, last_step(unscheduled, facts.splits["train"], start)))
     return ResolvedSpec.model_validate(draft)
 
 
-def _fill(section: dict[str, Any], **defaults: object) -> None:
+def _fill(section: _Draft, **defaults: object) -> None:
     section.update({key: value for key, value in defaults.items() if section[key] is None})
 
 
@@ -54,53 +56,81 @@ def _batch_size(spec: RunSpec, facts: DatasetFacts) -> int:
     return max(1, wanted // spec.towers) * spec.towers
 
 
-def _input_size(facts: DatasetFacts) -> list[int]:
-    scale = min(1.0, _LARGEST_DEFAULT_SIDE / max(facts.median_size))
-    return [max(4, round(side * scale)) for side in facts.median_size]
+def _fill_input(draft: _Draft, spec: RunSpec, facts: DatasetFacts) -> None:
+    if spec.model.name in ("resnet", "keras_application"):
+        largest = _FROZEN_SIDE if draft["trainable_scopes"] == ["head"] else _IMAGENET_SIDE
+        side = max(_SMALL_SIDE, min(largest, *facts.median_size))
+        _fill(draft["input"], size=[side, side], channels=3)
+    else:
+        largest = _IMAGENET_SIDE if spec.model.name == "resnet_v2" else _SMALL_SIDE
+        scale = min(1.0, largest / max(facts.median_size))
+        size = [max(4, round(side * scale)) for side in facts.median_size]
+        _fill(draft["input"], size=size, channels=facts.channels)
+    if isinstance(spec.input.augment, list):
+        draft["input"]["augment"] = changes_of(spec.input.augment)
 
 
-def _stages(side: int) -> int:
-    return max(1, min(5, int(math.log2(side / 4))))
+def _fill_model(model: _Draft, size: list[int]) -> None:
+    if model["name"] == "convnet":
+        # Tiny pictures are mostly centred, so a feature's place says much. In photos it does not.
+        pooling = "flatten" if max(size) < _PHOTO_SIDE else "average"
+        _fill(model, stages=max(1, min(5, int(math.log2(min(size) / 4)))), pooling=pooling)
+    if model["name"] == "resnet_v2":
+        _fill(model, stem="3x3" if max(size) < _SMALL_SIDE else "7x7")
+        if model["blocks"] is None:
+            _fill(model, depth=50)
+        if model["head"] == "cosine":
+            momentum = model["norm_momentum"]
+            _fill(model, head_norm_momentum=momentum, initial_scale=10.0, scale_penalty=0.0)
 
 
-def _pooling(size: list[int]) -> str:
-    """Tiny pictures are mostly centred, so a feature's place says much. In photos it does not."""
-    return "flatten" if max(size) < _PHOTO_SIDE else "average"
+def _fill_loss(draft: _Draft, spec: RunSpec, facts: DatasetFacts) -> None:
+    loss, model = draft["loss"], draft["model"]
+    loss["class_weights"] = class_weights(spec.loss, facts)
+    if loss["name"] == "focal":
+        _fill(loss, gamma=2.0, alpha=0.75, normalize=True)
+        if model["name"] != "plugin" and model.get("head") != "cosine":
+            _fill(loss, prior=0.01)
 
 
-def _fill_schedule(draft: dict[str, Any], steps: int) -> None:
+def _fill_optimizer(draft: _Draft) -> None:
+    optimizer, model = draft["optimizer"], draft["model"]
+    rate = _LEARNING_RATES[optimizer["name"]]
+    if draft["init"] and optimizer["learning_rate"] is None:
+        if draft["trainable_scopes"] == ["head"]:
+            rate *= 5
+        elif draft["trainable_scopes"] == "all" and model["name"] != "plugin":
+            # Loaded layers need only a nudge, while the head starts from nothing.
+            rate /= 10
+            _fill(optimizer, last_layer_multiplier=10.0)
+    exempt = ["*/*/se"] if model.get("se_ratio") else []
+    if model.get("head") == "cosine":
+        exempt.append("head")  # It normalizes its outputs, so decay would only raise its rate.
+    momentum = _MOMENTA[optimizer["name"]]
+    _fill(optimizer, learning_rate=rate, momentum=momentum)
+    _fill(optimizer, no_decay_scopes=exempt, last_layer_multiplier=1.0)
+    if optimizer["name"] == "sgd":
+        _fill(optimizer, nesterov=False)
+
+
+def _fill_validation(draft: _Draft, spec: RunSpec) -> None:
+    tta = spec.validation.tta
+    batch_size = max(spec.towers, draft["batch_size"] // VIEWS[tta])
+    crop = TEN_CROP_SHARE if tta == "ten_crop" else 1.0
+    _fill(draft["validation"], batch_size=batch_size, crop=crop)
+
+
+def _fill_schedule(draft: _Draft, steps: int) -> None:
     schedule = draft["schedule"]
     if schedule["name"] in ("poly", "cosine"):
         _fill(schedule, total_steps=min(steps, 2**31 - 1))
     if schedule["name"] == "poly":
         _fill(schedule, power=0.9)
+    if schedule["name"] == "inverse":
+        _fill(schedule, gamma=1e-4, power=0.75)
     if schedule["name"] == "step":
         _fill(schedule, factor=0.1)
         if schedule["boundaries"] is None:
             _fill(schedule, every_steps=min(math.ceil(steps / 3), 2**31 - 1))
     if schedule["slow_start_steps"]:
         _fill(schedule, slow_start_learning_rate=draft["optimizer"]["learning_rate"] / 10)
-
-
-def _conflicts(spec: ResolvedSpec, facts: DatasetFacts) -> Iterator[FieldError]:
-    if spec.batch_size < spec.towers:
-        message = f"{spec.batch_size} examples cannot be shared among {spec.towers} towers"
-        yield FieldError(field="batch_size", message=message)
-    if spec.batch_norm == "per_tower" and spec.batch_size > facts.splits["train"]:
-        message = (
-            f"per-tower batch norm drops a ragged batch, and the {facts.splits['train']} "
-            f"training examples do not fill one of {spec.batch_size}"
-        )
-        yield FieldError(field="batch_size", message=message)
-    if spec.xla and spec.deterministic:
-        message = "XLA has no deterministic gradient for max pooling; leave `deterministic` out"
-        yield FieldError(field="xla", message=message)
-    if spec.xla and spec.towers > 1 and spec.batch_norm == "synchronized":
-        message = "XLA cannot synchronize batch norm across towers; set `batch_norm: per_tower`"
-        yield FieldError(field="xla", message=message)
-    if min(spec.input.size) < 2**spec.model.stages:
-        message = f"{spec.model.stages} halvings leave nothing of {min(spec.input.size)} pixels"
-        yield FieldError(field="model.stages", message=message)
-    if spec.checkpoints.metric == "val/top5_accuracy" and len(facts.classes) <= 5:
-        message = f"top-5 accuracy needs more than 5 classes, and there are {len(facts.classes)}"
-        yield FieldError(field="checkpoints.metric", message=message)

@@ -1,17 +1,23 @@
 """The run spec as people write it, and as it stands once every default is filled in."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from towerwatch.spec import parts
-from towerwatch.spec.parts import Count, Real, Section, Size, Whole
+from towerwatch.spec.models import Convnet, Model, ResolvedModel
+from towerwatch.spec.presets import Preset, with_implied
+from towerwatch.spec.scopes import Scopes
+from towerwatch.spec.values import Count, Real, Section, Size, Whole
 from towerwatch.wire.base import Name
+
+_Trainable = Literal["all"] | Annotated[Scopes, Field(min_length=1)]
 
 
 class RunSpec(Section):
     dataset: Name = Field(description="`flowers` for the newest version, or `flowers@2`.")
-    model: parts.Convnet = parts.Convnet()
+    preset: Preset | None = Field(None, description="A recipe. Other fields override it.")
+    model: Model = Convnet()
     input: parts.Input = parts.Input()
     loss: parts.Loss = parts.Loss()
     optimizer: parts.Optimizer = parts.Optimizer()
@@ -29,9 +35,16 @@ class RunSpec(Section):
     precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = "float32"
     seed: Whole = Field(0, ge=0, le=2**31 - 1)
     validation: parts.Validation = parts.Validation()
+    init: parts.Init | None = None
+    trainable_scopes: _Trainable | None = Field(None, description="The rest is frozen.")
     watch: parts.Watch = parts.Watch()
     checkpoints: parts.Checkpoints = parts.Checkpoints()
     early_stopping: parts.EarlyStopping | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_implied(cls, fields: Any) -> Any:
+        return with_implied(fields) if isinstance(fields, dict) else fields
 
     @model_validator(mode="after")
     def _one_length(self) -> Self:
@@ -40,23 +53,25 @@ class RunSpec(Section):
         return self
 
 
-class ResolvedConvnet(parts.Convnet):
-    stages: Whole
-    pooling: Literal["flatten", "average"]
-
-
 class ResolvedInput(parts.Input):
     size: Size
     channels: Literal[1, 3]
 
 
+class ResolvedLoss(parts.Loss):
+    class_weights: list[Real] | None = None
+
+
 class ResolvedOptimizer(parts.Optimizer):
     learning_rate: Real
     momentum: Real
+    no_decay_scopes: Scopes
+    last_layer_multiplier: Real
 
 
 class ResolvedValidation(parts.Validation):
     batch_size: Count
+    crop: Real
 
 
 class ResolvedCheckpoints(parts.Checkpoints):
@@ -66,10 +81,16 @@ class ResolvedCheckpoints(parts.Checkpoints):
 class ResolvedSpec(RunSpec):
     """A null that remains means "off" or "does not apply". It can be submitted as it is."""
 
-    model: ResolvedConvnet
+    model: ResolvedModel
     input: ResolvedInput
+    loss: ResolvedLoss
     optimizer: ResolvedOptimizer
     batch_size: Count
     deterministic: bool
     validation: ResolvedValidation
+    trainable_scopes: _Trainable
     checkpoints: ResolvedCheckpoints
+
+    @property
+    def examples_per_step(self) -> int:
+        return self.batch_size * self.optimizer.accumulate_steps

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 
-from towerwatch.spec.schema import ResolvedSpec
+from towerwatch.spec.schema import ResolvedSpec, RunSpec
 from towerwatch.wire.base import Reply
 
 
@@ -18,22 +18,32 @@ class Position(Reply):
 START = Position()
 
 
+def first_position(spec: RunSpec) -> Position:
+    return Position(step=spec.init.start_step) if spec.init else START
+
+
 def batches(spec: ResolvedSpec, examples: int) -> int:
-    """Steps needed for `examples`. Per-tower batch norm cannot take a ragged batch."""
+    """How many `examples` make. Per-tower batch norm cannot take a ragged batch."""
     if spec.batch_norm == "per_tower":
         return examples // spec.batch_size
     return math.ceil(examples / spec.batch_size)
 
 
-def last_step(spec: ResolvedSpec, train_examples: int, start: Position = START) -> int:
+def _steps(spec: ResolvedSpec, examples: int) -> int:
+    """An update never reaches into the next epoch, so an epoch's last may have fewer batches."""
+    return math.ceil(batches(spec, examples) / spec.optimizer.accumulate_steps)
+
+
+def last_step(spec: ResolvedSpec, train_examples: int, start: Position | None = None) -> int:
     """The step at which the run ends, early stopping aside. A fork passes where it starts."""
     if spec.max_steps is not None:
         return spec.max_steps
     assert spec.epochs is not None
+    start = start or first_position(spec)
     if start.epoch > spec.epochs:
         return start.step
-    rest_of_epoch = batches(spec, train_examples - start.offset)
-    return start.step + rest_of_epoch + (spec.epochs - start.epoch) * batches(spec, train_examples)
+    rest_of_epoch = _steps(spec, train_examples - start.offset)
+    return start.step + rest_of_epoch + (spec.epochs - start.epoch) * _steps(spec, train_examples)
 
 
 def learning_rate(spec: ResolvedSpec, at: Position) -> float:
@@ -43,7 +53,7 @@ def learning_rate(spec: ResolvedSpec, at: Position) -> float:
         return schedule.slow_start_learning_rate
     step = at.step
     if schedule.per == "epoch":
-        step = max(0, step - at.offset // spec.batch_size)
+        step = max(0, step - at.offset // spec.examples_per_step)
     return spec.optimizer.learning_rate * _decay(spec, step)
 
 
@@ -56,6 +66,10 @@ def _decay(spec: ResolvedSpec, step: int) -> float:
         if schedule.every_steps is not None:
             return schedule.factor ** (step // schedule.every_steps)
         return schedule.factor ** bisect_right(sorted(schedule.boundaries or []), step)
+    if schedule.name == "inverse":
+        assert schedule.gamma is not None
+        assert schedule.power is not None
+        return math.pow(1 + schedule.gamma * step, -schedule.power)
     assert schedule.total_steps is not None
     done = min(step, schedule.total_steps) / schedule.total_steps
     if schedule.name == "cosine":

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from towerwatch.spec.parts import Tta
 from towerwatch.wire.base import Number, Reply
 
 
@@ -37,6 +38,11 @@ class Shrink(Operation):
     resample: Literal["bicubic"] = "bicubic"
 
 
+class CenterCrop(Operation):
+    op: Literal["center_crop"] = "center_crop"
+    share: float = Field(description="Of each side. The margin at each edge is rounded down.")
+
+
 class Resize(Operation):
     op: Literal["resize"] = "resize"
     height: int
@@ -45,7 +51,8 @@ class Resize(Operation):
 
 
 Preprocessing = Annotated[
-    Upright | KeepHighBits | FlattenAlpha | Convert | Shrink | Resize, Field(discriminator="op")
+    Upright | KeepHighBits | FlattenAlpha | Convert | Shrink | CenterCrop | Resize,
+    Field(discriminator="op"),
 ]
 
 
@@ -74,7 +81,12 @@ class Card(Reply):
     preprocessing: list[Preprocessing] = Field(
         description="Applied in order to the first frame of `PIL.Image.open(file)`."
     )
+    tta: Tta = Field(
+        description="The views behind `metrics`, whose log-probabilities are averaged. `flips` "
+        "adds the mirror image. `ten_crop` also moves `center_crop` to each corner."
+    )
     input: Tensor
     output: Tensor
+    embedding_layer: str | None = Field(description="The layer whose output suits retrieval.")
     metrics: dict[str, Number]
     origin: Origin

@@ -11,7 +11,7 @@ from towerwatch.wire.queue import Gpu
 from towerwatch.wire.reports import BlobRef, Report
 from towerwatch.wire.runs import Environment
 
-PROTOCOL = 2
+PROTOCOL = 3
 """Raise it with any change here, in the reports or in the spec that an older side would misread."""
 
 PROTOCOL_HEADER = "Towerwatch-Protocol"
@@ -26,6 +26,7 @@ class WorkerInfo(Reply):
     cpu_slots: int = Field(ge=0, le=4096, description="How many runs it trains on its CPU at once.")
     gpus: list[Gpu]
     data_roots: list[Text] = Field(default_factory=list)
+    models: list[Name] = Field(default_factory=list, description="The plug-ins that it has.")
     unavailable: Text | None = Field(None, description="Why it must be given no job.")
 
 
@@ -44,8 +45,17 @@ class ImportJob(Reply):
     upload: BlobRef | None
     options: ImportOptions
 
+    @property
+    def title(self) -> str:
+        return f"The import of {self.dataset}"
+
     def inputs(self) -> list[BlobRef]:
+        """The files that must be at hand before the job starts."""
         return [self.upload] if self.upload else []
+
+    def shards(self) -> list[BlobRef]:
+        """Of the data set that the job reads."""
+        return []
 
 
 class DatasetFiles(Reply):
@@ -59,6 +69,12 @@ class ResumePoint(Reply):
     environment: Environment = Field(description="Of the attempt that wrote the checkpoint.")
 
 
+class InitFile(Reply):
+    file: BlobRef
+    origin: str = Field(description="An upload's file name, or which run and step it is from.")
+    classes: list[str] | None = Field(description="What its head stands for, if that is known.")
+
+
 class TrainJob(Reply):
     kind: Literal["train"] = "train"
     run: str
@@ -66,10 +82,19 @@ class TrainJob(Reply):
     spec: ResolvedSpec
     dataset: DatasetFiles
     resume: ResumePoint | None
+    init: InitFile | None = Field(None, description="Never beside `resume`, nor for the hub.")
+
+    @property
+    def title(self) -> str:
+        return f"Run {self.name}"
 
     def inputs(self) -> list[BlobRef]:
         state = [self.resume.state] if self.resume else []
-        return [*state, self.dataset.index, *self.dataset.shards]
+        weights = [self.init.file] if self.init else []
+        return [*state, *weights, self.dataset.index, *self.dataset.shards]
+
+    def shards(self) -> list[BlobRef]:
+        return self.dataset.shards
 
 
 JobOrder = Annotated[ImportJob | TrainJob, Field(discriminator="kind")]

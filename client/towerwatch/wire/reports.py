@@ -5,12 +5,13 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from towerwatch.spec.timeline import Position
-from towerwatch.wire.base import Number, Reply, Step
+from towerwatch.wire.base import Name, Number, Reply, Step
 from towerwatch.wire.card import Card
 from towerwatch.wire.checkpoints import Variable
 from towerwatch.wire.datasets import DatasetFacts, DatasetProblem
 from towerwatch.wire.metrics import Points
 from towerwatch.wire.runs import Environment
+from towerwatch.wire.warm_start import WarmStart
 from towerwatch.wire.weight_stats import Statistic, WatchedLayers
 
 EpochNumber = Annotated[int, Field(ge=0, lt=2**31)]
@@ -35,6 +36,16 @@ class Started(BaseReport):
     inexact_reasons: list[str]
     layers: WatchedLayers
     variables: list[Variable]
+    warm_start: WarmStart | None = None
+
+
+class FileWritten(BaseReport):
+    kind: Literal["file"] = "file"
+    name: Name
+    file: BlobRef
+
+    def attachments(self) -> list[BlobRef]:
+        return [self.file]
 
 
 class Metrics(BaseReport):
@@ -110,6 +121,7 @@ class Outcome(BaseReport):
 
 Report = Annotated[
     Started
+    | FileWritten
     | Metrics
     | LogPoint
     | Checkpointed

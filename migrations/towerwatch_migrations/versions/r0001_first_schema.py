@@ -473,3 +473,34 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("attempt_id", "sha256", name=op.f("pk_attempt_blobs")),
     )
     op.create_index(op.f("ix_attempt_blobs_blob_id"), "attempt_blobs", ["blob_id"])
+    op.create_table(
+        "run_files",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("run_id", Id, nullable=False),
+        sa.Column("name", Text, nullable=False),
+        sa.Column("blob_id", Id, nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["blob_id"], ["blobs.id"], name=op.f("fk_run_files_blob_id")),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_run_files_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_run_files")),
+        sa.UniqueConstraint("run_id", "name", name=op.f("uq_run_files_run_id_name")),
+    )
+    op.create_index(op.f("ix_run_files_blob_id"), "run_files", ["blob_id"])
+    op.create_table(
+        "warm_starts",
+        sa.Column("run_id", Id, nullable=False),
+        sa.Column("blob_id", Id),
+        sa.Column("origin", Text),
+        sa.Column("checkpoint_uid", Text),
+        sa.Column("classes", sa.JSON()),
+        sa.Column("report", sa.JSON()),
+        sa.ForeignKeyConstraint(["blob_id"], ["blobs.id"], name=op.f("fk_warm_starts_blob_id")),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_warm_starts_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", name=op.f("pk_warm_starts")),
+    )
+    op.create_index(op.f("ix_warm_starts_blob_id"), "warm_starts", ["blob_id"])
+    op.create_index(op.f("ix_warm_starts_checkpoint_uid"), "warm_starts", ["checkpoint_uid"])

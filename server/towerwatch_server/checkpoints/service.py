@@ -17,6 +17,7 @@ from towerwatch_server.errors import ConflictError, NotFoundError
 from towerwatch_server.events.service import publish
 from towerwatch_server.metrics.summaries import mark_best
 from towerwatch_server.runs.tables import runs
+from towerwatch_server.warm_starts.tables import warm_starts
 
 
 def register(tx: Tx, run: Row, **columns: Any) -> None:
@@ -31,8 +32,12 @@ def prune(tx: Tx, run: Row) -> None:
     rules = ResolvedCheckpoints.model_validate(run.spec["checkpoints"])
     rows = {row.step: row for row in of_run(tx, run.id)}
     forked = set(tx.scalars(sa.select(runs.c.parent_checkpoint).filter_by(parent_uid=run.uid)))
+    used = warm_starts.c.checkpoint_uid
+    wanted = forked.union(
+        tx.scalars(sa.select(used).where(used.in_([row.uid for row in rows.values()])))
+    )
     candidates = [
-        retention.Candidate(step, value(row, rules.metric), row.pinned or row.uid in forked)
+        retention.Candidate(step, value(row, rules.metric), row.pinned or row.uid in wanted)
         for step, row in rows.items()
     ]
     dropped = [rows[step].id for step in rows.keys() - retention.kept(candidates, rules)]

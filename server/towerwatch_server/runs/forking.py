@@ -18,6 +18,7 @@ from towerwatch_server.metrics import history
 from towerwatch_server.runs import labels, submission
 from towerwatch_server.runs.lookup import require_out_of_trash
 from towerwatch_server.runs.tables import projects
+from towerwatch_server.warm_starts import service as warm_starts
 
 
 def create(tx: Tx, parent: Row, request: NewFork) -> str:
@@ -49,6 +50,7 @@ def create(tx: Tx, parent: Row, request: NewFork) -> str:
     )
     for inherit in (history.inherit, epochs.inherit, weight_stats.inherit):
         inherit(tx, parent.id, fork.id, step)
+    warm_starts.inherit(tx, parent.id, fork.id)
     checkpoints.inherit(tx, parent.id, fork, step)
     logs.remark(tx, fork, f"Forked from {parent.name} ({parent.uid}) at step {step}.")
     return str(fork.uid)
@@ -86,7 +88,10 @@ def _check(tx: Tx, parent: Row, checkpoint: Row, request: NewFork) -> submission
 
 def _require_same_model(parent: Row, spec: RunSpec) -> None:
     wanted = spec.model_dump()
-    message = "a fork keeps the weights and the optimiser's state, so this cannot change"
+    message = (
+        "a fork keeps the weights and the optimiser's state, so this cannot change. "
+        f"Submit a new run with `init: {{run: {parent.uid}}}`"
+    )
     if errors := [
         FieldError(field=f"spec.{field}", message=message)
         for field in FIXED_IN_A_FORK

@@ -1,12 +1,13 @@
 """Check a spec against its data set, and create runs."""
 
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from towerwatch.spec.resolve import SpecError, resolve
+from towerwatch.spec.conflicts import SpecError
+from towerwatch.spec.resolve import resolve
 from towerwatch.spec.schema import ResolvedSpec, RunSpec
-from towerwatch.spec.timeline import START, Position, last_step
+from towerwatch.spec.timeline import Position, first_position, last_step
 from towerwatch.wire.base import MAX_NAME_LENGTH, MAX_STEP, FieldError
 from towerwatch.wire.datasets import DatasetFacts
 from towerwatch.wire.runs import NewRun
@@ -16,6 +17,7 @@ from towerwatch_server.errors import InvalidError, NotFoundError
 from towerwatch_server.queue import jobs, snapshot
 from towerwatch_server.runs import labels, states
 from towerwatch_server.runs.tables import runs
+from towerwatch_server.warm_starts import service as warm_starts
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Checked:
     submitted: dict[str, Any]
     spec: ResolvedSpec
     total_steps: int
+    source: warm_starts.Source | None = None
 
 
 def check(tx: Tx, spec: RunSpec) -> Checked:
@@ -31,11 +34,13 @@ def check(tx: Tx, spec: RunSpec) -> Checked:
         dataset = datasets.find(tx, spec.dataset)
     except NotFoundError as error:
         raise InvalidError.field("spec.dataset", str(error)) from None
-    return check_against(tx, spec, dataset, spec.model_dump(exclude_unset=True))
+    spec, source = warm_starts.locate(tx, spec)
+    checked = check_against(tx, spec, dataset, spec.model_dump(exclude_unset=True))
+    return replace(checked, source=source)
 
 
 def check_against(
-    tx: Tx, spec: RunSpec, dataset: Row, submitted: dict[str, Any], start: Position = START
+    tx: Tx, spec: RunSpec, dataset: Row, submitted: dict[str, Any], start: Position | None = None
 ) -> Checked:
     facts = DatasetFacts.model_validate(datasets.require_ready(tx, dataset).facts)
     gpus = any(machine.gpus for machine in snapshot.machines(tx))
@@ -53,7 +58,8 @@ def check_against(
 
 def submit(tx: Tx, request: NewRun) -> str:
     if request.spec is not None:
-        return str(queue_run(tx, request, check(tx, request.spec)).uid)
+        checked = check(tx, request.spec)
+        return str(queue_run(tx, request, checked, step=first_position(checked.spec).step).uid)
     times = {"started_at": tx.now, "heard_at": tx.now}
     run = _insert(tx, request, "run", kind="tracked", state="running", **times)
     labels.add_params(tx, run.id, request.params or {})
@@ -77,6 +83,8 @@ def queue_run(tx: Tx, request: NewRun, checked: Checked, **columns: Any) -> Row:
         **columns,
     )
     labels.add_params(tx, run.id, spec.model_dump(exclude_none=True))
+    if checked.source is not None:
+        warm_starts.keep(tx, run.id, checked.source)
     jobs.enqueue(tx, "train", run_id=run.id, device=spec.device, towers=spec.towers)
     return run
 

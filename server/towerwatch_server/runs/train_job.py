@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 
+from towerwatch.spec.schema import ResolvedSpec
+from towerwatch.spec.timeline import first_position
 from towerwatch.wire.events import RewindEvent
 from towerwatch.wire.metrics import Points
 from towerwatch.wire.protocol import ResumePoint, TrainJob
-from towerwatch.wire.reports import Checkpointed, LogPoint, Metrics, Report, Started
+from towerwatch.wire.reports import Checkpointed, FileWritten, LogPoint, Metrics, Report, Started
 from towerwatch_server.blobs import service as blobs
 from towerwatch_server.checkpoints import service as checkpoints
 from towerwatch_server.datasets import service as datasets
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import InvalidError
 from towerwatch_server.events.service import publish
+from towerwatch_server.files import service as files
 from towerwatch_server.insights import epochs, weight_stats
 from towerwatch_server.logs import service as logs
 from towerwatch_server.metrics import history, ingest
@@ -20,12 +23,15 @@ from towerwatch_server.queue.kinds import Kind, Lease, Settled
 from towerwatch_server.queue.tables import attempts
 from towerwatch_server.runs import states
 from towerwatch_server.runs.tables import runs
+from towerwatch_server.warm_starts import service as warm_starts
 
 
 def _begin(tx: Tx, lease: Lease) -> TrainJob:
     run, attempt = _run_of(tx, lease.job), lease.attempt
     checkpoint = checkpoints.newest(tx, run.id)
-    step, epoch = (checkpoint.step, checkpoint.epoch) if checkpoint else (0, 0)
+    spec = ResolvedSpec.model_validate(run.spec)
+    step = checkpoint.step if checkpoint else first_position(spec).step
+    epoch = checkpoint.epoch if checkpoint else 0
     tx.update(attempts, attempt.id, start_step=step)
     tx.update(runs, run.id, step=step, epoch=epoch)
     if attempt.number > 1:
@@ -40,7 +46,10 @@ def _begin(tx: Tx, lease: Lease) -> TrainJob:
         state = blobs.reference(tx, checkpoint.state_blob_id)
         resume = ResumePoint(state=state, environment=checkpoint.environment)
     dataset = datasets.files(tx, run.dataset_id)
-    return TrainJob(run=run.uid, name=run.name, spec=run.spec, dataset=dataset, resume=resume)
+    init = None if resume else warm_starts.file(tx, run.id)
+    return TrainJob(
+        run=run.uid, name=run.name, spec=spec, dataset=dataset, resume=resume, init=init
+    )
 
 
 def _record(tx: Tx, lease: Lease, report: Report) -> None:
@@ -50,6 +59,11 @@ def _record(tx: Tx, lease: Lease, report: Report) -> None:
             facts = {"environment": report.environment, "inexact_reasons": report.inexact_reasons}
             tx.update(attempts, lease.attempt.id, **facts)
             weight_stats.describe_model(tx, run.id, report)
+            if report.warm_start is not None:
+                warm_starts.record(tx, run.id, report.warm_start)
+        case FileWritten():
+            files.add_once(tx, run.id, report.name, uploaded_blob(tx, lease, report.file))
+            release_blobs(tx, lease, report.attachments())
         case Metrics():
             tx.update(runs, run.id, step=report.step, epoch=report.epoch)
             points = ingest.to_arrays(report.series, tx.now)

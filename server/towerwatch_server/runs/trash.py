@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from towerwatch.spec.changes import value_at
 from towerwatch_server.backend import Backend
 from towerwatch_server.checkpoints import service as checkpoints
 from towerwatch_server.db.batches import delete_in_batches
@@ -66,6 +67,9 @@ def _delete_rows(db: Database, run: Row) -> None:
         delete_in_batches(db, table, table.c.run_id == run.id)
     with db.write() as tx:
         tx.execute(runs.delete().where(runs.c.id == run.id))
-        parent_id = tx.scalar(sa.select(runs.c.id).filter_by(uid=run.parent_uid or ""))
-        if parent := tx.lock(runs, parent_id):
-            checkpoints.prune(tx, parent)
+        # The runs whose checkpoints it began from may now drop them.
+        sources = [run.parent_uid, value_at(run.spec or {}, "init.run")]
+        found = sa.select(runs.c.id).where(runs.c.uid.in_([uid for uid in sources if uid]))
+        for source_id in tx.scalars(found.order_by(runs.c.id)):
+            if source := tx.lock(runs, source_id):
+                checkpoints.prune(tx, source)

@@ -13,6 +13,7 @@ from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.db.paging import PageRequest, fetch_page
 from towerwatch_server.db.schema import moment
 from towerwatch_server.errors import did_you_mean
+from towerwatch_server.files import service as files
 from towerwatch_server.insights import weight_stats
 from towerwatch_server.logs import service as logs
 from towerwatch_server.metrics import history, summaries
@@ -58,14 +59,14 @@ def view(tx: Tx, run: Row) -> Run:
     if run.parent_uid is not None:
         step = run.parent_position["step"]
         parent = Parent(run=run.parent_uid, checkpoint=run.parent_checkpoint, step=step)
-    sizes = (checkpoints.stored_bytes, history.stored_bytes, weight_stats.stored_bytes, logs.size)
+    stores = (checkpoints, history, weight_stats, files)
     return Run(
         **_briefs(tx, [run], Fields())[0],
         notes=run.notes,
         parent=parent,
         spec=run.spec,
         attempts=_attempts(tx, run.id),
-        size_bytes=sum(size(tx, run.id) for size in sizes),
+        size_bytes=logs.size(tx, run.id) + sum(store.stored_bytes(tx, run.id) for store in stores),
         last_event_id=run.revision,
     )
 

@@ -2,12 +2,15 @@
 
 import uuid
 
+import sqlalchemy as sa
+
 from towerwatch.wire.datasets import Upload
 from towerwatch_server.blobs import service as blobs
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.db.schema import moment
 from towerwatch_server.errors import InvalidError
 from towerwatch_server.uploads.tables import uploads
+from towerwatch_server.warm_starts.tables import warm_starts
 
 
 def register(tx: Tx, blob: Row, filename: str, hours: float) -> str:
@@ -20,11 +23,11 @@ def register(tx: Tx, blob: Row, filename: str, hours: float) -> str:
     return upload_id
 
 
-def find(tx: Tx, upload_id: str) -> Row:
+def find(tx: Tx, upload_id: str, field: str = "upload") -> Row:
     row = tx.first(uploads.select().where(uploads.c.id == upload_id))
     if row is None:
         message = f"there is no upload {upload_id!r}. It may have expired: upload the file again"
-        raise InvalidError.field("upload", message)
+        raise InvalidError.field(field, message)
     return row
 
 
@@ -41,4 +44,6 @@ def view(tx: Tx, upload_id: str) -> Upload:
 
 
 def expire_uploads(tx: Tx) -> None:
-    tx.execute(uploads.delete().where(uploads.c.expires_at <= tx.now))
+    """One that a run started from stays, so that the run's spec can be submitted again."""
+    used = sa.exists().where(warm_starts.c.blob_id == uploads.c.blob_id)
+    tx.execute(uploads.delete().where(uploads.c.expires_at <= tx.now, ~used))

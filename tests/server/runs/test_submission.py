@@ -41,7 +41,7 @@ def test_each_bad_field_is_named_with_the_nearest_name(api, submit):
         "spec.optimizer.name": "'adam'",
         "spec.optimizer.momentun": "Did you mean 'momentum'?",
         "spec.input.augment": "'standard'",
-        "spec.input.augment.0": "'flip_left_right'",
+        "spec.input.augment.0.name": "'flip_left_right'",
         "spec.schedule": "expected an object",
     }
     assert errors.keys() == expected.keys()

@@ -24,7 +24,10 @@ def towers(folder):
     def noting_run(self, function, arguments, run=Towers.run):
         def on_tower(*given):
             pixels, _, own, *_ = tf.nest.flatten(given)
-            note("examples", tf.boolean_mask(pixels[:, 0, 0, 0], own))
+            note(
+                "examples",
+                tf.boolean_mask(tf.reshape(pixels, [tf.shape(pixels)[0], -1])[:, 0], own),
+            )
             return function(*given)
 
         Path(folder, "determinism").write_text(str(is_op_determinism_enabled()))

@@ -6,7 +6,9 @@ import pytest
 from tests.support.datasets import noisy_patterns, store, train_job
 from tests.worker.training import oracle
 from tests.worker.training.runs import checkpoints, series, succeed, weights
+from towerwatch.spec.augmentation import changes_of
 from towerwatch_worker.tasks.augmentation import augment
+from towerwatch_worker.training.randomness import Stream, generator
 
 pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("convnet")]
 
@@ -27,6 +29,11 @@ def child(bench):
     return succeed(bench, job)
 
 
+def augmented(epoch, index):
+    random = generator(Stream.AUGMENTATION, SEED, epoch, index)
+    return augment(PIXELS[index, ..., None], changes_of("standard"), random)[..., 0]
+
+
 def test_filters_double_with_each_stage_up_to_eight_times_the_width(child):
     shapes = {variable.name: variable.shape for variable in child.reports("started")[0].variables}
     assert [shapes[f"stage{n}/conv2/kernel"][-1] for n in range(1, 6)] == [2, 4, 8, 16, 16]
@@ -41,7 +48,7 @@ def test_every_variable_learns(child):
 @pytest.mark.parametrize("epoch", [1, 2])
 def test_training_sees_each_epochs_augmentation_and_validation_none(child, epoch):
     before, after = (weights(child, checkpoints(child)[step]) for step in (epoch - 1, epoch))
-    changed = np.array([augment(PIXELS[n], "standard", SEED, epoch, n) for n in range(TRAIN)])
+    changed = np.array([augmented(epoch, index) for index in range(TRAIN)])
     expected = {
         "train/loss": oracle.loss(before, changed, LABELS[:TRAIN], pooling="average"),
         "val/loss": oracle.loss(after, PIXELS[TRAIN:], LABELS[TRAIN:], False, "average"),

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import keras
 from keras import layers
 
-from towerwatch.spec.schema import ResolvedConvnet
+from towerwatch.spec.models import ResolvedConvnet
+from towerwatch_worker.models.heads import linear_head
 
 _MOST_DOUBLINGS = 3
 _MOMENTUM = 0.9
@@ -21,9 +22,7 @@ def convnet(spec: ResolvedConvnet, input_shape: Sequence[int], classes: int) -> 
         x = layers.GlobalAveragePooling2D(name="head.average")(x)
     else:
         x = layers.Flatten(name="head.flatten")(x)
-    x = layers.Dropout(spec.dropout, name="head.dropout")(x)
-    logits = layers.Dense(classes, name="head.logits")(x)
-    return keras.Model(pixels, logits, name="convnet")
+    return keras.Model(pixels, linear_head(x, classes, spec.dropout), name="convnet")
 
 
 def _stage(x: keras.KerasTensor, filters: int, scope: str) -> keras.KerasTensor:

@@ -1,8 +1,8 @@
 """Find a model by the name in its spec.
 
-A model takes pixels from 0 to 255 and returns logits. It is a functional model of stock layers,
-each with an explicit name. Keras allows no slash in one, so dots mark scopes: the kernel of the
-layer `head.logits` is known everywhere else as `head/logits/kernel`.
+A model takes pixels from 0 to 255 and returns logits. It is a functional model of stock layers
+(or of `StandIn`s for them), each with an explicit name. Keras allows no slash in one, so dots mark
+scopes: the kernel of the layer `head.logits` is known everywhere else as `head/logits/kernel`.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,8 +11,12 @@ from typing import Any
 import keras
 
 from towerwatch_worker.models.convnet import convnet
+from towerwatch_worker.models.resnet_v2 import resnet_v2
 
 Builder = Callable[[Any, Sequence[int], int], keras.Model]
 """From the spec's `model` section, the shape of one input and the number of classes."""
 
-MODELS: dict[str, Builder] = {"convnet": convnet}
+MODELS: dict[str, Builder] = {
+    "convnet": convnet,
+    "resnet_v2": resnet_v2,
+}

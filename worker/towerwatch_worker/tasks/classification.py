@@ -7,16 +7,21 @@ import keras
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
+from PIL import Image
 
 from towerwatch.formats.shards import decode_record
+from towerwatch.spec.augmentation import changes_of
+from towerwatch.spec.parts import VIEWS
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.wire.card import Card, Origin, Tensor
+from towerwatch_worker.models.heads import EMBEDDING_LAYER
+from towerwatch_worker.tasks import classifier
 from towerwatch_worker.tasks.augmentation import augment
-from towerwatch_worker.tasks.preprocessing import describe_preprocessing, preprocess
+from towerwatch_worker.tasks.contact_sheet import contact_sheet
+from towerwatch_worker.tasks.preprocessing import describe_preprocessing, preprocess, views
 from towerwatch_worker.tasks.task import Evaluation, Examples
+from towerwatch_worker.training.randomness import Stream, generator
 from towerwatch_worker.training.records import Records
-
-_TOP_K = 5
 
 
 class Classification:
@@ -28,55 +33,60 @@ class Classification:
         self.index = records.index
         self.classes: Sequence[str] = records.facts.classes
         self.input_shape: Sequence[int] = (*spec.input.size, spec.input.channels)
-        self.signature = (
-            tf.TensorSpec([None, *self.input_shape], tf.uint8),
-            tf.TensorSpec([None], tf.int32),
+        self._changes = changes_of(spec.input.augment)
+        labels, count = tf.TensorSpec([None], tf.int32), VIEWS[spec.validation.tta]
+        self.signature = tf.TensorSpec([None, *self.input_shape], tf.uint8), labels
+        self.validation_signature = (
+            tf.TensorSpec([None, count, *self.input_shape], tf.uint8),
+            labels,
         )
 
     def load(self, indices: NDArray[np.intp], epoch: int | None) -> Examples:
-        spec = self._spec
-        batch = np.empty((len(indices), *self.input_shape), np.uint8)
-        for row, record in enumerate(self.records.read(indices)):
-            pixels = preprocess(decode_record(record), spec.input)
-            if epoch is not None:
-                pixels = augment(pixels, spec.input.augment, spec.seed, epoch, int(indices[row]))
-            batch[row] = pixels
-        return batch, self.index.labels[indices]
+        pictures = map(decode_record, self.records.read(indices))
+        if epoch is None:
+            crop, tta = self._spec.validation.crop, self._spec.validation.tta
+            rows = [views(picture, self._spec.input, crop, tta) for picture in pictures]
+        else:
+            numbered = zip(pictures, indices.tolist(), strict=True)
+            rows = [self._augmented(picture, epoch, index) for picture, index in numbered]
+        return np.stack(rows), self.index.labels[indices]
+
+    def _augmented(self, picture: Image.Image, epoch: int, index: int) -> NDArray[np.uint8]:
+        pixels = preprocess(picture, self._spec.input)
+        if not self._changes:
+            return pixels
+        random = generator(Stream.AUGMENTATION, self._spec.seed, epoch, index)
+        return augment(pixels, self._changes, random)
+
+    def depict(self, inputs: NDArray[Any]) -> Image.Image:
+        return contact_sheet(inputs)
+
+    def prepare(self, model: keras.Model) -> None:
+        if self._spec.loss.prior is not None:
+            classifier.start_at_prior(model, self._spec.loss.prior)
 
     def measure(self, outputs: tf.Tensor, targets: tf.Tensor) -> dict[str, tf.Tensor]:
-        is_target = tf.one_hot(targets, len(self.classes), True, False)
-        # From the probabilities, where rounding can make ties, because the export returns those.
-        prediction = tf.argmax(tf.nn.softmax(outputs), axis=1, output_type=tf.int32)
-        own = tf.reduce_sum(tf.where(is_target, outputs, 0.0), axis=1, keepdims=True)
-        beaten = tf.reduce_sum(tf.cast(outputs < own, tf.int32), axis=1)
-        return {
-            "loss": -tf.reduce_sum(tf.where(is_target, tf.nn.log_softmax(outputs), 0.0), axis=1),
-            "accuracy": tf.cast(prediction == targets, tf.float32),
-            "label": targets,
-            "prediction": prediction,
-            "rank": len(self.classes) - beaten,  # A tie or a NaN takes the worst place.
-        }
+        return classifier.figures(self._spec.loss, outputs[:, None], targets)
+
+    def judge(
+        self, model: keras.Model, inputs: tf.Tensor, targets: tf.Tensor
+    ) -> dict[str, tf.Tensor]:
+        return classifier.figures(self._spec.loss, classifier.run_on_views(model, inputs), targets)
 
     def evaluate(self, figures: Mapping[str, NDArray[Any]]) -> Evaluation:
-        confusion = np.zeros((len(self.classes), len(self.classes)), np.int64)
-        np.add.at(confusion, (figures["label"], figures["prediction"]), 1)
-        metrics = {
-            "loss": float(figures["loss"].mean(dtype=np.float64)),
-            "accuracy": float(confusion.trace() / confusion.sum()),
-        }
-        if len(self.classes) > _TOP_K:
-            metrics[f"top{_TOP_K}_accuracy"] = float(np.mean(figures["rank"] <= _TOP_K))
-        return Evaluation(metrics, confusion.tolist())
+        return classifier.summed_up(figures, len(self.classes))
 
     def export(self, model: keras.Model) -> keras.Model:
-        probabilities = keras.layers.Softmax(name="probabilities")(model.output)
-        return keras.Model(model.input, probabilities, name=model.name)
+        return classifier.with_probabilities(self._spec.loss, model)
 
-    def card(self, metrics: dict[str, float], origin: Origin) -> Card:
+    def card(self, export: keras.Model, metrics: dict[str, float], origin: Origin) -> Card:
+        spec, max_side = self._spec, self.records.facts.max_side
+        embeds = any(layer.name == EMBEDDING_LAYER for layer in export.layers)
         return Card(
             task="classification",
             classes=list(self.classes),
-            preprocessing=describe_preprocessing(self._spec.input, self.records.facts.max_side),
+            preprocessing=describe_preprocessing(spec.input, spec.validation.crop, max_side),
+            tta=spec.validation.tta,
             input=Tensor(
                 shape=[None, *self.input_shape],
                 axes=["batch", "height", "width", "channel"],
@@ -89,6 +99,7 @@ class Classification:
                 range=[0, 1],
                 meaning="Probabilities in the order of `classes`. The prediction is the argmax.",
             ),
+            embedding_layer=EMBEDDING_LAYER if embeds else None,
             metrics=metrics,
             origin=origin,
         )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from towerwatch.spec.parts import TEN_CROP_SHARE, Tta
 from towerwatch.spec.schema import ResolvedInput
 from towerwatch.wire import card
 
@@ -19,10 +20,34 @@ def preprocess(stored: Image.Image, spec: ResolvedInput) -> NDArray[np.uint8]:
     return np.frombuffer(picture.tobytes(), np.uint8).reshape(height, width, spec.channels)
 
 
-def describe_preprocessing(spec: ResolvedInput, max_side: int) -> list[card.Preprocessing]:
-    """What the import did (see `pictures`), and then what `preprocess` does."""
+def views(stored: Image.Image, spec: ResolvedInput, crop: float, tta: Tta) -> NDArray[np.uint8]:
+    """What a model is shown of a picture that it is to judge. The plain central view is first."""
+    if tta == "ten_crop" and crop == 1:
+        crop = TEN_CROP_SHARE
+    x, y = (int(side * (1 - crop) / 2) for side in stored.size)
+    corners = [(x, y)]
+    if tta == "ten_crop":
+        corners += [(0, 0), (2 * x, 0), (0, 2 * y), (2 * x, 2 * y)]
+    width, height = stored.width - 2 * x, stored.height - 2 * y
+    crops = [
+        stored.crop((left, top, left + width, top + height)) if x or y else stored
+        for left, top in corners
+    ]
+    plain = np.stack([preprocess(picture, spec) for picture in crops])
+    return plain if tta == "none" else np.concatenate([plain, plain[:, :, ::-1]])
+
+
+def describe_preprocessing(
+    spec: ResolvedInput, crop: float, max_side: int
+) -> list[card.Preprocessing]:
+    """What the import did (see `pictures`), and then what `views` does for the first view."""
     height, width = spec.size
     mode = _MODES[spec.channels]
+    cropping = card.CenterCrop(
+        share=crop,
+        pillow=f"x, y = (int(side * (1 - {crop}) / 2) for side in picture.size); "
+        "picture.crop((x, y, picture.width - x, picture.height - y))",
+    )
     return [
         card.Upright(pillow="ImageOps.exif_transpose(picture)"),
         card.KeepHighBits(
@@ -42,6 +67,7 @@ def describe_preprocessing(spec: ResolvedInput, max_side: int) -> list[card.Prep
             f"[max(1, (side * {max_side} + longest // 2) // longest) for side in picture.size], "
             "Image.Resampling.BICUBIC)",
         ),
+        *([cropping] if crop < 1 else []),
         card.Convert(mode=mode, pillow=f"picture.convert('{mode}')"),
         card.Resize(
             height=height,

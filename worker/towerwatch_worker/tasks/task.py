@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
+from PIL import Image
 
 from towerwatch.formats.dataset_index import DatasetIndex
 from towerwatch.wire.card import Card, Origin
@@ -15,6 +16,7 @@ from towerwatch_worker.training.records import Records
 
 Examples = tuple[NDArray[Any], NDArray[Any]]
 """Inputs and targets, with a row for each example."""
+Signature = tuple[tf.TensorSpec, tf.TensorSpec]
 
 
 @dataclass(frozen=True)
@@ -28,22 +30,37 @@ class Task(Protocol):
     index: DatasetIndex
     input_shape: Sequence[int]
     classes: Sequence[str]
-    signature: tuple[tf.TensorSpec, tf.TensorSpec]
-    """Of what `load` returns."""
+    signature: Signature
+    """Of what `load` returns for an epoch."""
+    validation_signature: Signature
     training_metrics: Sequence[str]
     """The figures of `measure`, other than the loss, that are averaged into `train/*` series."""
 
     def load(self, indices: NDArray[np.intp], epoch: int | None) -> Examples:
-        """Augmented for `epoch`, or plain without one. Several threads call this at once."""
+        """Augmented for `epoch`, or without one for validation. Several threads call it at once."""
+
+    def depict(self, inputs: NDArray[Any]) -> Image.Image:
+        """Training inputs, for a person to look at."""
+
+    def prepare(self, model: keras.Model) -> None:
+        """Give a fresh model the start that the loss needs."""
 
     def measure(self, outputs: tf.Tensor, targets: tf.Tensor) -> dict[str, tf.Tensor]:
-        """Figures with a row for each example, among them `loss`. Runs on a tower."""
+        """Figures with a row for each training example. Runs on a tower.
+
+        A step follows the gradient of the sum of `loss`, divided by the sum of `normalizer`.
+        """
+
+    def judge(
+        self, model: keras.Model, inputs: tf.Tensor, targets: tf.Tensor
+    ) -> dict[str, tf.Tensor]:
+        """Figures with a row for each validation example. Runs on a tower."""
 
     def evaluate(self, figures: Mapping[str, NDArray[Any]]) -> Evaluation:
-        """Sum up what `measure` gave for a whole split."""
+        """Sum up what `judge` gave for a whole split."""
 
     def export(self, model: keras.Model) -> keras.Model:
         """What people download. It shares the variables of `model`."""
 
-    def card(self, metrics: dict[str, float], origin: Origin) -> Card:
+    def card(self, export: keras.Model, metrics: dict[str, float], origin: Origin) -> Card:
         """How to use the export."""

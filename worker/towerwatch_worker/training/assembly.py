@@ -2,11 +2,13 @@
 
 import math
 
-from towerwatch.spec.timeline import last_step
+from towerwatch.spec.timeline import Position, first_position, last_step
+from towerwatch.wire.files import AUGMENTED_SAMPLE
 from towerwatch.wire.protocol import TrainJob
-from towerwatch.wire.reports import Started
+from towerwatch.wire.reports import FileWritten, Started
 from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.tasks.registry import TASKS
+from towerwatch_worker.tasks.task import Task
 from towerwatch_worker.training.checkpoints import Checkpoints
 from towerwatch_worker.training.environment import inexact_reasons
 from towerwatch_worker.training.feed import Feed
@@ -28,18 +30,21 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
     task = TASKS[facts.kind](spec, Records(job.dataset, context))
     with towers.strategy.scope():
         network = Network(spec, task)
-        optimizer = Optimizer(spec.optimizer, network.trainable, towers)
+        optimizer = Optimizer(spec.optimizer, network, towers)
     watch = Watch(network.trainable)
 
     state = State(network, optimizer, watch)
-    progress = state.restore(context.blob(job.resume.state)) if job.resume else Progress()
+    progress = Progress(position=first_position(spec))
+    if job.resume:
+        progress = state.restore(context.blob(job.resume.state))
     progress.adapt(job.run, spec)
     _announce(job, context, towers, network, progress)
-    checkpoints = Checkpoints(job, context, task, state, task.export(network.twin))
+    feed = Feed(task, spec, context.devices.threads)
+    _save_sample(context, task, feed, progress.position, spec.watch.sample_images)
+    checkpoints = Checkpoints(job, context, task, state, task.export(network.twin.model))
     if job.resume is None:
         checkpoints.save_trial(progress)
 
-    feed = Feed(task, spec, context.devices.threads)
     return Loop(
         job=job,
         context=context,
@@ -52,6 +57,13 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
         checkpoints=checkpoints,
         series=Series(context.send),
     )
+
+
+def _save_sample(context: JobContext, task: Task, feed: Feed, start: Position, count: int) -> None:
+    if count:
+        file = context.scratch / AUGMENTED_SAMPLE
+        task.depict(feed.sample(start, count)).save(file)
+        context.send(FileWritten(name=AUGMENTED_SAMPLE, file=context.attach(file)))
 
 
 def _announce(
@@ -68,7 +80,7 @@ def _announce(
 
     parameters = sum(math.prod(shape) for shape in started.layers.param_shapes)
     print(
-        f"Training {spec.model.name} ({parameters:,} parameters) on {spec.dataset}: "
+        f"Training {spec.model.name} ({parameters:,} trainable parameters) on {spec.dataset}: "
         f"{facts.splits['train']:,} training and {facts.splits['validation']:,} validation "
         f"examples of {len(facts.classes)} classes, in batches of {spec.batch_size}."
     )

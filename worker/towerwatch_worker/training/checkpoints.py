@@ -46,7 +46,7 @@ class Checkpoints:
     def save_scored(
         self, progress: Progress, metrics: dict[str, float], confusion: list[list[int]]
     ) -> None:
-        card = self._task.card(metrics, self._origin(progress))
+        card = self._task.card(self._export, metrics, self._origin(progress))
         state = self._write_state(self.snapshot(progress))  # First: it refuses spoiled weights.
         model = self._context.attach(self._write_model())
         scores = Scores(metrics=metrics, confusion=confusion, model=model, card=card)

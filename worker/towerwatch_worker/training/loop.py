@@ -9,7 +9,7 @@ from towerwatch.wire.protocol import TrainJob
 from towerwatch.wire.reports import LogPoint
 from towerwatch_worker.child.context import JobContext, JobError, JobInterruptedError
 from towerwatch_worker.training.checkpoints import Checkpoints
-from towerwatch_worker.training.feed import Batch, Feed
+from towerwatch_worker.training.feed import Feed, StepInput
 from towerwatch_worker.training.progress import Progress, Tally
 from towerwatch_worker.training.series import Series, Speedometer
 from towerwatch_worker.training.step import Step, StepResult
@@ -42,13 +42,13 @@ class Loop:
 
     def _train_epoch(self) -> None:
         self.speedometer.restart()
-        for batch in self._batches():
+        for examples in self._step_inputs():
             step = self.progress.position.step + 1
             logged = step % self.job.spec.watch.every_steps == 0
-            if batch.ends_pass or step == self.last_step:
-                self._end_epoch(batch, logged)
+            if examples.ends_epoch or step == self.last_step:
+                self._end_epoch(examples, logged)
                 return
-            result = self._update(batch, watched=logged, average=step % _STEPS_PER_AVERAGE == 0)
+            result = self._update(examples, watched=logged, average=step % _STEPS_PER_AVERAGE == 0)
             if logged:
                 self._log_point(result)
             stopping = self.context.stop.is_set()
@@ -59,7 +59,7 @@ class Loop:
                 raise JobInterruptedError
         self.progress.begin_next_epoch()  # A fork's larger batch did not fit in what was left.
 
-    def _batches(self) -> Iterator[Batch]:
+    def _step_inputs(self) -> Iterator[StepInput]:
         try:
             yield from self.feed.training(self.progress.position)
         except JobInterruptedError:  # A stop came while the feed was waiting for a shard.
@@ -67,17 +67,19 @@ class Loop:
             self.checkpoints.save(self.checkpoints.snapshot(self.progress))
             raise
 
-    def _update(self, batch: Batch, *, watched: bool, average: bool) -> StepResult:
+    def _update(self, examples: StepInput, *, watched: bool, average: bool) -> StepResult:
         at, scale = self.progress.position, self.progress.loss_scale
         rate = learning_rate(self.job.spec, at)
         if not self.step.is_traced(watched=watched):
             self.series.flush()
-        result = self.step(batch, at.step + 1, rate, scale.value if scale else 1, watched=watched)
-        self._record(batch, result, rate, average)
+        result = self.step(
+            examples, at.step + 1, rate, scale.value if scale else 1, watched=watched
+        )
+        self._record(examples, result, rate, average)
         self._check(result)
         return result
 
-    def _end_epoch(self, batch: Batch, logged: bool) -> None:
+    def _end_epoch(self, examples: StepInput, logged: bool) -> None:
         """Take the epoch's last step, validate, and save a scored checkpoint."""
         progress = self.progress
         rate = learning_rate(self.job.spec, progress.position)
@@ -85,7 +87,7 @@ class Loop:
         # wait for validation saves the step before, and the next attempt repeats this one.
         step_before = self.checkpoints.snapshot(progress)
         # Only validation tells whether this step is also the run's last, so watch it.
-        result = self._update(batch, watched=True, average=True)
+        result = self._update(examples, watched=True, average=True)
         at = progress.position
         self.series.flush()
         evaluation = self.validate(self.context.stop)
@@ -114,16 +116,16 @@ class Loop:
         progress = self.progress
         return progress.position.step >= self.last_step or progress.stopped_run is not None
 
-    def _record(self, batch: Batch, result: StepResult, rate: float, average: bool) -> None:
+    def _record(self, examples: StepInput, result: StepResult, rate: float, average: bool) -> None:
         progress = self.progress
-        progress.count_step(result.sums, batch.size)
-        self.speedometer.count(batch.size)
+        progress.count_step(result.sums, examples.size)
+        self.speedometer.count(examples.size)
         values = {}
         if average:
             values = progress.recent_tally.means()
             values["examples_per_second"] = self.speedometer.read()
             progress.recent_tally = Tally()
-        values |= {"loss": result.sums["loss"] / batch.size, "learning_rate": rate}
+        values |= {"loss": result.sums["loss"] / examples.size, "learning_rate": rate}
         self.series.add(progress.position, _under("train", values))
 
     def _check(self, result: StepResult) -> None:

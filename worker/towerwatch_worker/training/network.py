@@ -1,13 +1,23 @@
 """The model being trained, and the paths by which its variables and activations are known."""
 
+from typing import Any
+
 import keras
 import tensorflow as tf
 
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.wire.checkpoints import Variable
 from towerwatch.wire.weight_stats import WatchedLayers
-from towerwatch_worker.models.registry import MODELS
+from towerwatch_worker.child.context import JobError
+from towerwatch_worker.models.building import (
+    build_model,
+    layers_by_path,
+    path_of,
+    weights_by_path,
+)
+from towerwatch_worker.models.twin import Twin
 from towerwatch_worker.tasks.task import Task
+from towerwatch_worker.training.scoping import select
 
 
 class Network:
@@ -15,40 +25,35 @@ class Network:
 
     def __init__(self, spec: ResolvedSpec, task: Task) -> None:
         keras.utils.set_random_seed(spec.seed)
-        model = _build(spec, task, spec.precision)
-        for layer in model.layers:
+        self.model = build_model(spec.model, task.input_shape, len(task.classes), spec.precision)
+        task.prepare(self.model)
+        self.weights = weights_by_path(self.model)
+        self.trainable = self._freeze_the_rest(spec)
+        for _, layer in layers_by_path(self.model):
             if isinstance(layer, keras.layers.BatchNormalization):
                 layer.synchronized = spec.batch_norm == "synchronized" and spec.towers > 1
-        self.weights = _by_path(model.weights)
-        self.trainable = _by_path(model.trainable_weights)
-        self.seeds = [state for state in model.variables if state.name == "seed_generator_state"]
-
-        self._activations = [
-            layer
-            for layer in model.layers
-            if isinstance(layer, keras.layers.ReLU | keras.layers.Activation)
-            or layer.output is model.output
+        self.seeds = [
+            state for state in self.model.variables if state.name == "seed_generator_state"
         ]
-        self._probe = keras.Model(
-            model.input, (model.output, [layer.output for layer in self._activations])
-        )
-        self.twin = _build(spec, task, "float32")
+        self._activation_names, self._probe = _probe(self.model)
+        self.twin = Twin(spec.model, task.input_shape, len(task.classes))
         """Is validated and exported, so that a download gives the score shown beside it."""
 
     def forward(self, inputs: tf.Tensor) -> tuple[tf.Tensor, list[tf.Tensor]]:
         """The float32 outputs in training mode, and the watched activations."""
-        outputs, activations = self._probe(tf.cast(inputs, tf.float32), training=True)
-        return tf.cast(outputs, tf.float32), activations
+        activations = self._probe(tf.cast(inputs, tf.float32), training=True)
+        activations = tf.nest.flatten(activations)
+        return tf.cast(activations[-1], tf.float32), activations
 
     def refresh_twin(self) -> None:
         """Where the towers' moving statistics differ, those of the first count."""
-        self.twin.set_weights([weight.numpy() for weight in self.weights.values()])
+        self.twin.load({path: weight.numpy() for path, weight in self.weights.items()})
 
     def watched_layers(self) -> WatchedLayers:
         return WatchedLayers(
             param_names=list(self.trainable),
             param_shapes=[list(weight.shape) for weight in self.trainable.values()],
-            activation_names=[_path(layer.name) for layer in self._activations],
+            activation_names=self._activation_names,
         )
 
     def variables(self) -> list[Variable]:
@@ -57,18 +62,42 @@ class Network:
             for path, weight in self.weights.items()
         ]
 
+    def _freeze_the_rest(self, spec: ResolvedSpec) -> dict[str, keras.Variable]:
+        """The variables to train. A frozen batch norm uses and keeps its moving statistics."""
+        chosen = set(self.weights)
+        if spec.trainable_scopes != "all":
+            chosen = select(self.weights, spec.trainable_scopes, "trainable_scopes")
+        wanted = {id(self.weights[path]) for path in chosen}
+        for _, layer in layers_by_path(self.model):
+            if layer.weights and wanted.isdisjoint(map(id, layer.weights)):
+                layer.trainable = False
+        wanted &= set(map(id, self.model.trainable_weights))
+        if not wanted:
+            raise JobError("The model has no variable to train within `trainable_scopes`.")
+        return {path: weight for path, weight in self.weights.items() if id(weight) in wanted}
 
-def _build(spec: ResolvedSpec, task: Task, precision: str) -> keras.Model:
-    keras.config.set_dtype_policy(precision)
-    try:
-        return MODELS[spec.model.name](spec.model, task.input_shape, len(task.classes))
-    finally:
-        keras.config.set_dtype_policy("float32")
+
+def _probe(model: keras.Model) -> tuple[list[str], keras.Model]:
+    """The same layers as a model that returns each activation, and last the logits."""
+    watched: dict[str, keras.KerasTensor] = {}
+
+    def call(layer: keras.Layer, *arguments: Any, **options: Any) -> Any:
+        output = layer(*arguments, **options)
+        if _activates(layer):
+            watched.setdefault(path_of(layer.name), output)
+        return output
+
+    # Wired afresh, because `layer.output` may belong to another model that shares the layer.
+    rewired = keras.models.clone_model(
+        model, clone_function=lambda layer: layer, call_function=call
+    )
+    last = path_of(model.layers[-1].name)
+    watched.pop(last, None)
+    watched[last] = rewired.outputs[0]
+    return list(watched), keras.Model(rewired.inputs[0], list(watched.values()))
 
 
-def _by_path(weights: list[keras.Variable]) -> dict[str, keras.Variable]:
-    return {_path(weight.path): weight for weight in weights}
-
-
-def _path(name: str) -> str:
-    return name.replace(".", "/")
+def _activates(layer: keras.Layer) -> bool:
+    if isinstance(layer, keras.layers.ReLU | keras.layers.LeakyReLU | keras.layers.PReLU):
+        return True
+    return getattr(layer, "activation", None) not in (None, keras.activations.linear)

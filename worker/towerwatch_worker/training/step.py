@@ -6,24 +6,27 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.wire.weight_stats import Statistic
 from towerwatch_worker.tasks.task import Task
-from towerwatch_worker.training.feed import Batch, Shard, shard_signatures
+from towerwatch_worker.training.accumulator import Accumulator
+from towerwatch_worker.training.feed import Shard, StepInput, shard_signatures
 from towerwatch_worker.training.network import Network
 from towerwatch_worker.training.optimizer import Optimizer
 from towerwatch_worker.training.randomness import Stream, generator
 from towerwatch_worker.training.towers import Towers
 from towerwatch_worker.training.watch import Watch, activation_sums, norms
 
-_Tensors = dict[str, tf.Tensor]
+_LEAST_NORMALIZER = 1e-20
+"""Focal weights can all be zero. The gradient is then zero too, and must stay so."""
 
 
 @dataclass(frozen=True)
 class StepResult:
     sums: dict[str, float]
-    """The loss and the task's training metrics, each added up over the batch."""
+    """The loss and the task's training metrics, each added up over the step's examples."""
     applied: bool
     """False when the loss or the gradient was not finite. The weights are then as they were."""
     statistics: dict[Statistic, list[float]]
@@ -45,11 +48,20 @@ class Step:
         self._optimizer = optimizer
         self._watch = watch
         self._towers = towers
-        scalar = tf.TensorSpec([], tf.float32)
+        self._summed = ("normalizer", "loss", *task.training_metrics)
+        self._accumulator = None
+        if spec.optimizer.accumulate_steps > 1:
+            with towers.strategy.scope():
+                self._accumulator = Accumulator(network.trainable.values())
+
+        scalar, sums = tf.TensorSpec([], tf.float32), tf.TensorSpec([len(self._summed)], tf.float32)
         seeds = tf.TensorSpec([towers.count, len(network.seeds), 2], tf.int64)
-        signature = [shard_signatures(task, towers.count), seeds, scalar, scalar, scalar]
+        signature = [shard_signatures(task.signature, towers.count), seeds, sums, scalar, scalar]
+        self._gather = tf.function(self._accumulate, signature, autograph=False)
         self._variants = {
-            watched: tf.function(partial(self._step, watched), signature, autograph=False)
+            watched: tf.function(
+                partial(self._step, watched), [*signature, scalar], autograph=False
+            )
             for watched in (False, True)
         }
 
@@ -58,51 +70,82 @@ class Step:
         return bool(self._variants[watched].experimental_get_tracing_count())
 
     def __call__(
-        self, batch: Batch, step: int, rate: float, loss_scale: float, *, watched: bool
+        self, examples: StepInput, step: int, rate: float, loss_scale: float, *, watched: bool
     ) -> StepResult:
-        # Left to themselves, all towers would draw the same dropout mask.
-        shape = (self._towers.count, len(self._network.seeds), 2)
-        seeds = generator(Stream.LAYERS, self._spec.seed, step).integers(2**30, size=shape)
-        scalars = np.array([batch.size, rate, loss_scale], np.float32)
-        sums, applied, statistics = self._variants[watched](batch.shards, seeds, *scalars)
+        scalars = np.array([examples.size, loss_scale, rate], np.float32)
+        sums = np.zeros(len(self._summed), np.float32)
+        *earlier, last = ((batch, self._seeds(step, n)) for n, batch in enumerate(examples.batches))
+        for batch in earlier:
+            sums = self._gather(*batch, sums, *scalars[:2])
+        totals, applied, statistics = self._variants[watched](*last, sums, *scalars)
         return StepResult(
-            {name: float(total) for name, total in sums.items()},
+            dict(zip(self._summed[1:], totals.numpy()[1:].tolist(), strict=True)),
             bool(applied),
             {name: values.numpy().tolist() for name, values in statistics.items()},
         )
+
+    def _seeds(self, step: int, batch: int) -> NDArray[np.int64]:
+        """Left to themselves, all towers would draw the same dropout mask."""
+        shape = (self._towers.count, len(self._network.seeds), 2)
+        return generator(Stream.LAYERS, self._spec.seed, step, batch).integers(2**30, size=shape)
+
+    def _accumulate(
+        self,
+        shards: list[Shard],
+        seeds: tf.Tensor,
+        earlier: tf.Tensor,
+        size: tf.Tensor,
+        loss_scale: tf.Tensor,
+    ) -> tf.Tensor:
+        def on_tower(*arguments: Any) -> tf.Tensor:
+            assert self._accumulator is not None
+            gradients, sums, _ = self._compute(*arguments)
+            self._accumulator.add(gradients)
+            return sums
+
+        arguments = [(shard, seeds[n], size, loss_scale) for n, shard in enumerate(shards)]
+        return earlier + self._towers.sum(self._towers.run(on_tower, arguments))
 
     def _step(
         self,
         watched: bool,
         shards: list[Shard],
         seeds: tf.Tensor,
+        earlier: tf.Tensor,
         size: tf.Tensor,
-        rate: tf.Tensor,
         loss_scale: tf.Tensor,
-    ) -> tuple[_Tensors, tf.Tensor, dict[Statistic, tf.Tensor]]:
+        rate: tf.Tensor,
+    ) -> tuple[tf.Tensor, tf.Tensor, dict[Statistic, tf.Tensor]]:
+        def on_tower(*arguments: Any) -> Any:
+            gradients, *rest = self._compute(*arguments)
+            return self._accumulator.drain(gradients) if self._accumulator else gradients, *rest
+
         towers = self._towers
         arguments = [(shard, seeds[n], size, loss_scale) for n, shard in enumerate(shards)]
-        gradients, sums, activations = towers.run(self._on_tower, arguments)
+        gradients, sums, activations = towers.run(on_tower, arguments)
         gradients = self._optimizer.all_reduce(gradients)
-        sums = towers.sum(sums)
+        sums = earlier + towers.sum(sums)
 
-        gradient_norms = norms([towers.first(gradient) for gradient in gradients])
+        # Only now is the normalizer known for all towers and batches. Mostly it equals `size`.
+        normalizer, loss, *_ = tf.unstack(sums)
+        factor = size / tf.maximum(normalizer, _LEAST_NORMALIZER)
+        gradient_norms = factor * norms([towers.first(gradient) for gradient in gradients])
         norm = tf.norm(gradient_norms)
-        finite = tf.math.is_finite(sums["loss"]) & tf.math.is_finite(norm)
+        finite = tf.math.is_finite(loss) & tf.math.is_finite(norm)
         before = self._watch.read_weights() if watched else []
-        tf.cond(finite, lambda: self._optimizer.apply(gradients, norm, rate), lambda: None)
+        tf.cond(finite, lambda: self._optimizer.apply(gradients, factor, norm, rate), lambda: None)
         if not watched:
             return sums, finite, {}
         return sums, finite, self._watch.measure(before, gradient_norms, towers.sum(activations))
 
-    def _on_tower(self, *arguments: Any) -> Any:
+    def _compute(self, *arguments: Any) -> Any:
         if self._spec.xla:
             return tf.function(self._differentiate, jit_compile=True, autograph=False)(*arguments)
         return self._differentiate(*arguments)
 
     def _differentiate(
         self, shard: Shard, seeds: tf.Tensor, size: tf.Tensor, loss_scale: tf.Tensor
-    ) -> tuple[list[tf.Tensor], _Tensors, tf.Tensor]:
+    ) -> tuple[list[tf.Tensor], tf.Tensor, tf.Tensor]:
         for n, state in enumerate(self._network.seeds):
             state.assign(seeds[n])
         with tf.GradientTape() as tape:
@@ -110,11 +153,12 @@ class Step:
             figures = self._task.measure(outputs, shard.targets)
             sums = {
                 name: tf.reduce_sum(tf.where(shard.own, figures[name], 0.0))
-                for name in ("loss", *self._task.training_metrics)
+                for name in self._summed
             }
-            # Over the whole batch, not this shard: the towers' sum is then the mean's gradient.
+            # Over the whole step, not this shard: the sum of all is then the mean's gradient.
             objective = sums["loss"] / size * loss_scale
         scaled = tape.gradient(objective, list(self._network.trainable.values()))
+        gradients = [gradient / loss_scale for gradient in scaled]
         # The plain variant drops the activations' sums, and TensorFlow prunes them. XLA keeps
         # them, so that both variants compile alike and watching never changes a rounding.
-        return [gradient / loss_scale for gradient in scaled], sums, activation_sums(activations)
+        return gradients, tf.stack(list(sums.values())), activation_sums(activations)

@@ -20,7 +20,7 @@ class Validation:
         self._feed = feed
         self._measure = tf.function(
             lambda shards: towers.join(towers.run(self._on_tower, shards)),
-            [shard_signatures(task, towers.count)],
+            [shard_signatures(task.validation_signature, towers.count)],
             autograph=False,
         )
 
@@ -32,7 +32,7 @@ class Validation:
             for batch in self._feed.validation():
                 if stop.is_set():
                     return None
-                for name, figures in self._measure(batch.shards).items():
+                for name, figures in self._measure(batch).items():
                     columns[name].append(figures.numpy())
         except JobInterruptedError:  # The feed was waiting for a shard.
             return None
@@ -41,6 +41,5 @@ class Validation:
     def _on_tower(
         self, inputs: tf.Tensor, targets: tf.Tensor, own: tf.Tensor
     ) -> dict[str, tf.Tensor]:
-        outputs = self._network.twin(tf.cast(inputs, tf.float32), training=False)
-        figures = self._task.measure(outputs, targets)
+        figures = self._task.judge(self._network.twin.model, inputs, targets)
         return {name: tf.boolean_mask(rows, own) for name, rows in figures.items()}

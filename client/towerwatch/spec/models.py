@@ -1,0 +1,146 @@
+"""The `model` section: one class for each model, as written and with its defaults filled in."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
+
+from towerwatch.spec.values import NOT_A_FLAG, Fraction, NonNegative, Positive, Section, Whole
+from towerwatch.wire.base import Name
+
+RESNET_V2_BLOCKS = {50: [3, 4, 6, 3], 101: [3, 4, 23, 3], 152: [3, 8, 36, 3], 200: [3, 24, 36, 3]}
+
+Application = Literal[
+    "DenseNet121",
+    "DenseNet169",
+    "DenseNet201",
+    "EfficientNetB0",
+    "EfficientNetB1",
+    "EfficientNetB2",
+    "EfficientNetB3",
+    "EfficientNetB4",
+    "EfficientNetB5",
+    "EfficientNetB6",
+    "EfficientNetB7",
+    "EfficientNetV2B0",
+    "EfficientNetV2B1",
+    "EfficientNetV2B2",
+    "EfficientNetV2B3",
+    "EfficientNetV2S",
+    "EfficientNetV2M",
+    "EfficientNetV2L",
+    "InceptionV3",
+    "MobileNet",
+    "MobileNetV2",
+    "MobileNetV3Large",
+    "MobileNetV3Small",
+    "ResNet50",
+    "ResNet101",
+    "ResNet152",
+    "ResNet50V2",
+    "ResNet101V2",
+    "ResNet152V2",
+    "VGG16",
+    "VGG19",
+    "Xception",
+]
+
+_Pooling = Literal["flatten", "average"]
+_Stem = Literal["7x7", "3x3"]
+_Blocks = Annotated[
+    list[Annotated[int, Field(ge=1, le=64), NOT_A_FLAG]], Field(min_length=1, max_length=6)
+]
+_NormMomentum = Annotated[Fraction, Field(description="Of batch norm's moving statistics.")]
+
+
+class Convnet(Section):
+    name: Literal["convnet"] = "convnet"
+    width: Whole = Field(32, ge=1, le=512, description="Filters in the first stage.")
+    stages: Annotated[int, Field(ge=1, le=8), NOT_A_FLAG] | None = Field(
+        None, description="Each halves the picture. Default: by the input's size."
+    )
+    pooling: _Pooling | None = Field(
+        None, description="How the head reads the last stage. Default: by the input's size."
+    )
+    dropout: Fraction = 0.2
+
+
+class ResnetV2(Section):
+    """Pre-activation bottleneck units, as in TF-Slim."""
+
+    name: Literal["resnet_v2"]
+    depth: Literal[50, 101, 152, 200] | None = Field(None, description="Default: 50.")
+    blocks: _Blocks | None = Field(None, description="Units in each stage, in place of `depth`.")
+    width: Whole = Field(64, ge=1, le=512, description="Filters in the stem and the first stage.")
+    stem: _Stem | None = Field(None, description="Default: by the input's size.")
+    se_ratio: Whole = Field(0, ge=0, le=2048, description="Squeeze-and-excitation. 0 is off.")
+    norm_momentum: _NormMomentum = 0.9
+    head: Literal["linear", "cosine"] = "linear"
+    dropout: Fraction = 0.2
+    head_norm_momentum: Fraction | None = Field(None, description="For the cosine head.")
+    initial_scale: Positive | None = Field(None, description="Of the cosine head's logits.")
+    scale_penalty: NonNegative | None = Field(None, description="Times rho squared.")
+
+    @model_validator(mode="after")
+    def _fields_apply(self) -> Self:
+        if self.depth is not None and self.blocks is not None:
+            raise ValueError("give `depth` or `blocks`, not both")
+        for field in COSINE_FIELDS:
+            if self.head != "cosine" and getattr(self, field) is not None:
+                raise ValueError(f"`{field}` needs `head: cosine`")
+        return self
+
+    @property
+    def units(self) -> list[int]:
+        """How many there are in each stage."""
+        return self.blocks or RESNET_V2_BLOCKS[self.depth or 50]
+
+
+COSINE_FIELDS = ("head_norm_momentum", "initial_scale", "scale_penalty")
+
+
+class Resnet(Section):
+    """The first ResNet, as timm and torchvision lay it out."""
+
+    name: Literal["resnet"]
+    depth: Literal[18, 34, 50, 101, 152] = 18
+    norm_momentum: _NormMomentum = 0.9
+    dropout: Fraction = 0.0
+
+
+class KerasApplication(Section):
+    name: Literal["keras_application"]
+    application: Application
+    norm_momentum: _NormMomentum = 0.9
+    dropout: Fraction = 0.2
+
+
+class Plugin(Section):
+    name: Literal["plugin"]
+    plugin: Name = Field(description="A model that a worker has registered.")
+    options: dict[Name, JsonValue] = Field(
+        default_factory=dict, description="Passed to its function as keyword arguments."
+    )
+
+
+class ResolvedConvnet(Convnet):
+    stages: Whole
+    pooling: _Pooling
+
+
+class ResolvedResnetV2(ResnetV2):
+    stem: _Stem
+
+
+def _named(value: object) -> object:
+    return {"name": "convnet", **value} if isinstance(value, dict) else value
+
+
+Model = Annotated[
+    Convnet | ResnetV2 | Resnet | KerasApplication | Plugin,
+    Field(discriminator="name"),
+    BeforeValidator(_named),
+]
+ResolvedModel = Annotated[
+    ResolvedConvnet | ResolvedResnetV2 | Resnet | KerasApplication | Plugin,
+    Field(discriminator="name"),
+]

@@ -1,0 +1,47 @@
+"""What a preset, or a model on the hub, implies for the fields that a spec leaves out."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from towerwatch.spec.changes import overridden, value_at
+
+Preset = Literal["se-resnet-cosine"]
+
+_PRESETS: dict[str, dict[str, Any]] = {
+    "se-resnet-cosine": {
+        "model": {
+            "name": "resnet_v2",
+            "depth": 50,
+            "stem": "7x7",
+            "se_ratio": 8,
+            "norm_momentum": 0.997,
+            "head": "cosine",
+            "head_norm_momentum": 0.999,
+        },
+        "input": {"size": [224, 224], "channels": 3, "augment": "standard"},
+        # The original sums the losses of a tower's 8 examples, at 3e-4 with a decay of 1e-4.
+        "optimizer": {
+            "name": "sgd",
+            "learning_rate": 2.4e-3,
+            "momentum": 0,
+            "weight_decay": 1.25e-5,
+            "last_layer_multiplier": 1,
+        },
+        "schedule": {"name": "poly", "power": 0.9, "total_steps": 300_000},
+        "epochs": 100,
+        "batch_size": 32,
+        "validation": {"crop": 0.875},
+        "checkpoints": {"keep_best": 100},
+    }
+}
+_TIMM_RESNET = re.compile(r"timm/resnet(18|34|50|101|152)\..+")
+
+
+def with_implied(spec: Mapping[str, Any]) -> dict[str, Any]:
+    """`spec` is as someone wrote it, and may be wrong in any way."""
+    preset, hub = spec.get("preset"), value_at(spec, "init.hub")
+    implied = _PRESETS.get(preset, {}) if isinstance(preset, str) else {}
+    if isinstance(hub, str) and (known := _TIMM_RESNET.fullmatch(hub)):
+        implied = overridden(implied, {"model": {"name": "resnet", "depth": int(known[1])}})
+    return overridden(implied, spec) if implied else dict(spec)

@@ -1,0 +1,62 @@
+"""The kinds of value that a spec's fields hold, and the bases of its sections."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from towerwatch.wire.base import Request
+
+_LARGEST_REAL = 1e38
+"""Training computes in 32-bit floats."""
+
+
+def _not_a_flag(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("expected a number, not true or false")
+    return value
+
+
+def _square(value: object) -> object:
+    return [value, value] if isinstance(value, int) else value
+
+
+# Bounds go before a validator. After it, pydantic cannot put them into the JSON schema.
+NOT_A_FLAG = BeforeValidator(_not_a_flag)
+Whole = Annotated[int, NOT_A_FLAG]
+Real = Annotated[float, Field(allow_inf_nan=False), NOT_A_FLAG]
+Count = Annotated[int, Field(ge=1, le=2**31 - 1), NOT_A_FLAG]
+CountOrZero = Annotated[int, Field(ge=0, le=2**31 - 1), NOT_A_FLAG]
+Positive = Annotated[float, Field(gt=0, le=_LARGEST_REAL, allow_inf_nan=False), NOT_A_FLAG]
+NonNegative = Annotated[float, Field(ge=0, le=_LARGEST_REAL, allow_inf_nan=False), NOT_A_FLAG]
+Fraction = Annotated[float, Field(ge=0, lt=1, allow_inf_nan=False), NOT_A_FLAG]
+Share = Annotated[float, Field(gt=0, le=1, allow_inf_nan=False), NOT_A_FLAG]
+Size = Annotated[
+    list[Annotated[int, Field(ge=4, le=4096), NOT_A_FLAG]],
+    Field(min_length=2, max_length=2, description="Height and width."),
+    BeforeValidator(_square),
+]
+
+
+class Section(Request):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+class Variant(Section):
+    """A section whose `name` decides which of its other fields mean something."""
+
+    name: str
+    users: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """For each field that only some names use, those names."""
+
+    @model_validator(mode="after")
+    def _fields_apply(self) -> Self:
+        for field in self.foreign_fields(self.name):
+            if getattr(self, field) is not None:
+                users = " or ".join(self.users[field])
+                raise ValueError(f"`{field}` belongs to {users}, not to {self.name}")
+        return self
+
+    @classmethod
+    def foreign_fields(cls, name: str) -> list[str]:
+        return [field for field, users in cls.users.items() if name not in users]

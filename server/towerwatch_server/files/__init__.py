@@ -1,0 +1,1 @@
+"""Files that belong to a run: what its loop saves, and what people add."""

@@ -1,0 +1,1 @@
+"""The weights that a run starts from, and what became of them."""

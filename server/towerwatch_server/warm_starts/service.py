@@ -1,0 +1,93 @@
+"""Find the weights that a spec's `init` names, keep them for the run, and record their fate."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+
+import sqlalchemy as sa
+
+from towerwatch.spec.changes import merged
+from towerwatch.spec.schema import RunSpec
+from towerwatch.wire.protocol import InitFile
+from towerwatch.wire.warm_start import WarmStart
+from towerwatch_server.blobs import service as blobs
+from towerwatch_server.checkpoints import service as checkpoints
+from towerwatch_server.datasets.tables import datasets
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.errors import InvalidError, NotFoundError
+from towerwatch_server.runs.lookup import find_run
+from towerwatch_server.uploads import service as uploads
+from towerwatch_server.warm_starts.tables import warm_starts
+
+
+@dataclass(frozen=True)
+class Source:
+    blob_id: int | None = None
+    origin: str | None = None
+    checkpoint_uid: str | None = None
+    classes: list[str] | None = None
+
+
+def locate(tx: Tx, spec: RunSpec) -> tuple[RunSpec, Source | None]:
+    """The spec, with `best` and the like fixed, and with another run's model unless it has one."""
+    init = spec.init
+    if init is None:
+        return spec, None
+    if init.hub is not None:
+        return spec, Source()
+    if init.upload is not None:
+        upload = uploads.find(tx, init.upload, field="spec.init.upload")
+        return spec, Source(upload.blob_id, upload.filename)
+
+    with _blaming("spec.init.run"):
+        run = find_run(tx, init.run or "")
+        if run.spec is None:
+            raise NotFoundError(f"{run.name} is a tracked run, and has no checkpoints.")
+    with _blaming("spec.init.checkpoint"):
+        checkpoint = checkpoints.find(tx, run, init.checkpoint or "best")
+    fields = spec.model_dump(exclude_unset=True)
+    fields["init"] |= {"run": run.uid, "checkpoint": checkpoint.uid}
+    if "model" not in fields:
+        shape = {key: run.spec["input"][key] for key in ("size", "channels")}
+        fields = merged({"model": run.spec["model"], "input": shape}, fields)
+    origin = f"the run {run.name} at step {checkpoint.step}"
+    classes = tx.get(datasets, run.dataset_id).facts["classes"]
+    source = Source(checkpoint.state_blob_id, origin, checkpoint.uid, classes)
+    return RunSpec.model_validate(fields), source
+
+
+def keep(tx: Tx, run_id: int, source: Source) -> None:
+    tx.insert(warm_starts, run_id=run_id, **asdict(source))
+
+
+def inherit(tx: Tx, parent_id: int, fork_id: int) -> None:
+    tx.copy(warm_starts, warm_starts.c.run_id == parent_id, run_id=fork_id)
+
+
+def file(tx: Tx, run_id: int) -> InitFile | None:
+    row = tx.first(warm_starts.select().filter_by(run_id=run_id))
+    if row is None or row.blob_id is None:
+        return None
+    return InitFile(file=blobs.reference(tx, row.blob_id), origin=row.origin, classes=row.classes)
+
+
+def record(tx: Tx, run_id: int, report: WarmStart) -> None:
+    stored = report.model_dump(mode="json")
+    tx.execute(warm_starts.update().filter_by(run_id=run_id).values(report=stored))
+
+
+def report(tx: Tx, run: Row) -> WarmStart:
+    stored = tx.scalar(sa.select(warm_starts.c.report).filter_by(run_id=run.id))
+    if stored is not None:
+        return WarmStart.model_validate(stored)
+    if run.spec and run.spec["init"]:
+        raise NotFoundError(f"The run has not loaded its `init`. Its state is {run.state}.")
+    raise NotFoundError("The run has no `init`.")
+
+
+@contextmanager
+def _blaming(field: str) -> Iterator[None]:
+    try:
+        yield
+    except NotFoundError as error:
+        raise InvalidError.field(field, str(error)) from None

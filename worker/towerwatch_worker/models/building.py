@@ -1,0 +1,55 @@
+"""Build any model from its spec, and name its layers and variables by path."""
+
+from collections.abc import Iterator, Sequence
+
+import keras
+from keras.src.utils.naming import reset_uids
+
+from towerwatch.spec.models import ResolvedModel
+from towerwatch_worker.child.context import JobError
+from towerwatch_worker.models.registry import MODELS
+
+
+def build_model(
+    spec: ResolvedModel, input_shape: Sequence[int], classes: int, precision: str = "float32"
+) -> keras.Model:
+    """A functional model. Layers that Keras names itself get the same names in every build."""
+    reset_uids()  # `clear_session` does this too, but also throws away the strategy's scope.
+    keras.config.set_dtype_policy(precision)
+    try:
+        model = MODELS[spec.name](spec, input_shape, classes)
+    finally:
+        keras.config.set_dtype_policy("float32")
+    if not isinstance(model, keras.Sequential):
+        return model
+    x = pixels = keras.Input(input_shape, name="pixels")
+    for layer in model.layers:
+        x = layer(x)
+    return keras.Model(pixels, x, name=model.name)
+
+
+def layers_by_path(model: keras.Model, scope: str = "") -> Iterator[tuple[str, keras.Layer]]:
+    """A model inside another is a scope, and not a layer."""
+    for layer in model.layers:
+        path = scope + path_of(layer.name)
+        if isinstance(layer, keras.Model):
+            yield from layers_by_path(layer, f"{path}/")
+        else:
+            yield path, layer
+
+
+def weights_by_path(model: keras.Model) -> dict[str, keras.Variable]:
+    """Each variable once. Keras's own paths depend on where a layer happened to be built."""
+    weights: dict[str, keras.Variable] = {}
+    seen: set[int] = set()
+    for scope, layer in layers_by_path(model):
+        for weight in layer.weights:
+            path = f"{scope}/{path_of(f'/{weight.path}'.rpartition(f'/{layer.name}/')[2])}"
+            if id(weight) not in seen and weights.setdefault(path, weight) is not weight:
+                raise JobError(f"Two variables have the path {path}. Rename one of their layers.")
+            seen.add(id(weight))
+    return weights
+
+
+def path_of(name: str) -> str:
+    return name.replace(".", "/")

@@ -1,0 +1,39 @@
+"""A model as it is validated, exported and used: in float32, and of stock layers alone."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import keras
+from numpy.typing import NDArray
+
+from towerwatch.spec.models import ResolvedModel
+from towerwatch_worker.child.context import JobError
+from towerwatch_worker.models.building import build_model, weights_by_path
+from towerwatch_worker.models.stand_in import StandIn
+
+
+class Twin:
+    def __init__(self, spec: ResolvedModel, input_shape: Sequence[int], classes: int) -> None:
+        built = build_model(spec, input_shape, classes)
+        self._weights = weights_by_path(built)
+        self._stock = {
+            layer: layer.stock_layer() for layer in built.layers if isinstance(layer, StandIn)
+        }
+        self.model = built
+        """Returns logits."""
+        if self._stock:
+            self.model = keras.models.clone_model(
+                built, built.input, clone_function=lambda layer: self._stock.get(layer, layer)
+            )
+
+    def load(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        """`arrays` has the trained model's variables by path."""
+        for path, weight in self._weights.items():
+            if path not in arrays or arrays[path].shape != tuple(weight.shape):
+                raise JobError(
+                    f"The checkpoint does not fit this model: it has no {path} of shape "
+                    f"{tuple(weight.shape)}."
+                )
+            weight.assign(arrays[path])
+        for stand_in, stock in self._stock.items():
+            stock.set_weights(stand_in.stock_weights())
