@@ -27,7 +27,7 @@ ENVIRONMENT = Environment(
 
 
 class FakeWorker:
-    def __init__(self, url, name="worker", gpus=0, cpu_slots=1, unavailable=None):
+    def __init__(self, url, name="worker", gpus=0, cpu_slots=1, unavailable=None, models=()):
         self.http = Api(url, "/api/worker")
         self.http.headers[protocol.PROTOCOL_HEADER] = str(protocol.PROTOCOL)
         self.holding = set()
@@ -36,7 +36,9 @@ class FakeWorker:
             Gpu(index=n, uuid=f"GPU-{n}", name="fake", memory_bytes=1, unavailable=reasons.get(n))
             for n in range(gpus)
         ]
-        self.info = protocol.WorkerInfo(id=name, name=name, cpu_slots=cpu_slots, gpus=devices)
+        self.info = protocol.WorkerInfo(
+            id=name, name=name, cpu_slots=cpu_slots, gpus=devices, models=list(models)
+        )
 
     def claim(self, wait=0):
         """The new attempt, or None. Either way the worker is now registered."""
@@ -175,10 +177,8 @@ class Attempt:
         )  # fmt: skip
         return Card(
             task="classification", classes=classes, preprocessing=[],
-            tta="none",
-            embedding_layer=None,
- input=tensor,
-            output=tensor, metrics=metrics, origin=origin,
+            tta="none", embedding_layer=None,
+            input=tensor, output=tensor, metrics=metrics, origin=origin,
         )  # fmt: skip
 
 

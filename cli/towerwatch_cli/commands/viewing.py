@@ -107,6 +107,7 @@ def workers(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
             for gpu in worker.gpus
         ]
         rows += [(worker.name, state, "data root", root) for root in worker.data_roots]
+        rows += [(worker.name, state, "model", model) for model in worker.models]
     header = ("WORKER", "STATE", "DEVICE", "DOING")
     return print_table(header, rows, "No workers. Start one: towerwatch worker")
 

@@ -46,4 +46,5 @@ class Worker(Reply):
     cpu_slots: int
     gpus: list[Gpu]
     data_roots: list[str] = Field(description="The folders that its imports may read.")
+    models: list[str] = Field(description="The plug-in models that it can build.")
     jobs: list[HeldJob]

@@ -23,7 +23,7 @@ def check_in(backend: Backend, kinds: Kinds, claim: Claim) -> None:
     info = claim.worker
     with backend.db.write() as tx:
         values = {
-            **info.model_dump(mode="json", exclude={"id", "models"}),
+            **info.model_dump(mode="json", exclude={"id"}),
             "last_seen_at": tx.now,
             "online_until": tx.now + claim.wait_seconds + _ONLINE_MARGIN_SECONDS,
         }

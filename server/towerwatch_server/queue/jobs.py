@@ -1,5 +1,6 @@
 """Put jobs into the queue, take them out, and ask running ones to stop."""
 
+from towerwatch.spec.models import Plugin, ResolvedModel
 from towerwatch.wire.protocol import StopRequest
 from towerwatch.wire.queue import JobKind
 from towerwatch_server.db.database import Row, Tx
@@ -15,6 +16,7 @@ def enqueue(
     device: str = "cpu",
     towers: int = 1,
     path: str | None = None,
+    model: ResolvedModel | None = None,
 ) -> None:
     tx.insert(
         jobs,
@@ -25,6 +27,7 @@ def enqueue(
         device=device,
         towers=towers,
         path=path,
+        plugin=model.plugin if isinstance(model, Plugin) else None,
         created_at=tx.now,
     )
 

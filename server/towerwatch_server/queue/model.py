@@ -19,6 +19,10 @@ class Machine:
     fault: str | None = None
     """Why it must be given no job at all."""
     data_roots: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+
+    def can_build(self, job: "Demand") -> bool:
+        return job.plugin is None or job.plugin in self.models
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Demand:
     since: float = 0.0
     path: str | None = None
     """What it must be able to read in its worker's data roots."""
+    plugin: str | None = None
+    """The model that its worker must have."""
 
 
 @dataclass(frozen=True)

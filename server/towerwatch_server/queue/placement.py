@@ -23,7 +23,6 @@ def place(
     """`asking` is the machine that is claiming. It is preferred, being certainly alive."""
     working = [machine for machine in machines if machine.online and machine.fault is None]
     pools = [pool for machine in working for pool in pools_of(machine, running)]
-    any_gpus = any(machine.gpus for machine in machines)
     shares: Shares = Counter()
     for holder in running:
         shares[holder.job.submitter, sort_held(holder)] += len(holder.gpus) or 1
@@ -31,8 +30,9 @@ def place(
     plan = Plan()
     for job in _in_turn(queued, shares):
         plan.order.append(job)
-        sort = _sort_wanted(job, any_gpus)
+        sort = _sort_wanted(job, machines)
         fitting = [pool for pool in pools if pool.sort == sort and pool.capacity >= pool.need(job)]
+        fitting = [pool for pool in fitting if pool.machine.can_build(job)]
         fitting = [pool for pool in fitting if can_read(pool.machine, job, machines)]
         if not fitting:
             plan.reasons[job.id] = reasons.nowhere(job, sort, machines)
@@ -63,10 +63,11 @@ def _in_turn(queued: Sequence[Demand], shares: Shares) -> Iterator[Demand]:
             del lines[submitter]
 
 
-def _sort_wanted(job: Demand, any_gpus: bool) -> Sort:
+def _sort_wanted(job: Demand, machines: Sequence[Machine]) -> Sort:
     if job.kind == "import":
         return "import"
     if job.device == "auto":
+        any_gpus = any(machine.gpus for machine in machines if machine.can_build(job))
         return "gpu" if any_gpus else "cpu"
     return job.device
 

@@ -22,6 +22,24 @@ def nowhere(job: Demand, sort: Sort, machines: Sequence[Machine]) -> str:
     """No online worker could take the job, even if it were idle."""
     if job.path is not None:
         return _no_reader(job, job.path, machines)
+    if job.plugin is not None and machines:
+        return _no_builder(job, sort, machines)
+    return _no_device(job, sort, machines)
+
+
+def _no_builder(job: Demand, sort: Sort, machines: Sequence[Machine]) -> str:
+    needs = f"needs the model {job.plugin}"
+    able = [machine for machine in machines if machine.can_build(job)]
+    if not able:
+        offers = "; ".join(f"{m.name} has {', '.join(m.models)}" for m in machines if m.models)
+        return f"{needs}, which no worker has; {offers or 'start one with `--models FOLDER`'}"
+    if not any(machine.online for machine in able):
+        return f"{needs}; {able[0].name} has it, but is offline"
+    names = ", ".join(machine.name for machine in able)
+    return f"{_no_device(job, sort, able)} (counting only {names}, with the model {job.plugin})"
+
+
+def _no_device(job: Demand, sort: Sort, machines: Sequence[Machine]) -> str:
     online = [machine for machine in machines if machine.online]
     if not online:
         return _NO_WORKER

@@ -37,6 +37,7 @@ def machines(tx: Tx) -> list[Machine]:
             fault=row.unavailable,
             cpu_slots=row.cpu_slots,
             data_roots=tuple(row.data_roots),
+            models=tuple(row.models),
             gpus=tuple(gpu["index"] for gpu in row.gpus),
             unavailable={
                 gpu["index"]: gpu["unavailable"] for gpu in row.gpus if gpu["unavailable"]
@@ -89,4 +90,5 @@ def _demand(row: Row) -> Demand:
         promised=row.promised,
         since=row.created_at,
         path=row.path,
+        plugin=row.plugin,
     )

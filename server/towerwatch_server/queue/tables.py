@@ -26,6 +26,7 @@ workers = sa.Table(
     sa.Column("cpu_slots", sa.Integer, nullable=False),
     sa.Column("gpus", Json, nullable=False),
     sa.Column("data_roots", Json, nullable=False),
+    sa.Column("models", Json, nullable=False),
     sa.Column("unavailable", Text),
     sa.Column("last_seen_at", Seconds, nullable=False),
     sa.Column("online_until", Seconds, nullable=False),
@@ -43,6 +44,8 @@ jobs = sa.Table(
     sa.Column("towers", sa.Integer, nullable=False),
     # What an import reads from its worker's data roots.
     sa.Column("path", Text),
+    # The plug-in model that its worker must have.
+    sa.Column("plugin", Text),
     sa.Column("stop_request", Text),
     # Others were preempted for it, so it goes first within its priority.
     sa.Column("promised", sa.Boolean, nullable=False, default=False),

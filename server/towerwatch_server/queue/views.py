@@ -21,6 +21,7 @@ def list_workers(tx: Tx) -> list[Worker]:
             cpu_slots=row.cpu_slots,
             gpus=row.gpus,
             data_roots=row.data_roots,
+            models=row.models,
             jobs=[
                 HeldJob(**_job(holder.job), gpus=list(holder.gpus), since=moment(holder.since))
                 for holder in holders

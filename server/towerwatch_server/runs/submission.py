@@ -85,7 +85,9 @@ def queue_run(tx: Tx, request: NewRun, checked: Checked, **columns: Any) -> Row:
     labels.add_params(tx, run.id, spec.model_dump(exclude_none=True))
     if checked.source is not None:
         warm_starts.keep(tx, run.id, checked.source)
-    jobs.enqueue(tx, "train", run_id=run.id, device=spec.device, towers=spec.towers)
+    jobs.enqueue(
+        tx, "train", run_id=run.id, device=spec.device, towers=spec.towers, model=spec.model
+    )
     return run
 
 
