@@ -104,9 +104,9 @@ class Attempt:
         self.report(reports.Outcome(outcome=outcome, reason=reason))
         self.worker.holding.discard(self.id)
 
-    def import_pictures(self, count=160, classes=3, train=128, seed=0):
+    def import_pictures(self, count=160, classes=3, train=128, seed=0, shards=2):
         pixels, labels = datasets.noisy_patterns(count, classes, seed=seed)
-        files = datasets.store(self, pixels, labels, train, per_shard=max(1, count // 2))
+        files = datasets.store(self, pixels, labels, train, per_shard=max(1, count // shards))
         written = [reports.ShardWritten(file=shard) for shard in files.shards]
         self.report(*written, reports.Imported(**dict(files)))
         self.end()

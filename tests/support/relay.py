@@ -1,5 +1,6 @@
 """A TCP relay to a server on loopback, which can stall a transfer or cut a connection."""
 
+import re
 import socket
 import threading
 from contextlib import suppress
@@ -45,6 +46,11 @@ class Relay:
     def cut_reply(self, request, after=0):
         """Let the server answer the next such request, but pass only `after` bytes of its reply."""
         self._cut_on = (request, after)
+
+    def downloads(self):
+        """The SHA-256 of each file that a worker has asked for so far, in order."""
+        asked = (re.match(rb"GET \S+/blobs/(\w+)", request) for request in list(self.requests))
+        return [match[1].decode() for match in asked if match]
 
     def _accept(self):
         with suppress(OSError):

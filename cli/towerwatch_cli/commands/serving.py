@@ -57,7 +57,9 @@ DataRoots = Annotated[
         file_okay=False,
     ),
 ]
-CacheGib = Annotated[float, option("--cache-gib", "Room for data sets not in use.", min=0)]
+CacheGib = Annotated[
+    float, option("--cache-gib", "The most disk space for copies of data sets.", min=0)
+]
 OutboxGib = Annotated[
     float, option("--outbox-gib", "Room for a job's reports while the server is away.", min=0)
 ]

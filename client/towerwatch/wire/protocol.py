@@ -91,7 +91,7 @@ class TrainJob(Reply):
     def inputs(self) -> list[BlobRef]:
         state = [self.resume.state] if self.resume else []
         weights = [self.init.file] if self.init else []
-        return [*state, *weights, self.dataset.index, *self.dataset.shards]
+        return [*state, *weights, self.dataset.index]
 
     def shards(self) -> list[BlobRef]:
         return self.dataset.shards

@@ -38,8 +38,9 @@ def test_an_assignment_holds_the_resolved_spec_and_files_that_can_be_fetched(api
     attempt = worker.claim()
     assert attempt.job.spec.model_dump(mode="json") == api.read(run)["spec"]
     assert attempt.job.resume is None
-    sizes = [file.size for file in attempt.job.inputs()]
-    assert [len(attempt.fetch(file)) for file in attempt.job.inputs()] == sizes
+    files = [*attempt.job.inputs(), *attempt.job.shards()]
+    sizes = [file.size for file in files]
+    assert [len(attempt.fetch(file)) for file in files] == sizes
     assert sum(sizes) == api.read("/datasets/shapes")["size_bytes"]
 
 

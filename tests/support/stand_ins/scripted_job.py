@@ -1,5 +1,6 @@
 """A training job without TensorFlow. It counts steps, and misbehaves as its run's name says."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -31,6 +32,8 @@ def run_training(job, context):
         reports.Started(environment=_ENVIRONMENT, inexact_reasons=[], layers=layers, variables=[])
     )
     _misbehave(job.name, context)
+    if job.name == "reader":
+        _read_until_stopped(job, context)
     done = int(context.blob(job.resume.state).read_bytes()) if job.resume else 0
     for step in range(done + 1, job.spec.max_steps + 1):
         time.sleep(0.02)
@@ -43,6 +46,23 @@ def run_training(job, context):
             at = Position(step=step)
             context.send(reports.Checkpointed(epoch=1, position=at, state=context.attach(state)))
         if stopping:
+            raise JobInterruptedError
+
+
+def _read_until_stopped(job, context):
+    from towerwatch.formats.shards import decode_record
+    from towerwatch_worker.training.order import epoch_order
+    from towerwatch_worker.training.records import Records
+
+    records = Records(job.dataset, context)
+    for epoch in itertools.count(1):
+        print(f"Epoch {epoch} begins.")
+        order = epoch_order(records.index, job.spec.seed, epoch)
+        records.expect(order)
+        for example in order:
+            (record,) = records.read(example[None])
+            assert decode_record(record).getpixel((0, 0)) == example % 256
+        if context.stop.wait(0.2):
             raise JobInterruptedError
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.relay import Relay
 from tests.support.waiting import wait_for
+from towerwatch.formats.shards import SHARD_HEADER
 from towerwatch_worker.outbox import Outbox
 
 pytestmark = pytest.mark.heavy
@@ -36,20 +37,20 @@ def test_a_job_whose_assignment_was_lost_is_claimed_again_at_no_cost(rig):
     assert rig.outcomes(run) == ["interrupted", "succeeded"]
 
 
-def test_a_data_set_is_fetched_once_and_a_state_is_not_kept(rig):
+def test_shards_are_fetched_once_and_no_other_file_is_kept(rig):
     with Relay(rig.url) as relay:
         worker = rig.start_worker(server=relay.url)
         run = rig.queue()
         rig.trains(run)
-        cached = set((worker.home / "cache").iterdir())
         rig.api.write(f"{run}/pause")
         rig.reaches(run, "paused")
         rig.api.write(f"{run}/resume")
         rig.trains(run, attempt=2)
         rig.api.write(f"{run}/cancel")
         rig.reaches(run, "cancelled")
-        assert sum(line.startswith(b"GET") for line in relay.requests) == len(cached) + 1
-    assert set((worker.home / "cache").iterdir()) == cached
+    kept = list((worker.home / "cache").iterdir())
+    assert [file.read_bytes().startswith(SHARD_HEADER) for file in kept] == [True, True]
+    assert [relay.downloads().count(file.name) for file in kept] == [1, 1]
     wait_for(lambda: not any((worker.home / "attempts").iterdir()), "the attempts to be removed")
 
 
@@ -112,3 +113,14 @@ def test_a_file_spoilt_on_the_server_fails_the_run_with_that_reason(rig, spoil, 
         file.write_bytes(spoil(file.read_bytes()))
     rig.start_worker()
     assert reason in rig.reaches(rig.queue(), "failed")["state_reason"]
+
+
+@pytest.mark.parametrize("server_flags", [["--max-attempts", 1]])
+def test_a_shard_that_arrives_damaged_after_the_start_fails_the_run_and_is_not_kept(rig):
+    files = (rig.folder / "server/blobs").glob("*/*")
+    for shard in [file for file in files if file.read_bytes().startswith(SHARD_HEADER)]:
+        shard.write_bytes(shard.read_bytes()[::-1])
+    worker = rig.start_worker()
+    assert "damaged" in rig.reaches(rig.queue(), "failed")["state_reason"]
+    assert not worker.children()
+    assert not any((worker.home / "cache").iterdir())

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from towerwatch.connection import TowerwatchError
 from towerwatch.wire.base import made_storable
@@ -13,7 +13,9 @@ from towerwatch.wire.protocol import Assignment, Heartbeat
 from towerwatch.wire.reports import Outcome
 from towerwatch_worker.child.context import RetryableError
 from towerwatch_worker.child.order import AttemptFolder, Order
+from towerwatch_worker.child.wish import Wish
 from towerwatch_worker.supervisor import deaths
+from towerwatch_worker.supervisor.allotment import Demand
 from towerwatch_worker.supervisor.cache import Cache
 from towerwatch_worker.supervisor.child_process import ChildProcess
 from towerwatch_worker.supervisor.courier import Courier
@@ -25,6 +27,8 @@ from towerwatch_worker.supervisor.races import race, running
 from towerwatch_worker.supervisor.settings import WorkerSettings
 
 log = logging.getLogger(__name__)
+
+_WISH_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,7 @@ class Attempt:
         self._link = AttemptLink(worker.link, assignment)
         self._child: ChildProcess | None = None
         self._concluding = False
-        job = assignment.job
-        self._title = f"Run {job.name}" if job.kind == "train" else f"The import of {job.dataset}"
+        self._title = assignment.job.title
 
     async def run(self) -> None:
         gpus = ", ".join(map(str, self.assignment.gpus))
@@ -63,7 +66,8 @@ class Attempt:
         async def died() -> Outcome:
             return Outcome(outcome="crashed", reason="The worker was killed and has restarted.")
 
-        with self._worker.cache.reserved(self.assignment.job):
+        job = self.assignment.job
+        with self._worker.cache.admitted(job.inputs(), job.shards()):
             await self._see_through(died)
 
     async def _see_through(self, work: Callable[[], Coroutine[Any, Any, Outcome]]) -> None:
@@ -81,42 +85,60 @@ class Attempt:
 
     async def _report(self, work: Callable[[], Coroutine[Any, Any, Outcome]]) -> None:
         courier = Courier(self._link, self._folder, self._worker.settings.outbox_bytes)
+        died_unheard = False
         try:
             async with running(work()) as child:
                 child.add_done_callback(lambda _: self.child_ended.set())
                 outcome = await courier.carry(child)
+            died_unheard = outcome.outcome == "crashed" and not courier.heard_from_child
         except GpuTakenError as error:
             outcome = Outcome(outcome="interrupted", reason=made_storable(str(error)))
         except (TowerwatchError, RetryableError, OSError, ValueError) as error:
             reason = f"The worker could not go on with the job: {error}"
             outcome = Outcome(outcome="crashed", reason=made_storable(reason[:2000]))
         self._log(outcome)
-        trained = self._child is not None and self.assignment.job.kind == "train"
-        if trained and outcome.outcome == "crashed" and not courier.heard_from_child:
+        if self._child and died_unheard:
             # Before the outcome, which frees this worker's place for the next job.
             await self._worker.fitness.suspect_tensorflow()
         self._concluding = True
         await courier.conclude(outcome)
 
     async def _work(self) -> Outcome:
-        settings, cache, machine = self._worker.settings, self._worker.cache, self._worker.machine
-        job, gpus = self.assignment.job, machine.gpus_of(self.assignment)
+        job, cache = self.assignment.job, self._worker.cache
         if fault := self._worker.fitness.fault:  # found while the claim was waiting
             return Outcome(outcome="interrupted", reason=f"The worker takes no jobs: {fault}.")
-        with cache.reserved(job):
-            await race(cache.fetch(self._link, job.inputs()), self.stop.wait())
-            async with machine.occupied(gpus):
-                if self.stop.is_set():
-                    return Outcome(outcome="interrupted")
-                order = Order(
-                    job=job,
-                    devices=machine.share_of(self.assignment),
-                    cache=cache.folder,
-                    outbox_capacity=settings.outbox_bytes,
-                    data_roots=settings.data_roots,
-                )
-                self._child = ChildProcess(self._folder, order, gpus)
-                return await self._child.outcome(self.stop, settings.stop_seconds)
+        with cache.admitted(job.inputs(), job.shards()) as demand:
+            return await race(self._run_child(), self._supply(demand))
+
+    async def _run_child(self) -> Outcome:
+        settings, cache, machine = self._worker.settings, self._worker.cache, self._worker.machine
+        job, gpus = self.assignment.job, machine.gpus_of(self.assignment)
+        await race(cache.holding(job.inputs()), self.stop.wait())
+        async with machine.occupied(gpus):
+            if self.stop.is_set():
+                return Outcome(outcome="interrupted")
+            order = Order(
+                job=job,
+                devices=machine.share_of(self.assignment),
+                cache=cache.folder,
+                outbox_capacity=settings.outbox_bytes,
+                data_roots=settings.data_roots,
+            )
+            self._child = ChildProcess(self._folder, order, gpus)
+            return await self._child.outcome(self.stop, settings.stop_seconds)
+
+    async def _supply(self, demand: Demand) -> Outcome:
+        """Keep the cache ahead of the child. Ends only by raising, as for a damaged file."""
+        cache = self._worker.cache
+
+        async def listen() -> NoReturn:
+            while True:
+                cache.hear(demand, Wish.read(self._folder.scratch))
+                await asyncio.sleep(_WISH_SECONDS)
+
+        # Two, so that the network is busy while a file is being synced and verified.
+        fetchers = [cache.fetch_for_ever(demand, self._link) for _ in range(2)]
+        return await race(listen(), *fetchers)
 
     async def _keep_lease(self) -> None:
         """Ends only by raising `AttemptOverError`. An outage, however long, stops nothing."""
@@ -130,8 +152,7 @@ class Attempt:
     def _log(self, outcome: Outcome) -> None:
         verb = "was interrupted" if outcome.outcome == "interrupted" else outcome.outcome
         log.info("%s %s%s", self._title, verb, f": {outcome.reason}" if outcome.reason else ".")
-        if self.assignment.job.kind == "import" and outcome.outcome in ("failed", "crashed"):
-            # The server keeps a run's log, but not an import's.
+        if outcome.outcome in ("failed", "crashed"):  # The server keeps only a run's log.
             output = deaths.tail(self._folder.log)
             if output not in ("", outcome.reason):
                 log.info("Its last output:\n%s", output)

@@ -32,7 +32,7 @@ class Fitness:
         return fault
 
     async def suspect_tensorflow(self) -> None:
-        """For when a training job has died before it started. A probe costs seconds."""
+        """For when a job has died before it started. A probe costs seconds."""
         await self._probe()
         await self.check()
 

@@ -39,7 +39,7 @@ class Machine:
         if assignment.job.kind == "import":
             return Devices(threads=usable_cores())
         if not gpus:
-            return Devices(threads=max(1, usable_cores() // self._settings.cpu_slots))
+            return Devices(threads=max(1, usable_cores() // max(1, self._settings.cpu_slots)))
         smallest = min(gpu.memory_bytes for gpu in gpus)
         return Devices(
             gpus=len(gpus),

@@ -19,8 +19,13 @@ async def running(work: Coroutine[Any, Any, T]) -> AsyncIterator[asyncio.Task[T]
         await asyncio.gather(task, return_exceptions=True)
 
 
-async def race(first: Coroutine[Any, Any, object], second: Coroutine[Any, Any, object]) -> None:
-    """End, or raise, as whichever ends sooner does. The other is cancelled."""
-    async with running(first) as one, running(second) as other:
-        await asyncio.wait([one, other], return_when=asyncio.FIRST_COMPLETED)
-        (one if one.done() else other).result()
+async def race(*rivals: Coroutine[Any, Any, T]) -> T:
+    """Return, or raise, as whichever ends soonest does. The others are cancelled."""
+    tasks = [asyncio.create_task(rival) for rival in rivals]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return next(task for task in tasks if task.done()).result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
