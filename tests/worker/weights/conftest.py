@@ -7,7 +7,12 @@ import pytest
 
 
 @pytest.fixture
-def real_checkpoints():
+def real_data():
     if "TOWERWATCH_TEST_DATA" not in os.environ:
         pytest.skip("TOWERWATCH_TEST_DATA is not set")
-    return Path(os.environ["TOWERWATCH_TEST_DATA"], "formats", "checkpoints")
+    return Path(os.environ["TOWERWATCH_TEST_DATA"])
+
+
+@pytest.fixture
+def real_checkpoints(real_data):
+    return real_data / "formats" / "checkpoints"

@@ -7,7 +7,11 @@ import zipfile
 import h5py
 import numpy as np
 
+from tests.support.datasets import facts_of, resolved
+from towerwatch.spec.parts import Init
 from towerwatch_worker.weights.files import open_weights
+from towerwatch_worker.weights.plan import Classes
+from towerwatch_worker.weights.warm_start import load
 
 
 def read_all(path):
@@ -67,3 +71,58 @@ def write_tar(file, members, mode="w:gz"):
             header.size = len(data)
             archive.addfile(header, io.BytesIO(data))
     return file
+
+
+def start_from(file, variables, classes, theirs=None, **init):
+    """Warm-start `variables` from a file. `classes` is their names, or their count."""
+    ours = [f"class{n}" for n in range(classes)] if isinstance(classes, int) else classes
+    with open_weights(file) as weights:
+        return load(weights, variables, Init(upload="id", **init), Classes(ours, theirs), "a file")
+
+
+def causes(report):
+    return {fresh.name: fresh.cause for fresh in report.fresh}
+
+
+def build(classes, side, channels=3, **model):
+    """A built-in model, and its variables by path."""
+    from towerwatch_worker.models.building import build_model, weights_by_path
+
+    spec = resolved(facts_of(classes=classes), model=model, input={"size": side})
+    built = build_model(spec.model, (side, side, channels), classes)
+    return built, weights_by_path(built)
+
+
+def plausible(name, shape, random):
+    """Values that keep activations in range, and that make every mix-up show."""
+    if len(shape) > 1:
+        inputs = np.prod(shape[:2] if shape[-1] == 1 else shape[:-1])
+        return random.standard_normal(shape, np.float32) / np.float32(np.sqrt(inputs))
+    low, high = (0.7, 1.3) if name.endswith(("gamma", "variance")) else (-0.2, 0.2)
+    return np.float32(random.uniform(low, high, shape))
+
+
+def scramble(model):
+    random = np.random.default_rng(0)
+    for weight in model.weights:
+        if weight.dtype == "float32":
+            weight.assign(plausible(weight.name, tuple(weight.shape), random))
+    return model
+
+
+def pictures(side, channels=3, count=2):
+    return np.float32(np.random.default_rng(1).uniform(0, 255, (count, side, side, channels)))
+
+
+def embeddings(model, pixels):
+    import keras
+
+    return keras.Model(model.input, model.get_layer("head.embedding").output)(pixels).numpy()
+
+
+def assert_close(found, expected):
+    """To a thousandth of how much the two pictures' results differ, so constants cannot pass."""
+    found, expected = np.asarray(found), np.asarray(expected)
+    spread = np.abs(expected[0] - expected[1]).max()
+    assert spread > 0
+    np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-3 * spread)

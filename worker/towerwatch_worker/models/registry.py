@@ -11,6 +11,8 @@ from typing import Any
 import keras
 
 from towerwatch_worker.models.convnet import convnet
+from towerwatch_worker.models.keras_application import keras_application
+from towerwatch_worker.models.resnet import resnet
 from towerwatch_worker.models.resnet_v2 import resnet_v2
 
 Builder = Callable[[Any, Sequence[int], int], keras.Model]
@@ -18,5 +20,7 @@ Builder = Callable[[Any, Sequence[int], int], keras.Model]
 
 MODELS: dict[str, Builder] = {
     "convnet": convnet,
+    "keras_application": keras_application,
+    "resnet": resnet,
     "resnet_v2": resnet_v2,
 }

@@ -6,6 +6,7 @@ from towerwatch.spec.timeline import Position, first_position, last_step
 from towerwatch.wire.files import AUGMENTED_SAMPLE
 from towerwatch.wire.protocol import TrainJob
 from towerwatch.wire.reports import FileWritten, Started
+from towerwatch.wire.warm_start import WarmStart
 from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.tasks.registry import TASKS
 from towerwatch_worker.tasks.task import Task
@@ -23,6 +24,7 @@ from towerwatch_worker.training.step import Step
 from towerwatch_worker.training.towers import Towers
 from towerwatch_worker.training.validation import Validation
 from towerwatch_worker.training.watch import Watch
+from towerwatch_worker.weights.warm_start import warm_start
 
 
 def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
@@ -31,6 +33,7 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
     with towers.strategy.scope():
         network = Network(spec, task)
         optimizer = Optimizer(spec.optimizer, network, towers)
+    warmed = warm_start(job, context, network.weights) if spec.init and not job.resume else None
     watch = Watch(network.trainable)
 
     state = State(network, optimizer, watch)
@@ -38,7 +41,7 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
     if job.resume:
         progress = state.restore(context.blob(job.resume.state))
     progress.adapt(job.run, spec)
-    _announce(job, context, towers, network, progress)
+    _announce(job, context, towers, network, progress, warmed)
     feed = Feed(task, spec, context.devices.threads)
     _save_sample(context, task, feed, progress.position, spec.watch.sample_images)
     checkpoints = Checkpoints(job, context, task, state, task.export(network.twin.model))
@@ -67,7 +70,12 @@ def _save_sample(context: JobContext, task: Task, feed: Feed, start: Position, c
 
 
 def _announce(
-    job: TrainJob, context: JobContext, towers: Towers, network: Network, progress: Progress
+    job: TrainJob,
+    context: JobContext,
+    towers: Towers,
+    network: Network,
+    progress: Progress,
+    warmed: WarmStart | None,
 ) -> None:
     spec, facts, here = job.spec, job.dataset.facts, towers.environment
     started = Started(
@@ -75,6 +83,7 @@ def _announce(
         inexact_reasons=inexact_reasons(job.resume.environment, here) if job.resume else [],
         layers=network.watched_layers(),
         variables=network.variables(),
+        warm_start=warmed,
     )
     context.send(started)
 

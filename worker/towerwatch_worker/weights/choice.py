@@ -8,13 +8,12 @@ from pathlib import Path
 
 from towerwatch_worker.weights.containers import Member, folder_members, member_at
 from towerwatch_worker.weights.signatures import UNDERSTOOD, Kind, pickled
-from towerwatch_worker.weights.stored import WeightsError
+from towerwatch_worker.weights.stored import WeightsError, some
 
 _PART = re.compile(r"\.(index|meta|data-\d{5}-of-\d{5})$")
 _STEP = re.compile(r"[-_](\d+)(\.ckpt)?$")
 _LATEST = re.compile(r'^model_checkpoint_path:\s*"(.*)"', re.MULTILINE)
 _CHECKPOINTS = (Kind.SINGLE_CHECKPOINT, Kind.CHECKPOINT_INDEX)
-_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,9 @@ def choose(members: Sequence[Member]) -> Candidate:
         raise _nothing_among(members)
     names = [*found] if len(found) == 1 else _named_latest(found, members) or _highest_step(found)
     if len(names) != 1:
-        raise WeightsError(f"There are several sets of weights: {_some(found)}. Give one of them.")
+        raise WeightsError(
+            f"There are several sets of weights: {some(sorted(found))}. Give one of them."
+        )
     main = found[names[0]]
     return _bundle(main, members) if main.name != names[0] else Candidate(main.name, main)
 
@@ -97,10 +98,5 @@ def _nothing_among(members: Sequence[Member]) -> WeightsError:
     names = [member.name for member in members]
     if any(name.endswith((".pkl", ".pt", ".pth", "pytorch_model.bin")) for name in names):
         return pickled()
-    found = f"only {_some(names)}" if names else "nor any file"
+    found = f"only {some(sorted(names))}" if names else "nor any file"
     return WeightsError(f"There are no weights in it, {found}. {UNDERSTOOD}")
-
-
-def _some(names: Sequence[str] | dict[str, Member]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(sorted(names)[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
-from towerwatch_worker.weights.signatures import HEAD_BYTES, Kind, head_of, kind_of
+from towerwatch_worker.weights.signatures import HEAD_BYTES, Kind, first_bytes, kind_of
 from towerwatch_worker.weights.stored import WeightsError, damage_reported
 
 _MOST_FILES = 20_000
@@ -55,7 +55,7 @@ class Member:
 
 
 def member_at(file: Path, name: str) -> Member:
-    return Member(name, file.stat().st_size, head_of(file), lambda: file.open("rb"), file)
+    return Member(name, file.stat().st_size, first_bytes(file), lambda: file.open("rb"), file)
 
 
 def folder_members(folder: Path) -> list[Member]:
@@ -68,7 +68,9 @@ def archive_members(file: Path) -> Iterator[list[Member]]:
     """Only plain files count, so no link is ever followed."""
     most_bytes = max(_ALWAYS_ALLOWED_BYTES, _MOST_GROWTH * file.stat().st_size)
     with _archive_damage():
-        archive = zipfile.ZipFile(file) if kind_of(head_of(file)) is Kind.ZIP else _open_tar(file)
+        archive = (
+            zipfile.ZipFile(file) if kind_of(first_bytes(file)) is Kind.ZIP else _open_tar(file)
+        )
     with archive:
         with _archive_damage():
             members = _listed(_within(most_bytes, _entries(archive)))

@@ -85,7 +85,7 @@ def _layer_name(root: h5py.File, group: str, config: object) -> str:
             match config:
                 case {"config": {"name": str(configured)}}:
                     stored.append(configured)
-            names.append([*stored, key][0])
+            names.append([*stored, f"unnamed_{key}"][0])
     return "/".join(names)
 
 

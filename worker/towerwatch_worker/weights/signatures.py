@@ -44,7 +44,7 @@ _LOOKALIKES = {
 }
 
 
-def head_of(file: Path) -> bytes:
+def first_bytes(file: Path) -> bytes:
     with file.open("rb") as stream:
         return stream.read(HEAD_BYTES)
 

@@ -1,6 +1,6 @@
 """What every reader gives: tensors whose names and shapes are known before any value is read."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,6 +8,8 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 
 Shape = tuple[int, ...]
+
+_MOST_NAMED = 4
 
 
 class WeightsError(Exception):
@@ -45,3 +47,9 @@ def damage_reported(what: str, *errors: type[Exception]) -> Iterator[None]:
 def damaged(what: str, cause: str) -> WeightsError:
     cause = cause.strip().partition("\n")[0][:200]
     return WeightsError(f"This {what} is damaged or cut short ({cause}). Copy it again.")
+
+
+def some(names: Collection[str]) -> str:
+    """The first few, for a message."""
+    more = len(names) - _MOST_NAMED
+    return ", ".join([*names][:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
