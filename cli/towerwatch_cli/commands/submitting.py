@@ -6,10 +6,11 @@ import typer
 
 from towerwatch.api import Api, route
 from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
-from towerwatch.spec.changes import merged
+from towerwatch.spec.changes import merged, nested, value_at
 from towerwatch.wire.runs import DryRun, Fork, Run
 from towerwatch_cli import options
 from towerwatch_cli.following import demand_success, follow_progress
+from towerwatch_cli.init_files import uploaded
 from towerwatch_cli.options import login_name, option
 from towerwatch_cli.output import print_json, remark, say
 from towerwatch_cli.spec_files import read_changes, read_spec, split_pair
@@ -53,6 +54,10 @@ def submit(
         preemptible=not no_preempt,
         submitter=submitter or login_name(),
     )
+    if value_at(request, "spec.init.file") is not None:
+        # Any other mistake should show before the upload, which may be long.
+        api.post("/runs", DryRun, merged(request, nested("spec.init", None)), dry_run=True)
+        request["spec"]["init"] = uploaded(api, request["spec"]["init"])
     if dry_run:
         print_json(api.post("/runs", DryRun, request, dry_run=True))
     else:
