@@ -14,6 +14,7 @@ from towerwatch_cli.commands import (
     inspecting,
     serving,
     submitting,
+    translating,
     viewing,
 )
 from towerwatch_cli.failures import reported_plainly
@@ -28,6 +29,7 @@ app = typer.Typer(
 for commands in (serving, submitting, viewing, control, checkpoints, inspecting):
     app.add_typer(commands.app)
 app.add_typer(datasets.app, name="dataset")
+app.add_typer(translating.app, name="translate")
 
 
 def _print_version(asked: bool) -> None:

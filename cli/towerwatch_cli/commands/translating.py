@@ -1,0 +1,32 @@
+"""`towerwatch translate`: print the spec that does what another program's settings do."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from towerwatch_cli.output import say
+from towerwatch_cli.translation.classifier import translate_classifier
+
+app = typer.Typer(help="Turn another program's settings into a spec.", no_args_is_help=True)
+
+
+# No `-h`, which would be found in absl's `-height`.
+@app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+def classifier(
+    flags: Annotated[list[str] | None, typer.Argument(help="As train.py takes them.")] = None,
+) -> None:
+    """Print the spec for a command line of image-retrieval-tf's train.py."""
+    say(translate_classifier(flags or []).as_yaml().rstrip())
+
+
+@app.command()
+def solver(
+    file: Annotated[str, typer.Argument(help="A solver.prototxt, or - for standard input.")],
+) -> None:
+    """Print the spec for a Caffe solver file."""
+    from towerwatch_cli.translation.solver import translate_solver  # Its parser is slow to load.
+
+    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    say(translate_solver(data, "Standard input" if file == "-" else file).as_yaml().rstrip())

@@ -1,0 +1,1 @@
+"""Turn the settings of the programs that Towerwatch replaces into run specs."""
