@@ -64,7 +64,9 @@ class Feed:
 
     def sample(self, start: Position, count: int) -> NDArray[Any]:
         """The first inputs that training will see from `start` on."""
-        return self._task.load(self._rest_of_epoch(start)[:count], start.epoch)[0]
+        rest = self._rest_of_epoch(start)
+        self._task.records.expect(rest)
+        return self._task.load(rest[:count], start.epoch)[0]
 
     def _rest_of_epoch(self, start: Position) -> NDArray[np.intp]:
         return epoch_order(self._task.index, self._spec.seed, start.epoch)[start.offset :]
