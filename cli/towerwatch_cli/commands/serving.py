@@ -57,6 +57,16 @@ DataRoots = Annotated[
         file_okay=False,
     ),
 ]
+Models = Annotated[
+    Path | None,
+    option(
+        "--models",
+        "A folder of Python files that register your own models.",
+        metavar="DIR",
+        exists=True,
+        file_okay=False,
+    ),
+]
 CacheGib = Annotated[
     float, option("--cache-gib", "The most disk space for copies of data sets.", min=0)
 ]
@@ -84,6 +94,7 @@ def up(
     gpu_memory_fraction: Fraction = None,
     cpu_slots: CpuSlots = WorkerSettings.cpu_slots,
     data_root: DataRoots = None,
+    models: Models = None,
     cache_gib: CacheGib = WorkerSettings.cache_bytes / _GIB,
     outbox_gib: OutboxGib = WorkerSettings.outbox_bytes / _GIB,
     stop_seconds: StopSeconds = WorkerSettings.stop_seconds,
@@ -102,6 +113,7 @@ def up(
         gpu_memory_fraction,
         cpu_slots,
         data_root or [],
+        models,
         cache_gib,
         outbox_gib,
         stop_seconds,
@@ -136,6 +148,7 @@ def worker(
     gpu_memory_fraction: Fraction = None,
     cpu_slots: CpuSlots = WorkerSettings.cpu_slots,
     data_root: DataRoots = None,
+    models: Models = None,
     cache_gib: CacheGib = WorkerSettings.cache_bytes / _GIB,
     outbox_gib: OutboxGib = WorkerSettings.outbox_bytes / _GIB,
     stop_seconds: StopSeconds = WorkerSettings.stop_seconds,
@@ -149,6 +162,7 @@ def worker(
         gpu_memory_fraction,
         cpu_slots,
         data_root or [],
+        models,
         cache_gib,
         outbox_gib,
         stop_seconds,
@@ -186,6 +200,7 @@ def _worker_settings(
     gpu_memory_fraction: float | None,
     cpu_slots: int,
     data_roots: list[Path],
+    models: Path | None,
     cache_gib: float,
     outbox_gib: float,
     stop_seconds: float,
@@ -199,6 +214,7 @@ def _worker_settings(
         cpu_slots=cpu_slots,
         # Links are kept, since requests will spell a root as its owner does.
         data_roots=tuple(Path(os.path.normpath(root.absolute())) for root in data_roots),
+        models=models.absolute() if models else None,
         cache_bytes=int(cache_gib * _GIB),
         outbox_bytes=int(outbox_gib * _GIB),
         stop_seconds=stop_seconds,

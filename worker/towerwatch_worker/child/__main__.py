@@ -19,6 +19,7 @@ from towerwatch_worker.child.context import (
 )
 from towerwatch_worker.child.order import AttemptFolder, Order
 from towerwatch_worker.outbox import Outbox
+from towerwatch_worker.plugins.sources import offered
 
 
 def main(folder: AttemptFolder) -> None:
@@ -29,6 +30,7 @@ def main(folder: AttemptFolder) -> None:
     threading.Thread(target=_listen_to_supervisor, args=(stop,), daemon=True).start()
 
     order = Order.model_validate_json(folder.order.read_bytes())
+    offered.update(order.models)
     folder.scratch.mkdir(exist_ok=True)
     outbox = Outbox(folder.outbox, order.outbox_capacity)
     context = JobContext(order.devices, order.cache, folder.scratch, outbox, stop, order.data_roots)

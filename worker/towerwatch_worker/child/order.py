@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from towerwatch.wire.protocol import JobOrder
 from towerwatch_worker.child.context import Devices
+from towerwatch_worker.plugins.sources import Source
 
 STOP = b"stop\n"
 """Written to a child's standard input. The pipe's end instead means that the supervisor died."""
@@ -18,6 +19,7 @@ class Order(BaseModel):
     cache: Path
     outbox_capacity: int
     data_roots: tuple[Path, ...] = ()
+    models: dict[str, Source] = {}
 
 
 @dataclass(frozen=True)

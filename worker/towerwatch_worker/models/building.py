@@ -17,15 +17,9 @@ def build_model(
     reset_uids()  # `clear_session` does this too, but also throws away the strategy's scope.
     keras.config.set_dtype_policy(precision)
     try:
-        model = MODELS[spec.name](spec, input_shape, classes)
+        return MODELS[spec.name](spec, input_shape, classes)
     finally:
         keras.config.set_dtype_policy("float32")
-    if not isinstance(model, keras.Sequential):
-        return model
-    x = pixels = keras.Input(input_shape, name="pixels")
-    for layer in model.layers:
-        x = layer(x)
-    return keras.Model(pixels, x, name=model.name)
 
 
 def layers_by_path(model: keras.Model, scope: str = "") -> Iterator[tuple[str, keras.Layer]]:

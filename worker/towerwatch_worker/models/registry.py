@@ -12,6 +12,7 @@ import keras
 
 from towerwatch_worker.models.convnet import convnet
 from towerwatch_worker.models.keras_application import keras_application
+from towerwatch_worker.models.plugins import plugin
 from towerwatch_worker.models.resnet import resnet
 from towerwatch_worker.models.resnet_v2 import resnet_v2
 
@@ -22,5 +23,6 @@ MODELS: dict[str, Builder] = {
     "convnet": convnet,
     "keras_application": keras_application,
     "resnet": resnet,
+    "plugin": plugin,
     "resnet_v2": resnet_v2,
 }

@@ -17,6 +17,7 @@ from towerwatch_worker.child.wish import Wish
 from towerwatch_worker.supervisor import deaths
 from towerwatch_worker.supervisor.allotment import Demand
 from towerwatch_worker.supervisor.cache import Cache
+from towerwatch_worker.supervisor.catalog import Catalog
 from towerwatch_worker.supervisor.child_process import ChildProcess
 from towerwatch_worker.supervisor.courier import Courier
 from towerwatch_worker.supervisor.fitness import Fitness
@@ -40,6 +41,7 @@ class Facilities:
     cache: Cache
     machine: Machine
     fitness: Fitness
+    catalog: Catalog
 
 
 class Attempt:
@@ -123,6 +125,7 @@ class Attempt:
                 cache=cache.folder,
                 outbox_capacity=settings.outbox_bytes,
                 data_roots=settings.data_roots,
+                models=self._worker.catalog.models,
             )
             self._child = ChildProcess(self._folder, order, gpus)
             return await self._child.outcome(self.stop, settings.stop_seconds)

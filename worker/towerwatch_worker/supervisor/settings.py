@@ -17,6 +17,8 @@ class WorkerSettings:
     gpu_memory_fraction: float | None = None
     data_roots: tuple[Path, ...] = ()
     """Absolute. The folders that imports may read."""
+    models: Path | None = None
+    """Absolute. The folder of people's own models."""
     cpu_slots: int = 1
     cache_bytes: int = 20 << 30
     outbox_bytes: int = DEFAULT_CAPACITY

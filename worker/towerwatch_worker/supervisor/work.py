@@ -15,6 +15,7 @@ from towerwatch.wire.queue import Gpu
 from towerwatch_worker.supervisor import nvml
 from towerwatch_worker.supervisor.attempt import Attempt, Facilities
 from towerwatch_worker.supervisor.cache import Cache
+from towerwatch_worker.supervisor.catalog import Catalog
 from towerwatch_worker.supervisor.fitness import Fitness
 from towerwatch_worker.supervisor.home import Home, open_home
 from towerwatch_worker.supervisor.link import RETRY_SECONDS, Link, patiently
@@ -47,10 +48,10 @@ async def _serve(settings: WorkerSettings, home: Home, gpus: list[Gpu]) -> None:
         asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
     async with httpx.AsyncClient(**client_options(settings.server, "/api/worker")) as http:
         link, cache = Link(http, settings.server), Cache(home.cache, settings.cache_bytes)
-        machine, fitness = Machine(gpus, settings), Fitness(home)
-        supervisor = Supervisor(Facilities(settings, link, cache, machine, fitness), home)
+        machine, fitness, catalog = Machine(gpus, settings), Fitness(home), Catalog(settings.models)
+        supervisor = Supervisor(Facilities(settings, link, cache, machine, fitness, catalog), home)
         try:
-            await race(supervisor.claim_for_ever(), signals.get())
+            await race(supervisor.claim_for_ever(), catalog.follow_for_ever(), signals.get())
         finally:
             await race(supervisor.hand_back(), _ctrl_c(signals))
 
@@ -106,6 +107,7 @@ class Supervisor:
             name=settings.name,
             cpu_slots=settings.cpu_slots,
             data_roots=list(map(str, settings.data_roots)),
+            models=list(self._worker.catalog.models),
             gpus=await self._worker.machine.survey(),
             unavailable=await self._worker.fitness.check(),
         )
