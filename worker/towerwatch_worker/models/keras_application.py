@@ -36,7 +36,7 @@ def keras_application(
             input_shape=tuple(input_shape),
         )
     if any(map(_is_adaptable, backbone.layers)):
-        backbone = keras.models.clone_model(backbone, pixels, clone_function=_assignable)
+        backbone = keras.models.clone_model(backbone, [pixels], clone_function=_assignable)
     for layer in backbone.layers:
         if isinstance(layer, layers.BatchNormalization):
             layer.momentum = spec.norm_momentum
