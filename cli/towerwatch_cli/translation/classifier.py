@@ -112,10 +112,10 @@ def _data(draft: Draft, flags: _Flags) -> None:
 def _rates(draft: Draft, flags: _Flags, given: _Flags) -> None:
     if (summed := flags["batch_size"] // flags["num_gpu"]) == 0:
         raise TowerwatchError("--batch_size must be at least --num_gpu.")
-    draft.notes.append(
-        f"The program sums the loss over a tower's {summed} examples and Towerwatch takes the "
-        f"mean, so rates are multiplied by {summed} and the weight decay is divided by it."
-    )
+    draft.notes += [
+        f"The program sums the loss over a tower's {summed} examples. Towerwatch takes the mean,",
+        f"so rates are multiplied by {summed}, and the weight decay is divided by it.",
+    ]
     rate = flags["base_learning_rate"] * summed
     draft.set("optimizer.learning_rate", rate, "--base_learning_rate")
     draft.set("optimizer.weight_decay", _WEIGHT_DECAY / summed)
@@ -154,6 +154,10 @@ def _start(draft: Draft, flags: _Flags) -> None:
         _unused(draft, flags, overruled, "all of --saved_checkpoint_dir is loaded")
     elif pretrained := flags.get("pre_trained_checkpoint"):
         draft.set("init.file", pretrained)
+        if not flags.get("ignore_missing_vars"):
+            draft.notes.append(
+                "Slim's own files have no gates: for one, add --ignore_missing_vars."
+            )
         excluded = _scopes(draft, flags, "checkpoint_exclude_scopes")
         if flags.get("initialize_last_layer") is False:
             excluded.append(
