@@ -21,6 +21,7 @@ ROOT = Path(__file__).parents[2]
 DIGITS = facts_of(train=1437, classes=10, size=(8, 8), channels=1)
 FASHION = facts_of(train=60_000, classes=10, size=(28, 28), channels=1)
 PHOTOS = facts_of(train=320, classes=5, size=(240, 320), channels=3)
+XCEPTION = {"name": "keras_application", "application": "Xception"}
 
 
 @pytest.mark.parametrize(
@@ -111,6 +112,17 @@ def test_augmentation_can_be_switched_off_as_yaml_spells_it(written):
         ({"xla": True, "towers": 2}, ["xla"]),
         ({"input": {"size": [7, 64]}, "model": {"stages": 3}}, ["model.stages"]),
         ({"checkpoints": {"metric": "val/top5_accuracy"}}, ["checkpoints.metric"]),
+        ({"model": {"name": "resnet_v2", "width": 2, "se_ratio": 9}}, ["model.se_ratio"]),
+        ({"preset": "se-resnet-cosine", "loss": {"name": "focal", "prior": 0.1}}, ["loss.prior"]),
+        (
+            {"model": XCEPTION, "input": {"size": 70, "channels": 1}},
+            ["input.size", "input.channels"],
+        ),
+        ({"validation": {"tta": "ten_crop", "crop": 1}}, ["validation.crop"]),
+        ({"init": {"upload": "a", "start_step": 9}, "max_steps": 9}, ["max_steps"]),
+        ({"loss": {"class_weights": [1, 2]}}, ["loss.class_weights"]),
+        ({"loss": {"class_weights": [0] * 5}}, ["loss.class_weights"]),
+        ({"loss": {"class_weights": {"clas1": 2}}}, ["loss.class_weights"]),
         ({"xla": True, "towers": 2, "batch_size": 1}, ["batch_size", "xla"]),
     ],
 )
@@ -197,17 +209,19 @@ def test_the_manual_lists_every_field():
     def paths(section, prefix=""):
         for name, field in section.model_fields.items():
             kinds = get_args(field.annotation) or [field.annotation]
-            if isinstance(kinds[0], type) and issubclass(kinds[0], Section):
-                yield from paths(kinds[0], f"{prefix}{name}.")
-            else:
+            inner = [one for one in kinds if isinstance(one, type) and issubclass(one, Section)]
+            for one in inner:
+                yield from paths(one, f"{prefix}{name}.")
+            if not inner:
                 yield prefix + name
 
     manual = (ROOT / "docs" / "spec.md").read_text(encoding="utf-8")
     fields = manual.partition("## Fields")[2].partition("\n## ")[0]
-    assert sorted(re.findall(r"^\| `([\w.]+)` \|", fields, re.MULTILINE)) == sorted(paths(RunSpec))
+    assert set(re.findall(r"^\| `([\w.]+)` \|", fields, re.MULTILINE)) == set(paths(RunSpec))
 
 
-def test_the_fashion_mnist_example_is_a_spec_for_two_towers():
-    fields = YAML(typ="safe").load(ROOT / "examples" / "fashion-mnist.yaml")
-    spec = resolved(FASHION, **fields)
-    assert (spec.dataset, spec.towers) == ("fashion-mnist", 2)
+@pytest.mark.parametrize("file", sorted((ROOT / "examples").glob("*.yaml")), ids=lambda f: f.name)
+def test_each_example_is_a_spec_that_is_kept_as_written(file):
+    fields = YAML(typ="safe").load(file)
+    spec = resolved(FASHION if "fashion" in fields["dataset"] else PHOTOS, **fields)
+    assert (spec.dataset, spec.epochs) == (fields["dataset"], fields.get("epochs", 10))

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.datasets import facts_of, resolved
-from towerwatch.spec.timeline import Position, last_step, learning_rate
+from towerwatch.spec.timeline import Position, first_position, last_step, learning_rate
 
 FACTS = facts_of(train=35)
 
@@ -27,6 +27,23 @@ def test_poly_gives_the_rate_of_the_reference_recipe():
 def test_cosine_spans_the_run_unless_told_otherwise():
     assert rates([0, 4, 6, 8, 12]) == [1, 0.75, 0.5, 0.25, 0]
     assert rates([3, 6, 9], total_steps=6) == [0.5, 0, 0]
+
+
+def test_inverse_is_caffes():
+    assert rates([0, 10_000], name="inverse") == [1, 2**-0.75]
+    assert rates([6], name="inverse", gamma=0.5, power=2) == [1 / 16]
+
+
+def test_a_start_step_moves_the_end_and_the_schedule_goes_on_from_it():
+    spec = resolved(FACTS, batch_size=10, epochs=3, init={"upload": "a", "start_step": 12})
+    assert (last_step(spec, 35), spec.schedule.total_steps) == (24, 24)
+    assert learning_rate(spec, first_position(spec)) == pytest.approx(2e-4 / 2)
+
+
+def test_a_rate_per_epoch_counts_accumulated_steps():
+    optimizer = {"learning_rate": 1, "accumulate_steps": 2}
+    spec = resolved(FACTS, batch_size=10, epochs=2, optimizer=optimizer, schedule={"per": "epoch"})
+    assert learning_rate(spec, Position(step=3, epoch=2, offset=20)) == pytest.approx(0.5)
 
 
 def test_constant_stays():
@@ -61,18 +78,20 @@ def test_max_steps_is_the_length_whatever_the_data():
 @settings(deadline=None)
 @given(
     batch=st.integers(1, 35),
+    accumulate=st.integers(1, 4),
     epochs=st.integers(1, 4),
     start=st.builds(
         Position, step=st.integers(0, 99), epoch=st.integers(1, 5), offset=st.integers(0, 34)
     ),
     batch_norm=st.sampled_from(["synchronized", "per_tower"]),
 )
-def test_the_last_step_is_where_counting_batches_ends(batch, epochs, start, batch_norm):
+def test_the_last_step_is_where_counting_batches_ends(batch, accumulate, epochs, start, batch_norm):
     smallest = batch if batch_norm == "per_tower" else 1
     step, offset = start.step, start.offset
     for _ in range(start.epoch, epochs + 1):
         while 35 - offset >= smallest:
-            step, offset = step + 1, offset + batch
+            step, offset = step + 1, offset + batch * accumulate
         offset = 0
-    spec = resolved(FACTS, start=start, batch_size=batch, epochs=epochs, batch_norm=batch_norm)
+    fields = {"batch_size": batch, "epochs": epochs, "batch_norm": batch_norm}
+    spec = resolved(FACTS, start=start, optimizer={"accumulate_steps": accumulate}, **fields)
     assert last_step(spec, 35, start) == step

@@ -40,14 +40,30 @@ def loss(weights, pixels, labels, training=True, pooling="flatten"):
     return np.mean(np.log(np.exp(logits).sum(1)) - logits[np.arange(len(labels)), labels])
 
 
-def gradients(weights, pixels, labels, nudge=1e-7):
+def focal(logits, labels, gamma=2, alpha=0.75, label_smoothing=0, class_weights=None):
+    """Each example's loss, and the sum of its focal weights."""
+    positive = np.eye(logits.shape[1])[labels]
+    targets = positive * (1 - label_smoothing) + label_smoothing / logits.shape[1]
+    p = 1 / (1 + np.exp(-logits))
+    weights = np.where(positive, alpha * (1 - p) ** gamma, (1 - alpha) * p**gamma)
+    if class_weights:
+        weights *= np.array(class_weights)[labels, None]
+    entropy = -targets * np.log(p) - (1 - targets) * np.log(1 - p)
+    return (weights * entropy).sum(1), weights.sum(1)
+
+
+def gradients(weights, pixels, labels):
+    return slopes(weights, lambda nudged: loss(nudged, pixels, labels))
+
+
+def slopes(weights, objective, nudge=1e-7):
     weights = {path: array.astype(np.float64) for path, array in weights.items()}
     result = {path: np.zeros_like(array) for path, array in weights.items() if "moving" not in path}
-    centre = loss(weights, pixels, labels)
+    centre = objective(weights)
     for path, gradient in result.items():
         for place in np.ndindex(gradient.shape):
             original = weights[path][place]
             weights[path][place] = original + nudge
-            gradient[place] = (loss(weights, pixels, labels) - centre) / nudge
+            gradient[place] = (objective(weights) - centre) / nudge
             weights[path][place] = original
     return result
