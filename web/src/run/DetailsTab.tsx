@@ -1,7 +1,10 @@
 // What a run was asked to do, and each attempt at it.
 import type { Attempt, Run } from "../api/types";
-import { formatBytes, formatCount, formatSetting, plural } from "../format";
+import { formatBytes, formatCount, plural } from "../format";
+import { Pairs } from "../ui/Pairs";
 import { Age } from "../ui/status";
+import { Sample } from "./Sample";
+import { WarmStart } from "./WarmStart";
 
 const when = (time: string | null) => time && new Date(time).toLocaleString();
 
@@ -46,6 +49,8 @@ export function DetailsTab({ run }: { run: Run }) {
             <h2>About</h2>
             <Pairs pairs={about} />
           </section>
+          <Sample run={run} />
+          <WarmStart run={run} />
           {tags.length > 0 && (
             <section className="card padded" aria-label="Tags">
               <h2>Tags</h2>
@@ -55,19 +60,6 @@ export function DetailsTab({ run }: { run: Run }) {
         </div>
       </div>
     </>
-  );
-}
-
-function Pairs({ pairs }: { pairs: [string, unknown][] }) {
-  return (
-    <dl className="pairs">
-      {pairs.map(([name, value]) => (
-        <div key={name}>
-          <dt>{name}</dt>
-          <dd>{formatSetting(value)}</dd>
-        </div>
-      ))}
-    </dl>
   );
 }
 
