@@ -34,8 +34,14 @@ def assert_as_unbroken(cluster, run, unbroken, outcomes):
         assert start_step == newest_checkpoint > 0
 
 
-@pytest.mark.parametrize("phase", ["mid-epoch", "validation", "upload"])
-@pytest.mark.parametrize("process", PROCESSES)
+@pytest.mark.parametrize(
+    ("process", "phase"),
+    [
+        pytest.param(process, phase, marks=() if phase == usual else pytest.mark.slow)
+        for process, usual in zip(PROCESSES, ["validation", "upload", "mid-epoch"], strict=True)
+        for phase in ("mid-epoch", "validation", "upload")
+    ],
+)
 def test_a_killed_run_ends_as_an_unbroken_one(cluster, unbroken, process, phase):
     with Relay(cluster.url) as relay:
         worker, run = start(cluster, server=relay.url)
