@@ -11,7 +11,7 @@ from tests.support.pictures import class_folders
 from tests.support.records import differences, record_of
 from tests.support.relay import Relay
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.slow]
 
 EPOCHS = 3
 SPEC = {
