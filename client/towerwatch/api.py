@@ -94,7 +94,7 @@ class Api:
             yield response
 
     def download(
-        self, path: str, target: Path, sha256: str, on_progress: Callable[[int], None]
+        self, path: str, target: Path, sha256: str | None, on_progress: Callable[[int], None]
     ) -> None:
         """Goes on after a dropped connection. `target` appears only once whole and checked."""
         part = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
@@ -108,7 +108,7 @@ class Api:
                             file.write(chunk)
                             on_progress(file.tell())
                 file.seek(0)
-                if hashlib.file_digest(file, "sha256").hexdigest() != sha256:
+                if sha256 and hashlib.file_digest(file, "sha256").hexdigest() != sha256:
                     raise TowerwatchError(f"{target.name} arrived damaged. Download it again.")
             part.replace(target)
         finally:

@@ -8,6 +8,7 @@ from towerwatch import __version__
 from towerwatch_server.backend import Backend
 from towerwatch_server.checkpoints import routes as checkpoints
 from towerwatch_server.datasets import routes as datasets
+from towerwatch_server.evaluations import routes as evaluations
 from towerwatch_server.events import routes as events
 from towerwatch_server.files import routes as files
 from towerwatch_server.http.body_limit import BodyLimit
@@ -17,6 +18,7 @@ from towerwatch_server.http.problems import install_handlers, problem
 from towerwatch_server.insights import routes as insights
 from towerwatch_server.logs import routes as logs
 from towerwatch_server.metrics import routes as metrics
+from towerwatch_server.predictions import routes as predictions
 from towerwatch_server.queue import routes as queue
 from towerwatch_server.queue import worker_routes
 from towerwatch_server.runs import action_routes as run_actions
@@ -47,7 +49,7 @@ def build_app() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     features = (runs, run_actions, metrics, events, logs, checkpoints, insights, files, warm_starts)
-    for feature in (*features, uploads, datasets, queue):
+    for feature in (*features, predictions, evaluations, uploads, datasets, queue):
         app.include_router(feature.router, prefix="/api/v1")
     app.include_router(worker_routes.router, prefix="/api/worker")
     app.include_router(_root)

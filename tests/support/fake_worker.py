@@ -1,11 +1,16 @@
 """A worker that speaks the protocol and trains nothing, one call at a time."""
 
 import hashlib
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
 from tests.support import datasets
 from tests.support.server import Api, checked
+from towerwatch.formats.predicted_items import PredictedItems
+from towerwatch.formats.scored_examples import ScoredExamples
+from towerwatch.formats.texts import pack_texts
 from towerwatch.spec.timeline import Position, batches, last_step
 from towerwatch.wire import protocol, reports
 from towerwatch.wire.card import Card, Origin, Tensor
@@ -14,6 +19,7 @@ from towerwatch.wire.metrics import Points
 from towerwatch.wire.queue import Gpu
 from towerwatch.wire.runs import Environment
 from towerwatch.wire.weight_stats import ACTIVATION_STATISTICS, PARAMETER_STATISTICS, WatchedLayers
+from towerwatch_worker.inference.spreadsheet import write_rows
 
 LAYERS = WatchedLayers(
     param_names=["stem/kernel", "head/kernel", "head/bias"],
@@ -59,10 +65,12 @@ class FakeWorker:
 
 
 class Attempt:
+    embedding_layer = "head.embedding"
+
     def __init__(self, worker, assignment):
         self.worker, self.job, self.gpus = worker, assignment.job, assignment.gpus
         self.id, self.token, self.sequence = assignment.attempt, assignment.token, 0
-        self.step, self._log_end = 0, 0
+        self.step, self._log_end, self._predicted = 0, 0, 0
         worker.holding.add(self.id)
 
     @property
@@ -104,9 +112,53 @@ class Attempt:
         self.report(reports.Outcome(outcome=outcome, reason=reason))
         self.worker.holding.discard(self.id)
 
-    def import_pictures(self, count=160, classes=3, train=128, seed=0, shards=2):
+    def put_written(self, write):
+        """Upload the file that `write` makes at the path that it is given."""
+        with tempfile.TemporaryDirectory() as folder:
+            write(Path(folder, "file"))
+            return self.put(Path(folder, "file").read_bytes())
+
+    def predict(self, *sources, probability=0.5):
+        """Report the next items. One named `*.txt` is an error, and the others are of class 1."""
+        job, count = self.job, len(sources)
+        first = job.item_count + self._predicted
+        errors = ["It is text." if source.endswith(".txt") else None for source in sources]
+        items = PredictedItems(
+            list(sources),
+            errors,
+            labels=np.tile(np.int32([1, 0, 2][: job.top]), (count, 1)),
+            probabilities=np.tile(np.float32([probability, 0.25, 0.25][: job.top]), (count, 1)),
+            embeddings=np.ones((count, 2 * job.embedding), np.float32),
+        )
+        classes = job.model.classes
+        table = self.put_written(lambda file: write_rows(file, items, classes, heading=first == 0))
+        files = {"items": self.put_written(items.write), "csv": table}
+        bad = count - errors.count(None)
+        self.report(reports.Predicted(first=first, count=count, errors=bad, **files))
+        self._predicted += count
+        return self
+
+    def evaluate(self, labels=(0, 1), predictions=(0, 0), losses=(0.5, 1.5)):
+        classes = len(self.job.model.classes)
+        confusion = np.zeros((classes, classes), int)
+        np.add.at(confusion, (labels, predictions), 1)
+        examples = ScoredExamples(
+            np.arange(len(labels)) + 100,
+            *(np.int32(labels), np.int32(predictions)),
+            *(np.full(len(labels), 0.5, np.float32), np.float32(losses)),
+            *pack_texts(f"{n}.png" for n in range(len(labels))),
+        )
+        metrics = {"loss": np.mean(losses), "accuracy": confusion.trace() / len(labels)}
+        file = self.put_written(examples.write)
+        self.report(reports.Evaluated(metrics=metrics, confusion=confusion.tolist(), examples=file))
+        return self
+
+    def import_pictures(self, count=160, classes=3, train=128, seed=0, shards=2, **facts):
+        """`facts` replace what the import found, and `names` the names of the classes."""
         pixels, labels = datasets.noisy_patterns(count, classes, seed=seed)
         files = datasets.store(self, pixels, labels, train, per_shard=max(1, count // shards))
+        facts["classes"] = facts.pop("names", files.facts.classes)
+        files = files.model_copy(update={"facts": files.facts.model_copy(update=facts)})
         written = [reports.ShardWritten(file=shard) for shard in files.shards]
         self.report(*written, reports.Imported(**dict(files)))
         self.end()
@@ -177,7 +229,7 @@ class Attempt:
         )  # fmt: skip
         return Card(
             task="classification", classes=classes, preprocessing=[],
-            tta="none", embedding_layer=None,
+            tta="none", embedding_layer=self.embedding_layer,
             input=tensor, output=tensor, metrics=metrics, origin=origin,
         )  # fmt: skip
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from towerwatch.formats.arrays import read_arrays, write_arrays
+from towerwatch.formats.texts import pack_texts, text_at
 from towerwatch.wire.datasets import SPLITS, Split
 
 _KIND, _VERSION = "data set index", 1
@@ -38,15 +39,15 @@ class DatasetIndex:
 
     @classmethod
     def of(cls, rows: Sequence[IndexRow]) -> Self:
-        sources = [row.source.encode() for row in rows]
+        source_ends, source_bytes = pack_texts(row.source for row in rows)
         return cls(
             splits=np.array([SPLITS.index(row.split) for row in rows], np.uint8),
             labels=np.array([row.label for row in rows], np.int32),
             shards=np.array([row.shard for row in rows], np.int32),
             offsets=np.array([row.offset for row in rows], np.int64),
             lengths=np.array([row.length for row in rows], np.int64),
-            source_ends=np.cumsum([len(source) for source in sources], dtype=np.int64),
-            source_bytes=np.frombuffer(b"".join(sources), np.uint8),
+            source_ends=source_ends,
+            source_bytes=source_bytes,
         )
 
     @classmethod
@@ -61,9 +62,8 @@ class DatasetIndex:
         return len(self.labels)
 
     def row(self, index: int) -> IndexRow:
-        start = self.source_ends[index - 1] if index else 0
         return IndexRow(
-            source=self.source_bytes[start : self.source_ends[index]].tobytes().decode(),
+            source=text_at(self.source_ends, self.source_bytes, index),
             split=SPLITS[int(self.splits[index])],
             label=int(self.labels[index]),
             shard=int(self.shards[index]),

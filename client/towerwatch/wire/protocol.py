@@ -4,14 +4,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from towerwatch.spec.parts import Tta
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.wire.base import Name, Number, Reply, Step, Text
-from towerwatch.wire.datasets import DatasetFacts, ImportOptions
+from towerwatch.wire.datasets import DatasetFacts, ImportOptions, Split
 from towerwatch.wire.queue import Gpu
 from towerwatch.wire.reports import BlobRef, Report
 from towerwatch.wire.runs import Environment
 
-PROTOCOL = 3
+PROTOCOL = 4
 """Raise it with any change here, in the reports or in the spec that an older side would misread."""
 
 PROTOCOL_HEADER = "Towerwatch-Protocol"
@@ -97,7 +98,57 @@ class TrainJob(Reply):
         return self.dataset.shards
 
 
-JobOrder = Annotated[ImportJob | TrainJob, Field(discriminator="kind")]
+class TrainedModel(Reply):
+    """All that it takes to build a checkpoint's model again, and to feed it."""
+
+    run_name: str
+    spec: ResolvedSpec
+    classes: list[str]
+    max_side: int = Field(description="Of the data set that it was trained on.")
+    state: BlobRef
+
+
+class PredictJob(Reply):
+    kind: Literal["predict"] = "predict"
+    model: TrainedModel
+    tta: Tta
+    filename: str
+    upload: BlobRef
+    top: int
+    embedding: bool
+    item_count: int = Field(description="From earlier attempts. This one goes on after them.")
+    error_count: int
+
+    @property
+    def title(self) -> str:
+        return f"The prediction of {self.filename} by {self.model.run_name}"
+
+    def inputs(self) -> list[BlobRef]:
+        return [self.model.state, self.upload]
+
+    def shards(self) -> list[BlobRef]:
+        return []
+
+
+class EvaluateJob(Reply):
+    kind: Literal["evaluate"] = "evaluate"
+    model: TrainedModel
+    tta: Tta
+    dataset: DatasetFiles
+    split: Split
+
+    @property
+    def title(self) -> str:
+        return f"The evaluation of {self.model.run_name}"
+
+    def inputs(self) -> list[BlobRef]:
+        return [self.model.state, self.dataset.index]
+
+    def shards(self) -> list[BlobRef]:
+        return self.dataset.shards
+
+
+JobOrder = Annotated[ImportJob | TrainJob | PredictJob | EvaluateJob, Field(discriminator="kind")]
 
 
 class Assignment(Reply):

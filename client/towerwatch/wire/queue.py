@@ -7,7 +7,7 @@ from pydantic import Field
 
 from towerwatch.wire.base import Reply
 
-JobKind = Literal["import", "train"]
+JobKind = Literal["import", "train", "predict", "evaluate"]
 
 
 class Gpu(Reply):
@@ -20,7 +20,8 @@ class Gpu(Reply):
 
 class Job(Reply):
     kind: JobKind
-    run: str | None = Field(description="The run's id, for a training job.")
+    id: str | None = Field(description="Of the prediction or the evaluation.")
+    run: str | None = Field(description="The id of the run that trains, or whose model is used.")
     name: str = Field(description="Of the run, or of the data set being imported.")
     submitter: str | None
     priority: int

@@ -111,6 +111,30 @@ class Imported(BaseReport):
         return [self.index]
 
 
+class Predicted(BaseReport):
+    """The next items of a prediction."""
+
+    kind: Literal["predicted"] = "predicted"
+    first: Step
+    count: int = Field(ge=1, lt=2**31)
+    errors: int = Field(ge=0, lt=2**31)
+    items: BlobRef
+    csv: BlobRef = Field(description="The same as rows. The first piece has the heading.")
+
+    def attachments(self) -> list[BlobRef]:
+        return [self.items, self.csv]
+
+
+class Evaluated(BaseReport):
+    kind: Literal["evaluated"] = "evaluated"
+    metrics: dict[str, Number]
+    confusion: list[list[Step]]
+    examples: BlobRef
+
+    def attachments(self) -> list[BlobRef]:
+        return [self.examples]
+
+
 class Outcome(BaseReport):
     """The last report. `failed` would only fail again; `crashed` is worth another attempt."""
 
@@ -129,6 +153,8 @@ Report = Annotated[
     | Problems
     | ShardWritten
     | Imported
+    | Predicted
+    | Evaluated
     | Outcome,
     Field(discriminator="kind"),
 ]

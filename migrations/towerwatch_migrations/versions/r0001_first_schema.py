@@ -257,11 +257,109 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_events_expires_at"), "events", ["expires_at"])
     op.create_table(
+        "inferences",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("uid", Text, nullable=False),
+        sa.Column("kind", Text, nullable=False),
+        sa.Column("run_id", Id, nullable=False),
+        sa.Column("checkpoint_uid", Text, nullable=False),
+        sa.Column("step", sa.BigInteger(), nullable=False),
+        sa.Column("epoch", sa.Integer(), nullable=False),
+        sa.Column("tta", Text, nullable=False),
+        sa.Column("submitter", Text),
+        sa.Column("state", Text, nullable=False),
+        sa.Column("state_reason", Text),
+        sa.Column("progress", sa.Double(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("started_at", sa.Double()),
+        sa.Column("ended_at", sa.Double()),
+        sa.CheckConstraint("kind IN ('predict', 'evaluate')", name=op.f("ck_inferences_kind")),
+        sa.CheckConstraint(
+            "state IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')",
+            name=op.f("ck_inferences_state"),
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_inferences_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_inferences")),
+        sa.UniqueConstraint("uid", name=op.f("uq_inferences_uid")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_inferences_checkpoint_uid"), "inferences", ["checkpoint_uid"])
+    op.create_index(op.f("ix_inferences_run_id_id"), "inferences", ["run_id", "id"])
+    op.create_table(
+        "predictions",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("filename", Text, nullable=False),
+        sa.Column("upload_blob_id", Id),
+        sa.Column("top", sa.Integer(), nullable=False),
+        sa.Column("embedding", sa.Boolean(), nullable=False),
+        sa.Column("item_count", sa.BigInteger(), nullable=False),
+        sa.Column("error_count", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["id"], ["inferences.id"], name=op.f("fk_predictions_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["upload_blob_id"], ["blobs.id"], name=op.f("fk_predictions_upload_blob_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_predictions")),
+    )
+    op.create_index(op.f("ix_predictions_upload_blob_id"), "predictions", ["upload_blob_id"])
+    op.create_table(
+        "prediction_segments",
+        sa.Column("prediction_id", Id, nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("stop", sa.BigInteger(), nullable=False),
+        sa.Column("items_blob_id", Id, nullable=False),
+        sa.Column("csv_blob_id", Id, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["prediction_id"],
+            ["predictions.id"],
+            name=op.f("fk_prediction_segments_prediction_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["items_blob_id"], ["blobs.id"], name=op.f("fk_prediction_segments_items_blob_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["csv_blob_id"], ["blobs.id"], name=op.f("fk_prediction_segments_csv_blob_id")
+        ),
+        sa.PrimaryKeyConstraint("prediction_id", "start", name=op.f("pk_prediction_segments")),
+    )
+    op.create_index(
+        op.f("ix_prediction_segments_csv_blob_id"), "prediction_segments", ["csv_blob_id"]
+    )
+    op.create_index(
+        op.f("ix_prediction_segments_items_blob_id"), "prediction_segments", ["items_blob_id"]
+    )
+    op.create_table(
+        "evaluations",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("dataset_id", Id, nullable=False),
+        sa.Column("split", Text, nullable=False),
+        sa.Column("metrics", sa.JSON()),
+        sa.Column("confusion", sa.LargeBinary()),
+        sa.Column("examples_blob_id", Id),
+        sa.ForeignKeyConstraint(
+            ["id"], ["inferences.id"], name=op.f("fk_evaluations_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_evaluations_dataset_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["examples_blob_id"], ["blobs.id"], name=op.f("fk_evaluations_examples_blob_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_evaluations")),
+    )
+    op.create_index(op.f("ix_evaluations_dataset_id"), "evaluations", ["dataset_id"])
+    op.create_index(op.f("ix_evaluations_examples_blob_id"), "evaluations", ["examples_blob_id"])
+    op.create_table(
         "jobs",
         sa.Column("id", Id, nullable=False),
         sa.Column("kind", Text, nullable=False),
         sa.Column("run_id", Id),
         sa.Column("dataset_id", Id),
+        sa.Column("inference_id", Id),
         sa.Column("state", Text, nullable=False),
         sa.Column("device", Text, nullable=False),
         sa.Column("towers", sa.Integer(), nullable=False),
@@ -281,7 +379,14 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["run_id"], ["runs.id"], name=op.f("fk_jobs_run_id"), ondelete="CASCADE"
         ),
+        sa.ForeignKeyConstraint(
+            ["inference_id"],
+            ["inferences.id"],
+            name=op.f("fk_jobs_inference_id"),
+            ondelete="CASCADE",
+        ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+        sa.UniqueConstraint("inference_id", name=op.f("uq_jobs_inference_id")),
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_jobs_dataset_id"), "jobs", ["dataset_id"])

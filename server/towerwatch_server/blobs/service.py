@@ -96,3 +96,7 @@ def as_download(backend: Backend, blob: Row) -> Download:
             "backup; if it is a data set's, importing that again also works."
         )
     return Download(blob.size, blob.sha256, partial(backend.store.read, blob.key))
+
+
+def read_whole(backend: Backend, blob: Row) -> bytes:
+    return b"".join(as_download(backend, blob).read(0, blob.size))

@@ -1,22 +1,18 @@
 """The routes under /runs/{id}/checkpoints."""
 
-from typing import Annotated
+from fastapi import APIRouter, Request, Response
 
-from fastapi import APIRouter, Path, Request, Response
-
-from towerwatch.wire.base import Page, Text
+from towerwatch.wire.base import Page
 from towerwatch.wire.card import Card
 from towerwatch.wire.checkpoints import Checkpoint, CheckpointChange, Variable
 from towerwatch_server.checkpoints import service, views
 from towerwatch_server.db.paging import page_of
-from towerwatch_server.http.dependencies import BackendDep, PageDep, RunRef
+from towerwatch_server.http.dependencies import BackendDep, CheckpointRef, PageDep, RunRef
 from towerwatch_server.http.downloads import documented, respond
 from towerwatch_server.insights import weight_stats
 from towerwatch_server.runs.lookup import find_run, lock_run
 
 router = APIRouter(prefix="/runs/{id}/checkpoints", tags=["checkpoints"])
-
-CheckpointRef = Annotated[Text, Path(description="A checkpoint's id, `best` or `latest`.")]
 
 
 @router.get("")

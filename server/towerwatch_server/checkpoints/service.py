@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from towerwatch.spec.schema import ResolvedCheckpoints
 from towerwatch.wire.events import CheckpointEvent
+from towerwatch.wire.inferences import NOUNS
 from towerwatch.wire.runs import FINAL_STATES, Best
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.checkpoints import retention
@@ -15,6 +16,7 @@ from towerwatch_server.checkpoints.tables import checkpoints
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import ConflictError, NotFoundError
 from towerwatch_server.events.service import publish
+from towerwatch_server.inferences.tables import UNFINISHED, inferences
 from towerwatch_server.metrics.summaries import mark_best
 from towerwatch_server.runs.tables import runs
 from towerwatch_server.warm_starts.tables import warm_starts
@@ -32,9 +34,10 @@ def prune(tx: Tx, run: Row) -> None:
     rules = ResolvedCheckpoints.model_validate(run.spec["checkpoints"])
     rows = {row.step: row for row in of_run(tx, run.id)}
     forked = set(tx.scalars(sa.select(runs.c.parent_checkpoint).filter_by(parent_uid=run.uid)))
-    used = warm_starts.c.checkpoint_uid
+    uids = [row.uid for row in rows.values()]
+    uses = (warm_starts.c.checkpoint_uid, inferences.c.checkpoint_uid)
     wanted = forked.union(
-        tx.scalars(sa.select(used).where(used.in_([row.uid for row in rows.values()])))
+        tx.scalars(sa.union(*(sa.select(used).where(used.in_(uids)) for used in uses)))
     )
     candidates = [
         retention.Candidate(step, value(row, rules.metric), row.pinned or row.uid in wanted)
@@ -102,6 +105,12 @@ def delete(tx: Tx, run: Row, checkpoint: Row) -> None:
         raise ConflictError("This checkpoint is pinned. Unpin it first.")
     if run.state not in FINAL_STATES and checkpoint.id == find(tx, run, "latest").id:
         raise ConflictError(f"The run is {run.state}, and would resume from this checkpoint.")
+    users = inferences.select().filter_by(checkpoint_uid=checkpoint.uid).where(UNFINISHED)
+    if user := tx.first(users.limit(1)):
+        raise ConflictError(
+            f"The {NOUNS[user.kind]} {user.uid[:8]} needs this checkpoint. Cancel it, or wait for "
+            "it to end."
+        )
     tx.execute(checkpoints.delete().where(checkpoints.c.id == checkpoint.id))
     prune(tx, run)
 

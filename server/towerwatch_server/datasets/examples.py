@@ -29,10 +29,7 @@ def list_examples(
     classes = dataset.facts["classes"]
     chosen = index.members(split) if split else np.arange(len(index))
     if label is not None:
-        if label not in classes:
-            message = f"there is no class {label!r}.{did_you_mean(label, classes)}"
-            raise InvalidError.field("label", message)
-        chosen = chosen[index.labels[chosen] == classes.index(label)]
+        chosen = chosen[index.labels[chosen] == class_number(classes, label, "label")]
     window, cursor = slice_page(len(chosen), page)
     rows = {number: index.row(number) for number in chosen[window].tolist()}
     items = [
@@ -40,6 +37,12 @@ def list_examples(
         for number, row in rows.items()
     ]
     return Page(items=items, next=cursor)
+
+
+def class_number(classes: list[str], name: str, field: str) -> int:
+    if name not in classes:
+        raise InvalidError.field(field, f"there is no class {name!r}.{did_you_mean(name, classes)}")
+    return classes.index(name)
 
 
 def picture(backend: Backend, ref: str, number: int, size: int | None) -> Download:

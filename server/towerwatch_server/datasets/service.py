@@ -11,6 +11,8 @@ from towerwatch_server.blobs import service as blobs
 from towerwatch_server.datasets.tables import datasets, problems, shards
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import ConflictError, NotFoundError, did_you_mean
+from towerwatch_server.evaluations.tables import evaluations
+from towerwatch_server.inferences.tables import UNFINISHED, inferences
 from towerwatch_server.queue import jobs
 from towerwatch_server.runs.tables import runs
 from towerwatch_server.uploads import service as uploads
@@ -105,6 +107,11 @@ def delete(tx: Tx, ref: str, *, force: bool) -> None:
         raise ConflictError(
             f"Unfinished runs need {address(dataset)}, such as {', '.join(unfinished)}. "
             "Cancel them, or wait for them to end."
+        )
+    scoring = sa.select(inferences.c.uid).join(evaluations).filter_by(dataset_id=dataset.id)
+    if uid := tx.scalar(scoring.where(UNFINISHED).limit(1)):
+        raise ConflictError(
+            f"The evaluation {uid[:8]} needs {address(dataset)}. Cancel it, or wait for it to end."
         )
     if not force and (finished := tx.scalars(users.where(runs.c.deleted_at.is_(None)))):
         raise ConflictError(

@@ -1,7 +1,7 @@
 """Stream bytes from any source, with ETag and Range."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 from urllib.parse import quote
@@ -24,6 +24,16 @@ class Download:
     @classmethod
     def of(cls, data: bytes, etag: str) -> Self:
         return cls(len(data), etag, lambda start, end: iter([data[start:end]]))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self], etag: str) -> Self:
+        def read(start: int, end: int) -> Iterator[bytes]:
+            for part in parts:
+                if start < part.size and end > 0:
+                    yield from part.read(max(start, 0), min(end, part.size))
+                start, end = start - part.size, end - part.size
+
+        return cls(sum(part.size for part in parts), etag, read)
 
 
 def documented(media_type: str) -> dict[str, Any]:

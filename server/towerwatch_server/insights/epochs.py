@@ -2,24 +2,20 @@
 
 import csv
 import io
-import zlib
 
-import numpy as np
 import sqlalchemy as sa
 
-from towerwatch.wire.checkpoints import ClassScores, Confusion, Epoch
+from towerwatch.wire.checkpoints import Confusion, Epoch
 from towerwatch.wire.reports import Scores
 from towerwatch_server.datasets import service as datasets
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.errors import InvalidError, NotFoundError
+from towerwatch_server.errors import NotFoundError
+from towerwatch_server.insights import confusion as matrices
 from towerwatch_server.insights.tables import epochs
 
 
 def record(tx: Tx, run: Row, step: int, epoch: int, scores: Scores) -> None:
-    classes = len(datasets.classes(tx, run.dataset_id))
-    if list(map(len, scores.confusion)) != [classes] * classes:
-        raise InvalidError.field("entries", f"the confusion matrix is not {classes} by {classes}")
-    matrix = zlib.compress(np.array(scores.confusion, "<i8").tobytes(), level=1)
+    matrix = matrices.packed(scores.confusion, len(datasets.classes(tx, run.dataset_id)))
     tx.insert(
         epochs, run_id=run.id, step=step, epoch=epoch, metrics=scores.metrics, confusion=matrix
     )
@@ -53,23 +49,4 @@ def confusion(tx: Tx, run: Row, epoch: int | None) -> Confusion:
         latest = tx.first(query)
         known = f"Its latest is epoch {latest.epoch}" if latest else "No epoch has ended"
         raise NotFoundError(f"The run has no such confusion matrix. {known}.")
-    classes = datasets.classes(tx, run.dataset_id)
-    matrix = np.frombuffer(zlib.decompress(row.confusion), "<i8").reshape(len(classes), -1)
-    counts = zip(matrix.diagonal(), matrix.sum(axis=0), matrix.sum(axis=1), strict=True)
-    return Confusion(
-        epoch=row.epoch,
-        step=row.step,
-        classes=classes,
-        matrix=matrix.tolist(),
-        per_class=[_scores(name, *map(int, n)) for name, n in zip(classes, counts, strict=True)],
-    )
-
-
-def _scores(name: str, correct: int, predicted: int, actual: int) -> ClassScores:
-    return ClassScores(
-        name=name,
-        precision=correct / max(predicted, 1),
-        recall=correct / max(actual, 1),
-        f1=2 * correct / max(predicted + actual, 1),
-        support=actual,
-    )
+    return matrices.view(row.confusion, datasets.classes(tx, run.dataset_id), row.epoch, row.step)

@@ -12,7 +12,6 @@ epochs = sa.Table(
     sa.Column("step", sa.BigInteger, nullable=False),
     sa.Column("epoch", sa.Integer, nullable=False),
     sa.Column("metrics", Json, nullable=False),
-    # Little-endian int64, row by row, deflated.
     sa.Column("confusion", sa.LargeBinary, nullable=False),
     sa.UniqueConstraint("run_id", "step"),
 )

@@ -13,6 +13,7 @@ def enqueue(
     *,
     run_id: int | None = None,
     dataset_id: int | None = None,
+    inference_id: int | None = None,
     device: str = "cpu",
     towers: int = 1,
     path: str | None = None,
@@ -23,6 +24,7 @@ def enqueue(
         kind=kind,
         run_id=run_id,
         dataset_id=dataset_id,
+        inference_id=inference_id,
         state="queued",
         device=device,
         towers=towers,
@@ -36,6 +38,11 @@ def lock_training_job(tx: Tx, run_id: int) -> Row | None:
     """None for a tracked run."""
     query = jobs.select().where(jobs.c.run_id == run_id, jobs.c.kind == "train")
     return tx.first(query.with_for_update())
+
+
+def lock_inference_job(tx: Tx, inference_id: int) -> Row | None:
+    """After the run's lock, if that is wanted too: a worker's writes for these never take it."""
+    return tx.first(jobs.select().filter_by(inference_id=inference_id).with_for_update())
 
 
 def withdraw(tx: Tx, job: Row) -> None:

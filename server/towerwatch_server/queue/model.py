@@ -33,6 +33,7 @@ class Demand:
     name: str
     kind: JobKind = "train"
     run: str | None = None
+    inference: str | None = None
     device: Literal["auto", "gpu", "cpu"] = "auto"
     towers: int = 1
     priority: int = 0

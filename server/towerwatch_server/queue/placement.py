@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from towerwatch_server.queue import reasons
 from towerwatch_server.queue.data_roots import can_read
 from towerwatch_server.queue.model import Demand, Holder, Machine, Plan, Start
-from towerwatch_server.queue.pools import Pool, Sort, pools_of, sort_held
+from towerwatch_server.queue.pools import Pool, Sort, own_slot, pools_of, sort_held
 
 Shares = Counter[tuple[str | None, Sort]]
 """How many units of each sort each submitter holds."""
@@ -64,8 +64,8 @@ def _in_turn(queued: Sequence[Demand], shares: Shares) -> Iterator[Demand]:
 
 
 def _sort_wanted(job: Demand, machines: Sequence[Machine]) -> Sort:
-    if job.kind == "import":
-        return "import"
+    if slot := own_slot(job):
+        return slot
     if job.device == "auto":
         any_gpus = any(machine.gpus for machine in machines if machine.can_build(job))
         return "gpu" if any_gpus else "cpu"

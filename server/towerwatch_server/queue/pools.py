@@ -1,4 +1,4 @@
-"""A pool is one worker's units of one sort: its GPUs, its CPU slots or its import slot."""
+"""A pool is one worker's units of one sort: its GPUs, its CPU slots, or a slot for one kind."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from typing import Literal
 
 from towerwatch_server.queue.model import Demand, Holder, Machine
 
-Sort = Literal["gpu", "cpu", "import"]
+Sort = Literal["gpu", "cpu", "import", "predict"]
 
 
 @dataclass
@@ -35,10 +35,13 @@ class Pool:
         return 1
 
 
+def own_slot(job: Demand) -> Sort | None:
+    """These are short, and someone is waiting for them, so they queue behind no other kind."""
+    return job.kind if job.kind == "import" or job.kind == "predict" else None
+
+
 def sort_held(holder: Holder) -> Sort:
-    if holder.job.kind == "import":
-        return "import"
-    return "gpu" if holder.gpus else "cpu"
+    return own_slot(holder.job) or ("gpu" if holder.gpus else "cpu")
 
 
 def pools_of(machine: Machine, running: Sequence[Holder]) -> list[Pool]:
@@ -53,4 +56,4 @@ def pools_of(machine: Machine, running: Sequence[Holder]) -> list[Pool]:
     usable = [gpu for gpu in machine.gpus if gpu not in machine.unavailable]
     free = [gpu for gpu in usable if not any(gpu in holder.gpus for holder in here)]
     gpus = Pool(machine, "gpu", len(usable), free, held("gpu"))
-    return [gpus, slots("cpu", machine.cpu_slots), slots("import", 1)]
+    return [gpus, slots("cpu", machine.cpu_slots), slots("import", 1), slots("predict", 1)]

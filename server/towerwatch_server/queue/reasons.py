@@ -7,6 +7,7 @@ from towerwatch_server.queue.model import Demand, Holder, Machine
 from towerwatch_server.queue.pools import Pool, Sort
 
 _NO_WORKER = "needs a worker, and none is online; start one with `towerwatch worker`"
+_SLOTS = {"cpu": "a CPU slot", "import": "an import slot", "predict": "a prediction slot"}
 
 
 def starting(pool: Pool) -> str:
@@ -72,8 +73,7 @@ def busy(job: Demand, pools: Sequence[Pool]) -> str:
     if pool.sort == "gpu":
         free = f"{len(pool.free)} of {len(pool.machine.gpus)} are free on {pool.machine.name}"
         return f"needs {_gpus(job.towers)}; {free}{ahead}{_unavailable(pool.machine)}"
-    slot = "an import slot" if pool.sort == "import" else "a CPU slot"
-    return f"needs {slot}; {pool.machine.name} is busy{ahead}"
+    return f"needs {_SLOTS[pool.sort]}; {pool.machine.name} is busy{ahead}"
 
 
 def _no_reader(job: Demand, path: str, machines: Sequence[Machine]) -> str:

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from towerwatch_server.datasets.tables import datasets
 from towerwatch_server.db.database import Row, Select, Tx
+from towerwatch_server.inferences.tables import inferences
 from towerwatch_server.queue.model import Demand, Holder, Machine, Plan
 from towerwatch_server.queue.placement import place
 from towerwatch_server.queue.tables import attempts, jobs, workers
@@ -68,11 +69,13 @@ def _jobs() -> Select:
     return sa.select(
         jobs,
         sa.func.coalesce(runs.c.name, datasets.c.name).label("name"),
-        *runs.c["uid", "priority", "preemptible", "submitter"],
+        sa.func.coalesce(inferences.c.submitter, runs.c.submitter).label("submitter"),
+        inferences.c.uid.label("inference_uid"),
+        *runs.c["uid", "priority", "preemptible"],
     ).select_from(
-        jobs.outerjoin(runs, jobs.c.run_id == runs.c.id).outerjoin(
-            datasets, jobs.c.dataset_id == datasets.c.id
-        )
+        jobs.outerjoin(runs, jobs.c.run_id == runs.c.id)
+        .outerjoin(datasets, jobs.c.dataset_id == datasets.c.id)
+        .outerjoin(inferences, jobs.c.inference_id == inferences.c.id)
     )
 
 
@@ -82,10 +85,11 @@ def _demand(row: Row) -> Demand:
         name=row.name,
         kind=row.kind,
         run=row.uid,
+        inference=row.inference_uid,
         device=row.device,
         towers=row.towers,
         priority=row.priority or 0,
-        preemptible=bool(row.preemptible),
+        preemptible=bool(row.preemptible) and row.kind != "predict",
         submitter=row.submitter,
         promised=row.promised,
         since=row.created_at,

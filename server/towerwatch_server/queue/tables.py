@@ -39,6 +39,7 @@ jobs = sa.Table(
     sa.Column("kind", Text, nullable=False),
     sa.Column("run_id", Id, sa.ForeignKey("runs.id", ondelete="CASCADE"), index=True),
     sa.Column("dataset_id", Id, sa.ForeignKey("datasets.id", ondelete="CASCADE"), index=True),
+    sa.Column("inference_id", Id, sa.ForeignKey("inferences.id", ondelete="CASCADE"), unique=True),
     sa.Column("state", Text, nullable=False, index=True),
     sa.Column("device", Text, nullable=False),
     sa.Column("towers", sa.Integer, nullable=False),

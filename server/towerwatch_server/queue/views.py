@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import sqlalchemy as sa
+
 from towerwatch.wire.queue import HeldJob, QueuedJob, Worker
+from towerwatch.wire.runs import Attempt
 from towerwatch_server.db.database import Tx
 from towerwatch_server.db.schema import moment
 from towerwatch_server.queue import snapshot
 from towerwatch_server.queue.model import Demand
+from towerwatch_server.queue.tables import attempts, jobs
 
 
 def list_workers(tx: Tx) -> list[Worker]:
@@ -40,6 +44,27 @@ def list_queue(tx: Tx) -> list[QueuedJob]:
     ]
 
 
+def list_attempts(tx: Tx, **job: object) -> list[Attempt]:
+    """Of the job whose columns have these values."""
+    query = sa.select(attempts).join(jobs).filter_by(**job)
+    return [
+        Attempt(
+            number=row.number,
+            worker=row.worker_name,
+            gpus=row.gpus,
+            start_step=row.start_step,
+            started_at=moment(row.started_at),
+            ended_at=moment(row.ended_at),
+            outcome=row.outcome,
+            reason=row.reason,
+            environment=row.environment,
+            exact=None if row.environment is None else not row.inexact_reasons,
+            inexact_reasons=row.inexact_reasons or [],
+        )
+        for row in tx.all(query.order_by(attempts.c.number))
+    ]
+
+
 def _job(job: Demand) -> dict[str, Any]:
     fields = ("kind", "run", "name", "submitter", "priority", "towers")
-    return {field: getattr(job, field) for field in fields}
+    return {"id": job.inference, **{field: getattr(job, field) for field in fields}}

@@ -1,8 +1,7 @@
 """Find a run by its id or a unique prefix of it."""
 
-import re
-
 from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.db.prefixes import find_by_prefix
 from towerwatch_server.errors import ConflictError, NotFoundError
 from towerwatch_server.queue.jobs import lock_training_job
 from towerwatch_server.runs.tables import runs
@@ -10,16 +9,7 @@ from towerwatch_server.runs.tables import runs
 
 def find_run(tx: Tx, ref: str) -> Row:
     """Runs in the trash are found too."""
-    if not re.fullmatch("[0-9a-f]{1,32}", ref):
-        raise NotFoundError(f"There is no run {ref!r}. Name a run by its id, or the start of it.")
-    # Not BETWEEN: PostgreSQL cannot parse it with the COLLATE that follows each bound value.
-    begins_so = (runs.c.uid >= ref) & (runs.c.uid <= ref.ljust(32, "f"))
-    found = tx.all(runs.select().where(begins_so, ~runs.c.purging).limit(2))
-    if len(found) > 1:
-        raise NotFoundError(f"Several runs have ids that start with {ref!r}. Give more of the id.")
-    if not found:
-        raise NotFoundError(f"There is no run {ref!r}.")
-    return found[0]
+    return find_by_prefix(tx, runs.select().where(~runs.c.purging), runs.c.uid, ref, "run")
 
 
 def lock_run(tx: Tx, ref: str) -> Row:

@@ -9,6 +9,7 @@ from towerwatch_server.db.batches import delete_in_batches
 from towerwatch_server.db.database import Database, Row, Tx
 from towerwatch_server.errors import ConflictError, RefusalError
 from towerwatch_server.events.tables import events
+from towerwatch_server.inferences import control as inferences
 from towerwatch_server.insights.tables import log_points
 from towerwatch_server.logs.tables import log_pieces
 from towerwatch_server.metrics.history import series_of
@@ -23,6 +24,7 @@ def move_to_trash(tx: Tx, run: Row, job: Row | None) -> None:
     """A run that is queued or training is cancelled. A paused one can go on once restored."""
     if job is not None and job.state != "idle":
         control.cancel(tx, run, job)
+    inferences.cancel_all(tx, run.id)
     if run.deleted_at is None:
         tx.update(runs, run.id, deleted_at=tx.now)
 
@@ -41,6 +43,7 @@ def purge(db: Database, ref: str, deleted_before: float | None = None) -> None:
             raise ConflictError(f"Unpin the run's pinned checkpoints first: {', '.join(pinned)}.")
         if job is not None:
             jobs.discard(tx, job)
+        inferences.delete_all(tx, run.id)
         tx.update(runs, run.id, purging=True, deleted_at=tx.now)
     _delete_rows(db, run)
 

@@ -4,21 +4,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-import sqlalchemy as sa
-
 from towerwatch.wire.base import Page
-from towerwatch.wire.runs import Attempt, Parent, Run, RunBrief
+from towerwatch.wire.runs import Parent, Run, RunBrief
 from towerwatch_server.checkpoints import service as checkpoints
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.db.paging import PageRequest, fetch_page
 from towerwatch_server.db.schema import moment
 from towerwatch_server.errors import did_you_mean
+from towerwatch_server.evaluations import examples as scored
 from towerwatch_server.files import service as files
 from towerwatch_server.insights import weight_stats
 from towerwatch_server.logs import service as logs
 from towerwatch_server.metrics import history, summaries
+from towerwatch_server.predictions import items as predicted
 from towerwatch_server.queue.snapshot import current_plan
-from towerwatch_server.queue.tables import attempts, jobs
+from towerwatch_server.queue.views import list_attempts
 from towerwatch_server.runs import labels
 from towerwatch_server.runs.search import Search, matching, ordering, syntax_of
 from towerwatch_server.runs.search_syntax import SearchSyntaxError, parse_keys
@@ -59,13 +59,13 @@ def view(tx: Tx, run: Row) -> Run:
     if run.parent_uid is not None:
         step = run.parent_position["step"]
         parent = Parent(run=run.parent_uid, checkpoint=run.parent_checkpoint, step=step)
-    stores = (checkpoints, history, weight_stats, files)
+    stores = (checkpoints, history, weight_stats, files, predicted, scored)
     return Run(
         **_briefs(tx, [run], Fields())[0],
         notes=run.notes,
         parent=parent,
         spec=run.spec,
-        attempts=_attempts(tx, run.id),
+        attempts=list_attempts(tx, run_id=run.id, kind="train"),
         size_bytes=logs.size(tx, run.id) + sum(store.stored_bytes(tx, run.id) for store in stores),
         last_event_id=run.revision,
     )
@@ -100,24 +100,4 @@ def _briefs(tx: Tx, rows: Sequence[Row], fields: Fields) -> list[dict[str, Any]]
 def _waits(tx: Tx) -> dict[str | None, str]:
     """Worked out when asked, so that a reason is never stale."""
     plan = current_plan(tx)
-    return {job.run: plan.reasons[job.id] for job in plan.order}
-
-
-def _attempts(tx: Tx, run_id: int) -> list[Attempt]:
-    query = sa.select(attempts).join(jobs).where(jobs.c.run_id == run_id, jobs.c.kind == "train")
-    return [
-        Attempt(
-            number=row.number,
-            worker=row.worker_name,
-            gpus=row.gpus,
-            start_step=row.start_step,
-            started_at=moment(row.started_at),
-            ended_at=moment(row.ended_at),
-            outcome=row.outcome,
-            reason=row.reason,
-            environment=row.environment,
-            exact=None if row.environment is None else not row.inexact_reasons,
-            inexact_reasons=row.inexact_reasons or [],
-        )
-        for row in tx.all(query.order_by(attempts.c.number))
-    ]
+    return {job.run: plan.reasons[job.id] for job in plan.order if job.kind == "train"}

@@ -19,7 +19,7 @@ _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "bi
 async def create_upload(
     backend: BackendDep, idempotency: IdempotencyDep, request: Request, filename: Name = "upload"
 ) -> Upload:
-    """Store the request's body, for a data set to import or a run to start from."""
+    """Store the request's body, to import, to start a run from, or to predict on."""
     if request.headers.get("content-type", "").startswith("multipart/"):
         message = "send the file itself and not a form, as with `curl --data-binary @FILE`"
         raise InvalidError.field("body", message)

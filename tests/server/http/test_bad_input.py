@@ -35,9 +35,21 @@ def run(submit, worker):
     return path
 
 
-def test_odd_text_in_each_parameter_of_each_route(api, run):
-    sound = {"id": run.split("/")[-1], "name": "shapes", "checkpoint": "best", "index": "0"}
+@pytest.fixture
+def results(api, run, worker):
+    """The ids of a finished prediction and evaluation, by the start of their routes."""
+    upload = checked(api.post("/uploads", content=b"zip"))["id"]
+    prediction = api.write(f"{run}/checkpoints/best/predictions", {"upload": upload})
+    worker.claim().predict("a.png").end()
+    evaluation = api.write(f"{run}/checkpoints/best/evaluations", {})
+    worker.claim().evaluate().end()
+    return {"predictions": prediction["id"], "evaluations": evaluation["id"]}
+
+
+def test_odd_text_in_each_parameter_of_each_route(api, run, results):
+    sound = {"name": "shapes", "checkpoint": "best", "index": "0"}
     for template, methods in api.read("/openapi.json")["paths"].items():
+        sound["id"] = results.get(template.split("/")[3], run.split("/")[-1])
         parameters = methods.get("get", {}).get("parameters", [])
         query = {
             p["name"]: "train/loss" for p in parameters if p["in"] == "query" and p["required"]
@@ -87,6 +99,8 @@ def test_odd_values_in_each_field_of_each_body(api, run, track):
         ("POST", "/runs", {"name": "a", "params": {"a": 1}, "tags": {"a": "b"}, "notes": ""}),
         ("POST", "/runs", {"spec": {"dataset": "shapes", "epochs": 1}, "priority": 0}),
         ("POST", f"{run}/fork", {"checkpoint": "best", "spec": {"schedule": {"name": "poly"}}}),
+        ("POST", f"{run}/checkpoints/best/predictions", {"upload": upload, "top": 1}),
+        ("POST", f"{run}/checkpoints/best/evaluations", {"dataset": "shapes", "submitter": "a"}),
         ("PATCH", tracked, {"tags": {}, "group": "g"}),
         ("POST", f"{tracked}/metrics", {"batch_id": None, "series": [points]}),
         ("POST", f"{tracked}/finish", {"reason": ""}),

@@ -39,7 +39,7 @@ export function QueuePage() {
                 </thead>
                 <tbody>
                   {queue.map((job, place) => (
-                    <tr key={job.run ?? place}>
+                    <tr key={job.id ?? job.run ?? place}>
                       <th scope="row">
                         <JobName job={job} />
                       </th>
@@ -83,11 +83,21 @@ export function QueuePage() {
   );
 }
 
-function JobName({ job }: { job: { run: string | null; name: string } }) {
-  if (!job.run) return <span className="clip">Import of {job.name}</span>;
+type Job = Pick<Worker["jobs"][number], "kind" | "run" | "name">;
+
+const LEAD_IN: Record<Job["kind"], string> = {
+  import: "Import of ",
+  train: "",
+  predict: "Prediction with ",
+  evaluate: "Evaluation of ",
+};
+
+function JobName({ job }: { job: Job }) {
+  const title = LEAD_IN[job.kind] + job.name;
+  if (!job.run) return <span className="clip">{title}</span>;
   return (
-    <a className="clip name" href={`#/runs/${job.run}`} title={job.name}>
-      {job.name}
+    <a className="clip name" href={`#/runs/${job.run}`} title={title}>
+      {title}
     </a>
   );
 }
@@ -124,6 +134,12 @@ function WorkerCard({ worker }: { worker: Worker }) {
           <dt>CPU · {plural(worker.cpu_slots, "training slot")}</dt>
           <dd>{onCpu.length ? onCpu.map((job, n) => <JobName key={n} job={job} />) : "free"}</dd>
         </div>
+        {worker.models.length > 0 && (
+          <div>
+            <dt>Plug-in models</dt>
+            <dd>{worker.models.join(", ")}</dd>
+          </div>
+        )}
       </dl>
     </section>
   );

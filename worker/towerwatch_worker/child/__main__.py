@@ -71,10 +71,14 @@ def _run(job: JobOrder, context: JobContext) -> None:
         from towerwatch_worker.importers.job import run_import
 
         run_import(job, context)
-    else:
+    elif job.kind == "train":
         from towerwatch_worker.training.job import run_training
 
         run_training(job, context)
+    else:
+        from towerwatch_worker.inference.job import run_inference
+
+        run_inference(job, context)
 
 
 def _describe(error: BaseException) -> str:

@@ -32,6 +32,13 @@ _OTHER_FILES = {
 _DAMAGE = (EOFError, UnicodeError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 
 
+def is_archive(file: IO[bytes]) -> bool:
+    """Whether it starts like something that `read_archive` reads."""
+    head = _head(file, HEAD_BYTES)
+    packed = head.startswith((*_ZIP, *_DECOMPRESSORS)) or is_tar_header(head[: tarfile.BLOCKSIZE])
+    return packed or records_opener(head) is not None
+
+
 def read_archive(
     file: IO[bytes], filename: str, advance: Callable[[float], None]
 ) -> Iterator[Member]:

@@ -36,7 +36,7 @@ class Machine:
 
     def share_of(self, assignment: Assignment) -> Devices:
         gpus, fraction = self.gpus_of(assignment), self._settings.gpu_memory_fraction
-        if assignment.job.kind == "import":
+        if assignment.job.kind in ("import", "predict"):
             return Devices(threads=usable_cores())
         if not gpus:
             return Devices(threads=max(1, usable_cores() // max(1, self._settings.cpu_slots)))

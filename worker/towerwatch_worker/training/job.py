@@ -19,14 +19,14 @@ def run_training(job: TrainJob, context: JobContext) -> None:
     settings = choose_settings(job, context.devices)
     os.environ["TF_ENABLE_ONEDNN_OPTS"] = str(int(settings.onednn))
     held_back = context.scratch / "start-up.log"
-    with _quiet_unless_it_fails(held_back):
+    with quiet_unless_it_fails(held_back):
         import tensorflow as tf
 
         from towerwatch_worker.training.assembly import assemble
         from towerwatch_worker.training.towers import Towers
 
     try:
-        with _quiet_unless_it_fails(held_back):
+        with quiet_unless_it_fails(held_back):
             towers = Towers(job.spec, context.devices, settings)
         assemble(job, context, towers).run()
     except tf.errors.OpError as error:
@@ -38,7 +38,7 @@ def run_training(job: TrainJob, context: JobContext) -> None:
 
 
 @contextmanager
-def _quiet_unless_it_fails(file: Path) -> Iterator[None]:
+def quiet_unless_it_fails(file: Path) -> Iterator[None]:
     """TensorFlow's C++ writes notices as it starts, whatever its log level."""
     original = os.dup(_STANDARD_ERROR)
     with file.open("wb") as held:

@@ -1,0 +1,1 @@
+"""A checkpoint's scores on a split of any data set."""

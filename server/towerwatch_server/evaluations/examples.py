@@ -1,0 +1,71 @@
+"""List what an evaluation made of each example, from its file of columns."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+from towerwatch.formats.scored_examples import ScoredExamples
+from towerwatch.wire.base import Page
+from towerwatch.wire.evaluations import ScoredExample
+from towerwatch_server.backend import Backend
+from towerwatch_server.blobs.service import read_whole
+from towerwatch_server.blobs.tables import blobs
+from towerwatch_server.datasets.examples import class_number
+from towerwatch_server.db.database import Tx
+from towerwatch_server.db.paging import PageRequest, slice_page
+from towerwatch_server.evaluations import service
+from towerwatch_server.evaluations.tables import evaluations
+from towerwatch_server.inferences import service as inferences
+from towerwatch_server.inferences.tables import inferences as inference_table
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str | None
+    prediction: str | None
+    sort: Literal["loss"] | None
+
+
+def list_examples(
+    backend: Backend, ref: str, choice: Choice, page: PageRequest
+) -> Page[ScoredExample]:
+    with backend.db.read() as tx:
+        evaluation = inferences.require_success(service.find(tx, ref))
+        classes = inferences.classes(tx, evaluation)
+        blob = tx.get(blobs, evaluation.examples_blob_id)
+    scored = ScoredExamples.decode(read_whole(backend, blob))
+    rows = _chosen_rows(scored, classes, choice)
+    window, cursor = slice_page(len(rows), page)
+    items = [
+        ScoredExample(
+            index=int(scored.indices[row]),
+            source=scored.source(row),
+            label=classes[scored.labels[row]],
+            prediction=classes[scored.predictions[row]],
+            probability=float(scored.probabilities[row]),
+            loss=float(scored.losses[row]),
+        )
+        for row in rows[window].tolist()
+    ]
+    return Page(items=items, next=cursor)
+
+
+def stored_bytes(tx: Tx, run_id: int) -> int:
+    used = sa.select(evaluations.c.examples_blob_id).join(inference_table).filter_by(run_id=run_id)
+    return tx.total(blobs.c.size, blobs.c.id.in_(used))
+
+
+def _chosen_rows(scored: ScoredExamples, classes: list[str], choice: Choice) -> NDArray[np.intp]:
+    wanted = np.ones(len(scored.indices), bool)
+    if choice.label is not None:
+        wanted &= scored.labels == class_number(classes, choice.label, "label")
+    if choice.prediction is not None:
+        wanted &= scored.predictions == class_number(classes, choice.prediction, "prediction")
+    rows = np.flatnonzero(wanted)
+    if choice.sort is None:
+        return rows
+    losses = scored.losses[rows]
+    return rows[np.lexsort((-losses, ~np.isnan(losses)))]  # A NaN is the worst of all.

@@ -1,0 +1,83 @@
+"""The routes of evaluations."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+
+from towerwatch.wire.base import Page, Text
+from towerwatch.wire.checkpoints import Confusion
+from towerwatch.wire.evaluations import Evaluation, NewEvaluation, ScoredExample
+from towerwatch_server.evaluations import examples, service
+from towerwatch_server.http.dependencies import (
+    BackendDep,
+    CheckpointRef,
+    IdempotencyDep,
+    InferenceRef,
+    PageDep,
+    RunRef,
+)
+from towerwatch_server.inferences import control
+from towerwatch_server.runs.lookup import find_run
+
+router = APIRouter(tags=["evaluations"])
+
+
+@router.post("/runs/{id}/checkpoints/{checkpoint}/evaluations", status_code=202)
+def create_evaluation(
+    backend: BackendDep,
+    idempotency: IdempotencyDep,
+    ref: RunRef,
+    checkpoint: CheckpointRef,
+    new: NewEvaluation,
+) -> Evaluation:
+    """Score the checkpoint on a split. Classes are matched by name."""
+    with backend.db.write() as tx:
+        uid = idempotency.once(tx, repr(new), lambda: service.create(tx, ref, checkpoint, new))
+    return get_evaluation(backend, uid)
+
+
+@router.get("/runs/{id}/evaluations")
+def list_evaluations(backend: BackendDep, ref: RunRef, page: PageDep) -> Page[Evaluation]:
+    """Newest first."""
+    with backend.db.read() as tx:
+        return service.of_run(tx, find_run(tx, ref).id, page)
+
+
+@router.get("/evaluations/{id}")
+def get_evaluation(backend: BackendDep, ref: InferenceRef) -> Evaluation:
+    with backend.db.read() as tx:
+        return service.view(tx, ref)
+
+
+@router.post("/evaluations/{id}/cancel")
+def cancel_evaluation(backend: BackendDep, ref: InferenceRef) -> Evaluation:
+    with backend.db.write() as tx:
+        control.cancel(tx, service.find(tx, ref))
+    return get_evaluation(backend, ref)
+
+
+@router.delete("/evaluations/{id}", status_code=204)
+def delete_evaluation(backend: BackendDep, ref: InferenceRef) -> None:
+    """For good, even while it runs. Its checkpoint may then be pruned."""
+    with backend.db.write() as tx:
+        control.delete(tx, service.find(tx, ref))
+
+
+@router.get("/evaluations/{id}/confusion")
+def get_evaluation_confusion(backend: BackendDep, ref: InferenceRef) -> Confusion:
+    """Over the model's classes, in its order."""
+    with backend.db.read() as tx:
+        return service.confusion(tx, ref)
+
+
+@router.get("/evaluations/{id}/examples")
+def list_evaluation_examples(
+    backend: BackendDep,
+    ref: InferenceRef,
+    page: PageDep,
+    label: Text | None = None,
+    prediction: Text | None = None,
+    sort: Annotated[Literal["loss"] | None, Query(description="Worst first.")] = None,
+) -> Page[ScoredExample]:
+    """In the data set's order, unless sorted."""
+    return examples.list_examples(backend, ref, examples.Choice(label, prediction, sort), page)

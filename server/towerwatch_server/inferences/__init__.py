@@ -1,0 +1,1 @@
+"""What predictions and evaluations share: a job that uses a checkpoint, and its states."""

@@ -1,0 +1,37 @@
+"""A confusion matrix as it is stored, and as people see it."""
+
+import zlib
+
+import numpy as np
+
+from towerwatch.wire.checkpoints import ClassScores, Confusion
+from towerwatch_server.errors import InvalidError
+
+
+def packed(matrix: list[list[int]], classes: int) -> bytes:
+    """Little-endian int64, row by row, deflated."""
+    if list(map(len, matrix)) != [classes] * classes:
+        raise InvalidError.field("entries", f"the confusion matrix is not {classes} by {classes}")
+    return zlib.compress(np.array(matrix, "<i8").tobytes(), level=1)
+
+
+def view(data: bytes, classes: list[str], epoch: int, step: int) -> Confusion:
+    matrix = np.frombuffer(zlib.decompress(data), "<i8").reshape(len(classes), -1)
+    counts = zip(matrix.diagonal(), matrix.sum(axis=0), matrix.sum(axis=1), strict=True)
+    return Confusion(
+        epoch=epoch,
+        step=step,
+        classes=classes,
+        matrix=matrix.tolist(),
+        per_class=[_scores(name, *map(int, n)) for name, n in zip(classes, counts, strict=True)],
+    )
+
+
+def _scores(name: str, correct: int, predicted: int, actual: int) -> ClassScores:
+    return ClassScores(
+        name=name,
+        precision=correct / max(predicted, 1),
+        recall=correct / max(actual, 1),
+        f1=2 * correct / max(predicted + actual, 1),
+        support=actual,
+    )

@@ -1,0 +1,1 @@
+"""What a checkpoint's model makes of uploaded files."""

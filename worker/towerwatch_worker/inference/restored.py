@@ -1,0 +1,60 @@
+"""A checkpoint's model, built again from its spec, and the way to feed it that validation has."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+from PIL import Image
+
+from towerwatch.spec.parts import VIEWS, Tta
+from towerwatch.wire.protocol import TrainedModel
+from towerwatch_worker.child.context import JobContext, JobError
+from towerwatch_worker.models.heads import EMBEDDING_LAYER
+from towerwatch_worker.models.twin import Twin
+from towerwatch_worker.pictures import fit_within
+from towerwatch_worker.tasks.preprocessing import views
+from towerwatch_worker.weights.safetensors_files import open_safetensors
+from towerwatch_worker.weights.stored import WeightsError
+
+
+class Restored:
+    def __init__(self, trained: TrainedModel, tta: Tta, context: JobContext) -> None:
+        spec = trained.spec
+        shape = (*spec.input.size, spec.input.channels)
+        twin = Twin(spec.model, shape, len(trained.classes))
+        try:
+            with open_safetensors(context.blob(trained.state)) as state:
+                twin.load({path: stored.read() for path, stored in state.tensors.items()})
+        except WeightsError as error:
+            raise JobError(f"The checkpoint cannot be read. {error}") from error
+        self._trained = trained
+        self._tta = tta
+        self.model = twin.model
+        """Returns logits."""
+        self.signature = tf.TensorSpec([None, VIEWS[tta], *shape], tf.uint8)
+        views_on_a_tower = spec.validation.batch_size * VIEWS[spec.validation.tta] // spec.towers
+        self.batch_size = max(1, views_on_a_tower // VIEWS[tta])
+        """It takes no more memory than the run's validation did."""
+
+    def views(self, picture: Image.Image) -> NDArray[np.uint8]:
+        """Shards store a picture without loss, so shrinking it is all that an import adds."""
+        spec, stored = self._trained.spec, fit_within(picture, self._trained.max_side)
+        return views(stored, spec.input, spec.validation.crop, self._tta)
+
+    def with_embedding(self) -> keras.Model:
+        """A model that returns the logits and the embedding, from one pass."""
+        embeddings = []
+
+        # The layer's own `output` belongs to the first model that called it, which may be another.
+        def call(layer: keras.Layer, *args: Any, **kwargs: Any) -> Any:
+            output = layer(*args, **kwargs)
+            if layer.name == EMBEDDING_LAYER:
+                embeddings.append(output)
+            return output
+
+        traced = keras.models.clone_model(
+            self.model, clone_function=lambda layer: layer, call_function=call
+        )
+        return keras.Model(traced.inputs[0], [traced.outputs[0], embeddings[0]])

@@ -1,0 +1,45 @@
+"""The files of an upload that become items: itself, or what it holds if it is an archive."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from PIL import Image
+
+from towerwatch_worker.importers.archives import is_archive, read_archive
+from towerwatch_worker.importers.contents import members_in
+from towerwatch_worker.importers.members import Link, Member, Rejection, format_name
+from towerwatch_worker.importers.record_members import WHOLE
+from towerwatch_worker.pictures import PictureError, read_picture
+
+
+def uploaded_members(
+    path: Path, filename: str, advance: Callable[[float], None]
+) -> Iterator[Member]:
+    """The same ones in the same order on every call, which lets an attempt go on from another."""
+    with path.open("rb") as file:
+        if is_archive(file):
+            members = read_archive(file, filename, advance)
+        else:
+            members = members_in((filename,), file, path.stat().st_size, lambda: None)
+        yield from (member for member in members if member.content is not WHOLE)
+
+
+def source_of(member: Member) -> str:
+    name = format_name(member.name)
+    if member.tag is None:
+        return name
+    return member.tag.source or f"{name}#{member.tag.number}"
+
+
+def picture_of(member: Member) -> Image.Image | str:
+    """Or why there is none."""
+    match member.content:
+        case Rejection(message=message):
+            return message
+        case Link(target=target):  # To follow one, every file that has passed must be remembered.
+            return f"It is a link to {format_name(target)}. Pack the file itself instead."
+        case data:
+            try:
+                return read_picture(data)
+            except PictureError as error:
+                return str(error)
