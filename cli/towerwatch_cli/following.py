@@ -2,11 +2,15 @@
 
 import codecs
 import sys
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 
 from towerwatch.api import Api, route
 from towerwatch.connection import RefusedError, TowerwatchError, UnreachableError
 from towerwatch.event_stream import follow
+from towerwatch.wire.checkpoints import Checkpoint
 from towerwatch.wire.events import (
     CheckpointEvent,
     Event,
@@ -19,6 +23,8 @@ from towerwatch.wire.events import (
 from towerwatch.wire.runs import Run
 from towerwatch_cli.output import plain, remark
 from towerwatch_cli.progress import work_bar
+
+_RETRY_SECONDS = 0.5
 
 
 def follow_progress(api: Api, run: Run) -> Run:
@@ -56,6 +62,28 @@ def demand_success(run: Run) -> None:
     best = run.best
     score = f" Its best {best.metric} is {best.value:.4g}, at epoch {best.epoch}." if best else ""
     remark(f"The run succeeded.{score} Get the model with: towerwatch download {run.id[:8]}")
+
+
+def follow_checkpoints(api: Api, run: Run) -> Iterator[Checkpoint]:
+    """Those that are kept, and then each new one until the run ends."""
+    seen: set[str] = set()
+    # Any checkpoint that the first listing misses has its event after the run's `last_event_id`.
+    for event in chain([ReloadEvent(run=run.id)], _events(api, run)):
+        announced = event if isinstance(event, CheckpointEvent) and event.id not in seen else None
+        if announced or isinstance(event, ReloadEvent):
+            kept = _kept_checkpoints(api, run)
+            yield from (checkpoint for checkpoint in kept if checkpoint.id not in seen)
+            seen.update(checkpoint.id for checkpoint in kept)
+        if announced and announced.id not in seen:
+            remark(f"The checkpoint of step {announced.step} has already been pruned.")
+
+
+def _kept_checkpoints(api: Api, run: Run) -> list[Checkpoint]:
+    """Waits out a restart of the server, as the stream of events does."""
+    while True:
+        with suppress(UnreachableError):
+            return api.items(route("runs", run.id, "checkpoints"), Checkpoint)
+        time.sleep(_RETRY_SECONDS)
 
 
 def print_log(api: Api, run: Run, *, follow_to_end: bool) -> None:

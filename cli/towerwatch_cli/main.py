@@ -11,7 +11,9 @@ from towerwatch_cli.commands import (
     checkpoints,
     control,
     datasets,
+    evaluating,
     inspecting,
+    predicting,
     serving,
     submitting,
     translating,
@@ -26,7 +28,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for commands in (serving, submitting, viewing, control, checkpoints, inspecting):
+for commands in (
+    serving,
+    submitting,
+    viewing,
+    control,
+    checkpoints,
+    predicting,
+    evaluating,
+    inspecting,
+):
     app.add_typer(commands.app)
 app.add_typer(datasets.app, name="dataset")
 app.add_typer(translating.app, name="translate")

@@ -33,3 +33,5 @@ Priority = Annotated[int | None, option("--priority", "Higher goes first, and ma
 Submitter = Annotated[
     str | None, option("--submitter", "Whose share of the GPUs it uses. Default: your login name.")
 ]
+CheckpointChoice = Annotated[str, option("--checkpoint", "An id, best or latest.")]
+Overwrite = Annotated[bool, option("--overwrite", "Replace files that exist.")]

@@ -39,7 +39,7 @@ def print_json(value: BaseModel | Sequence[BaseModel]) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> None:
     """A line for each row, never cut or wrapped, so that `grep` and `awk` work on it."""
-    lines = [[_cell(value) for value in row] for row in rows]
+    lines = [[cell(value) for value in row] for row in rows]
     if not lines:
         remark(empty)
         return
@@ -47,7 +47,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: 
 
 
 def print_fields(fields: Iterable[tuple[str, object]]) -> None:
-    _print_columns([[_cell(name), _cell(value)] for name, value in fields if value is not None])
+    _print_columns([[cell(name), cell(value)] for name, value in fields if value is not None])
 
 
 def file_size(size: float) -> str:
@@ -65,7 +65,7 @@ def _print_columns(lines: list[list[str]]) -> None:
         print("  ".join(padded).rstrip())
 
 
-def _cell(value: object) -> str:
+def cell(value: object) -> str:
     match value:
         case None:
             return "-"

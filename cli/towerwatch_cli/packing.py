@@ -2,7 +2,7 @@
 
 import os
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +34,17 @@ def parcel_of(path: Path) -> Parcel:
     if not files:
         raise TowerwatchError(f"{path} holds no files.")
     return parcel_of_files(name, path, files)
+
+
+def parcel_of_several(paths: Sequence[Path]) -> Parcel:
+    """Files and folders, named from the folder that holds them all."""
+    if len(paths) == 1:
+        return parcel_of(paths[0])
+    # Not `resolve`, which would put a link's target in place of the name that was given.
+    whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
+    root = Path(os.path.commonpath([path.parent for path in whole]))
+    files = [f for p in whole for f in (_files_under(p, frozenset()) if p.is_dir() else [p])]
+    return parcel_of_files("files", root, list(dict.fromkeys(files)))
 
 
 def parcel_of_files(name: str, root: Path, files: list[Path]) -> Parcel:

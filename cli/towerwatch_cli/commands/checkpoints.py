@@ -8,9 +8,11 @@ import typer
 from towerwatch.api import Api, route
 from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
 from towerwatch.wire.checkpoints import Checkpoint
-from towerwatch_cli.options import Json, RunId, Server, option
-from towerwatch_cli.output import file_size, print_json, print_table, say
-from towerwatch_cli.progress import transfer_bar
+from towerwatch.wire.runs import Run
+from towerwatch_cli import downloading
+from towerwatch_cli.following import follow_checkpoints
+from towerwatch_cli.options import Json, Overwrite, RunId, Server, option
+from towerwatch_cli.output import cell, file_size, print_json, print_table, say
 
 app = typer.Typer()
 
@@ -19,53 +21,60 @@ CheckpointId = Annotated[
 ]
 
 
+_HEADER = ("ID", "KIND", "EPOCH", "STEP", "SCORE", "SIZE", "")
+_FOLLOWED_ROW = "{:8}  {:6}  {:5}  {:8}  {:9}  {:8}  {}"
+"""Rows that are still to come cannot be measured."""
+
+
 @app.command()
-def checkpoints(run: RunId, server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+def checkpoints(
+    run: RunId,
+    follow: Annotated[
+        bool, option("--follow", "Print each new one too, until the run ends.", "-f")
+    ] = False,
+    server: Server = DEFAULT_SERVER,
+    json: Json = False,
+) -> None:
     """List a run's kept checkpoints."""
-    kept = Api(server).items(route("runs", run, "checkpoints"), Checkpoint)
+    api = Api(server)
+    if follow:
+        return _follow(api, api.get(route("runs", run), Run), json=json)
+    kept = api.items(route("runs", run, "checkpoints"), Checkpoint)
     if json:
         return print_json(kept)
-    rows = (
-        (
-            *(one.id[:8], one.kind, one.epoch, one.step, one.value, file_size(one.size)),
-            " ".join(["best"] * one.best + ["pinned"] * one.pinned),
-        )
-        for one in kept
-    )
-    header = ("ID", "KIND", "EPOCH", "STEP", "SCORE", "SIZE", "")
-    return print_table(header, rows, "This run has no checkpoint yet.")
+    return print_table(_HEADER, map(_row, kept), "This run has no checkpoint yet.")
 
 
 @app.command()
 def download(
     run: RunId,
-    checkpoint: Annotated[str, option("--checkpoint", "An id, best or latest.")] = "best",
+    checkpoint: Annotated[
+        str | None, option("--checkpoint", "An id, best or latest. Default: best.")
+    ] = None,
+    every: Annotated[
+        bool, option("--all", f"Save every kept model, and the index {downloading.INDEX}.")
+    ] = False,
     output: Annotated[
         Path, option("--output", "A folder, or a name that ends in .keras.", "-o")
     ] = Path(),
-    overwrite: Annotated[bool, option("--overwrite", "Replace files that exist.")] = False,
+    overwrite: Overwrite = False,
     server: Server = DEFAULT_SERVER,
 ) -> None:
     """Save the best model, and the card that says how to feed it."""
-    api = Api(server)
-    chosen = _with_model(api, run, checkpoint)
-    named = output.suffix == ".keras"
+    api, named = Api(server), output.suffix == ".keras"
+    if every:
+        if checkpoint or named:
+            raise TowerwatchError("--all takes no --checkpoint, and a folder as its --output.")
+        count = downloading.save_all(api, run, output, overwrite=overwrite)
+        return say(
+            f"Saved {count} model{'s' * (count != 1)}, listed in {output / downloading.INDEX}."
+        )
+    chosen = downloading.with_model(api, run, checkpoint or "best")
     model = output if named else output / "model.keras"
-    card = output.with_suffix(".card.json") if named else output / "card.json"
-    for file in (model, card):
-        if file.exists() and not overwrite:
-            raise TowerwatchError(f"{file} exists. Choose another --output, or pass --overwrite.")
-    model.parent.mkdir(parents=True, exist_ok=True)
-
-    # By id: `best` may move on between the two files.
-    with api.stream(route("runs", run, "checkpoints", chosen.id, "card.json")) as response:
-        description = response.read()
-    with transfer_bar() as bar:
-        task = bar.add_task("downloading", total=chosen.size)
-        path = route("runs", run, "checkpoints", chosen.id, "model.keras")
-        api.download(path, model, chosen.sha256, lambda done: bar.update(task, completed=done))
-    card.write_bytes(description)
-    say(f"Saved {model} and {card}, from epoch {chosen.epoch}.")
+    card = downloading.card_beside(output) if named else output / "card.json"
+    downloading.require_room([model, card], overwrite=overwrite)
+    downloading.save(api, run, chosen, model, card)
+    return say(f"Saved {model} and {card}, from epoch {chosen.epoch}.")
 
 
 @app.command()
@@ -86,10 +95,14 @@ def _set_pinned(server: str, run: str, checkpoint: str, *, pinned: bool) -> None
     say(f"{'Pinned' if pinned else 'Unpinned'} {changed.id[:8]}, of step {changed.step}.")
 
 
-def _with_model(api: Api, run: str, checkpoint: str) -> Checkpoint:
-    if checkpoint != "latest":
-        return api.get(route("runs", run, "checkpoints", checkpoint), Checkpoint)
-    kept = api.items(route("runs", run, "checkpoints"), Checkpoint)
-    if not (scored := [one for one in kept if one.kind == "scored"]):
-        raise TowerwatchError("This run has no model yet: the first comes at an epoch's end.")
-    return scored[-1]
+def _follow(api: Api, run: Run, *, json: bool) -> None:
+    if not json:
+        say(_FOLLOWED_ROW.format(*_HEADER).rstrip())
+    for one in follow_checkpoints(api, run):
+        line = one.model_dump_json() if json else _FOLLOWED_ROW.format(*map(cell, _row(one)))
+        say(line.rstrip())
+
+
+def _row(one: Checkpoint) -> tuple[object, ...]:
+    marks = " ".join(["best"] * one.best + ["pinned"] * one.pinned)
+    return one.id[:8], one.kind, one.epoch, one.step, one.value, file_size(one.size), marks

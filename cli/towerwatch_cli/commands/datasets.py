@@ -1,7 +1,6 @@
 """`towerwatch dataset`: add, list, show and remove."""
 
 import shlex
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -9,13 +8,13 @@ import typer
 from pydantic import ValidationError
 
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER, TowerwatchError, UnreachableError
+from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
 from towerwatch.wire.datasets import Dataset, ImportOptions, Layout, NewDataset
 from towerwatch_cli.dataset_report import address, print_report
 from towerwatch_cli.options import Json, Server, option
 from towerwatch_cli.output import file_size, print_json, print_table, remark, say
 from towerwatch_cli.packing import parcel_of, with_progress
-from towerwatch_cli.progress import work_bar
+from towerwatch_cli.waiting import Unfinished, await_end
 
 app = typer.Typer(help="Import and look at data sets.", no_args_is_help=True)
 
@@ -139,21 +138,11 @@ def remove(
 
 
 def await_import(api: Api, dataset: Dataset) -> Dataset:
-    told = None
-    with work_bar() as bar:
-        task = bar.add_task("importing", total=1, detail="")
-        started = time.monotonic()
-        while dataset.state == "importing":
-            time.sleep(0.2)
-            try:
-                dataset = api.get(route("datasets", address(dataset)), Dataset)
-                delay = dataset.waiting_for and f"The import is waiting: {dataset.waiting_for}"
-            except UnreachableError:
-                delay = "Waiting for the server to come back."
-            bar.update(task, completed=dataset.progress)
-            if delay and delay != told and time.monotonic() > started + 3:
-                remark(told := delay)
-    return dataset
+    def status(found: Dataset) -> Unfinished | None:
+        delay = found.waiting_for and f"The import is waiting: {found.waiting_for}"
+        return Unfinished(found.progress, delay) if found.state == "importing" else None
+
+    return await_end(api, route("datasets", address(dataset)), dataset, "importing", status)
 
 
 def _print_dataset(api: Api, dataset: Dataset, *, brief: bool, json: bool) -> None:

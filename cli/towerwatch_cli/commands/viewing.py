@@ -5,9 +5,11 @@ from typing import Annotated
 import typer
 
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER
-from towerwatch.wire.queue import Gpu, QueuedJob, Worker
+from towerwatch.connection import DEFAULT_SERVER, RefusedError
+from towerwatch.wire.inferences import NOUNS
+from towerwatch.wire.queue import Gpu, Job, QueuedJob, Worker
 from towerwatch.wire.runs import Attempt, Run, RunBrief
+from towerwatch.wire.warm_start import WarmStart
 from towerwatch_cli.following import print_log
 from towerwatch_cli.options import Json, RunId, Server, option
 from towerwatch_cli.output import print_fields, print_json, print_table
@@ -70,6 +72,7 @@ def show(run: RunId, server: Server = DEFAULT_SERVER, json: Json = False) -> Non
             ("step", _progress(found)),
             ("best", best and f"{best.metric} {best.value:.4g} at epoch {best.epoch}"),
             ("forked from", parent and f"{parent.run[:8]} at step {parent.step}"),
+            ("init", _warm_start(api, found)),
             ("notes", found.notes or None),
             *((f"attempt {attempt.number}", _story(attempt)) for attempt in found.attempts),
             *((name, summary.last) for name, summary in found.summary.items()),
@@ -100,7 +103,7 @@ def workers(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
     for worker in found:
         state = "online" if worker.online else "offline"
         idle = f"no jobs: {worker.unavailable}" if worker.unavailable else "idle"
-        on_cpu = ", ".join(job.name for job in worker.jobs if not job.gpus)
+        on_cpu = ", ".join(_title(job) for job in worker.jobs if not job.gpus)
         rows.append((worker.name, state, f"CPU ({worker.cpu_slots} at once)", on_cpu or idle))
         rows += [
             (worker.name, state, f"GPU {gpu.index} ({gpu.name})", _use_of(gpu, worker) or idle)
@@ -119,7 +122,7 @@ def queue(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
     if json:
         return print_json(jobs)
     rows = (
-        (job.run[:8] if job.run else job.kind, job.name, job.submitter, job.priority, job.reason)
+        (job.run[:8] if job.run else job.kind, _title(job), job.submitter, job.priority, job.reason)
         for job in jobs
     )
     return print_table(("RUN", "NAME", "SUBMITTER", "PRIORITY", "WHY"), rows, "Nothing waits.")
@@ -129,11 +132,28 @@ def _progress(run: RunBrief) -> str:
     return str(run.step) if run.total_steps is None else f"{run.step}/{run.total_steps}"
 
 
+def _warm_start(api: Api, run: Run) -> str | None:
+    if run.spec is None or run.spec.init is None:
+        return None
+    try:
+        start = api.get(route("runs", run.id, "warm-start"), WarmStart)
+    except RefusedError:
+        return "not loaded"
+    counts = f"{len(start.loaded)} loaded, {len(start.fresh)} fresh, {len(start.unused)} unused"
+    return f"{counts}, from {start.origin}"
+
+
+def _title(job: Job) -> str:
+    if job.id is not None and (job.kind == "predict" or job.kind == "evaluate"):
+        return f"{NOUNS[job.kind]} {job.id[:8]} with {job.name}"
+    return job.name
+
+
 def _story(attempt: Attempt) -> str:
     parts = [f"on {attempt.worker} from step {attempt.start_step}: {attempt.outcome or 'running'}."]
     return " ".join([*parts, attempt.reason or "", *attempt.inexact_reasons])
 
 
 def _use_of(gpu: Gpu, worker: Worker) -> str | None:
-    holder = next((job.name for job in worker.jobs if gpu.index in job.gpus), None)
+    holder = next((_title(job) for job in worker.jobs if gpu.index in job.gpus), None)
     return holder or gpu.unavailable

@@ -1,0 +1,139 @@
+"""`towerwatch predict`, and `towerwatch prediction`: list, show and remove."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from towerwatch.api import Api, route
+from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
+from towerwatch.wire.predictions import NewPrediction, Prediction, PredictionItem
+from towerwatch_cli import inferences
+from towerwatch_cli.downloading import require_room, with_model
+from towerwatch_cli.inferences import Id, Views
+from towerwatch_cli.options import (
+    CheckpointChoice,
+    Json,
+    Overwrite,
+    RunId,
+    Server,
+    login_name,
+    option,
+)
+from towerwatch_cli.output import print_json, print_table, remark
+from towerwatch_cli.packing import parcel_of_several, with_progress
+from towerwatch_cli.progress import transfer_bar
+
+app = typer.Typer()
+group = typer.Typer(help="List, show and remove predictions.", no_args_is_help=True)
+app.add_typer(group, name="prediction")
+
+Csv = Annotated[Path | None, option("--csv", "Save every item in this file.", metavar="FILE")]
+
+_DEFAULTS = NewPrediction(upload="")
+_MOST_IN_A_TABLE = 1000
+
+
+@app.command()
+def predict(
+    run: RunId,
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Pictures and folders, or one archive.")
+    ],
+    checkpoint: CheckpointChoice = "best",
+    top: Annotated[int, option("--top", "How many classes to give.", min=1)] = _DEFAULTS.top,
+    embedding: Annotated[bool, option("--embedding", "Also give the feature vector.")] = False,
+    tta: Views = None,
+    csv: Csv = None,
+    overwrite: Overwrite = False,
+    server: Server = DEFAULT_SERVER,
+    json: Json = False,
+) -> None:
+    """Classify pictures with a run's model."""
+    # These come before the upload, which may be long.
+    if embedding and not (csv or json):
+        raise TowerwatchError("An embedding does not fit in a table. Add --csv FILE or --json.")
+    require_room([csv] if csv else [], overwrite=overwrite)
+    api = Api(server)
+    with_model(api, run, checkpoint)
+
+    parcel = parcel_of_several(paths)
+    request = {
+        "upload": api.upload(parcel.filename, with_progress(parcel)).id,
+        "top": top,
+        "embedding": embedding,
+        "tta": tta,
+        "submitter": login_name(),
+    }
+    path = route("runs", run, "checkpoints", checkpoint, "predictions")
+    _present(api, api.create(path, Prediction, request), csv, json=json)
+
+
+@group.command("list")
+def list_predictions(run: RunId, server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+    """List a run's predictions, newest first."""
+    found = Api(server).items(route("runs", run, "predictions"), Prediction)
+    if json:
+        return print_json(found)
+    header = ("ID", "FILE", "EPOCH", "STATE", "ITEMS", "ERRORS", "CREATED", "WHY")
+    rows = (
+        (
+            *(one.id[:8], one.filename, one.epoch, one.state, one.item_count, one.error_count),
+            *(one.created_at, one.state_reason or ""),
+        )
+        for one in found
+    )
+    return print_table(header, rows, "This run has no predictions.")
+
+
+@group.command()
+def show(
+    prediction: Id,
+    csv: Csv = None,
+    overwrite: Overwrite = False,
+    server: Server = DEFAULT_SERVER,
+    json: Json = False,
+) -> None:
+    """Wait for a prediction to end, and show its items."""
+    require_room([csv] if csv else [], overwrite=overwrite)
+    api = Api(server)
+    _present(api, api.get(route("predictions", prediction), Prediction), csv, json=json)
+
+
+@group.command()
+def remove(prediction: Id, server: Server = DEFAULT_SERVER) -> None:
+    """Delete a prediction, and cancel it if it has not ended."""
+    inferences.remove(Api(server), "prediction", prediction)
+
+
+def _present(api: Api, prediction: Prediction, csv: Path | None, *, json: bool) -> None:
+    prediction = inferences.await_inference(api, "prediction", prediction)
+    inferences.demand_success("prediction", prediction)
+    items = route("predictions", prediction.id, "items")
+    if csv:
+        with transfer_bar() as bar:
+            task = bar.add_task("downloading", total=None)
+            api.download(f"{items}.csv", csv, None, lambda done: bar.update(task, completed=done))
+    if json:
+        print_json(api.items(items, PredictionItem))
+    elif not csv:
+        rows = map(_row, api.items(items, PredictionItem, _MOST_IN_A_TABLE))
+        print_table(("SOURCE", "PREDICTION", "PROBABILITY", "THEN"), rows, "There are no items.")
+
+    short, count, errors = prediction.id[:8], prediction.item_count, prediction.error_count
+    summary = f"Prediction {short}, by the model of epoch {prediction.epoch}: "
+    summary += f"{count - errors:,} classified" + f", {errors:,} unreadable" * bool(errors) + "."
+    if csv:
+        summary += f" Saved {csv}."
+    elif not json and count > _MOST_IN_A_TABLE:
+        summary += (
+            f" The table is cut short. For all: towerwatch prediction show {short} --csv FILE"
+        )
+    remark(summary)
+
+
+def _row(item: PredictionItem) -> tuple[object, ...]:
+    if item.error is not None:
+        return item.source, None, None, item.error
+    others = ", ".join(f"{one.label} {one.probability:.4f}" for one in item.top[1:])
+    return item.source, item.prediction, f"{item.probability:.4f}", others
