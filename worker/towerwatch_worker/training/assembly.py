@@ -2,6 +2,7 @@
 
 import math
 
+from towerwatch.spec.models import KerasApplication, Plugin, ResolvedModel
 from towerwatch.spec.timeline import Position, first_position, last_step
 from towerwatch.wire.files import AUGMENTED_SAMPLE
 from towerwatch.wire.protocol import TrainJob
@@ -69,6 +70,13 @@ def _save_sample(context: JobContext, task: Task, feed: Feed, start: Position, c
         context.send(FileWritten(name=AUGMENTED_SAMPLE, file=context.attach(file)))
 
 
+def _title(model: ResolvedModel) -> str:
+    match model:
+        case Plugin(plugin=name) | KerasApplication(application=name):
+            return name
+    return model.name
+
+
 def _announce(
     job: TrainJob,
     context: JobContext,
@@ -89,7 +97,7 @@ def _announce(
 
     parameters = sum(math.prod(shape) for shape in started.layers.param_shapes)
     print(
-        f"Training {spec.model.name} ({parameters:,} trainable parameters) on {spec.dataset}: "
+        f"Training {_title(spec.model)} ({parameters:,} trainable parameters) on {spec.dataset}: "
         f"{facts.splits['train']:,} training and {facts.splits['validation']:,} validation "
         f"examples of {len(facts.classes)} classes, in batches of {spec.batch_size}."
     )
