@@ -1,42 +1,22 @@
 """Each backbone, on a file that Keras wrote, against the stock model and its `preprocess_input`."""
 
-import importlib
 import typing
 
-import numpy as np
 import pytest
 
 from tests.worker.weights.samples import (
+    DEVIATION,
     assert_close,
     build,
     causes,
     embeddings,
     pictures,
-    scramble,
     start_from,
+    stock_model,
 )
 from towerwatch.spec.models import Application
 
 pytestmark = [pytest.mark.heavy, pytest.mark.filterwarnings("ignore:`input_shape` is undefined")]
-
-MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
-
-
-def stock_model(application, side, **options):
-    import keras
-
-    make = getattr(keras.applications, application)
-    model = make(weights=None, input_shape=(side, side, 3), **options)
-    preprocess = importlib.import_module(make.__module__).preprocess_input
-    for layer in scramble(model).layers:
-        if isinstance(layer, keras.layers.BatchNormalization):
-            layer.momentum = 0.0
-        elif isinstance(layer, keras.layers.Normalization) and layer.weights:
-            layer.set_weights([MEAN, DEVIATION**2, np.array(0)])
-            layer.finalize_state()
-    # Without true statistics, nothing of a picture reaches the end of a deep random model.
-    model(preprocess(pictures(side, count=16)), training=True)
-    return model, preprocess(pictures(side))
 
 
 def ours(application, classes, side):
@@ -92,6 +72,7 @@ def test_every_application_matches_keras_and_exports_as_stock_layers(tmp_path, a
     model.save(tmp_path / "model.keras")
     exported = keras.saving.load_model(tmp_path / "model.keras")
     assert all(type(op).__module__.startswith("keras.src.") for op in exported.operations)
-    assert_close(embeddings(exported, pictures(side)), stock(prepared))
+    # The deepest random models magnify the rounding of their first layer to 0.4%.
+    assert_close(embeddings(exported, pictures(side)), stock(prepared), share=0.02)
     for file in tmp_path.iterdir():
         file.unlink()

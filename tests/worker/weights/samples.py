@@ -1,5 +1,6 @@
 """Write weights files with the libraries that people write them with."""
 
+import importlib
 import io
 import tarfile
 import zipfile
@@ -12,6 +13,8 @@ from towerwatch.spec.parts import Init
 from towerwatch_worker.weights.files import open_weights
 from towerwatch_worker.weights.plan import Classes
 from towerwatch_worker.weights.warm_start import load
+
+MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 
 def read_all(path):
@@ -110,6 +113,24 @@ def scramble(model):
     return model
 
 
+def stock_model(application, side, **options):
+    """One of Keras's applications with random weights, and `pictures` prepared for it."""
+    import keras
+
+    make = getattr(keras.applications, application)
+    model = make(weights=None, input_shape=(side, side, 3), **options)
+    preprocess = importlib.import_module(make.__module__).preprocess_input
+    for layer in scramble(model).layers:
+        if isinstance(layer, keras.layers.BatchNormalization):
+            layer.momentum = 0.0
+        elif isinstance(layer, keras.layers.Normalization) and layer.weights:
+            layer.set_weights([MEAN, DEVIATION**2, np.array(0)])
+            layer.finalize_state()
+    # Without true statistics, nothing of a picture reaches the end of a deep random model.
+    model(preprocess(pictures(side, count=16)), training=True)
+    return model, preprocess(pictures(side))
+
+
 def pictures(side, channels=3, count=2):
     return np.float32(np.random.default_rng(1).uniform(0, 255, (count, side, side, channels)))
 
@@ -120,9 +141,9 @@ def embeddings(model, pixels):
     return keras.Model(model.input, model.get_layer("head.embedding").output)(pixels).numpy()
 
 
-def assert_close(found, expected):
-    """To a thousandth of how much the two pictures' results differ, so constants cannot pass."""
+def assert_close(found, expected, share=1e-3):
+    """To a share of how much the two pictures' results differ, so constants cannot pass."""
     found, expected = np.asarray(found), np.asarray(expected)
     spread = np.abs(expected[0] - expected[1]).max()
     assert spread > 0
-    np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-3 * spread)
+    np.testing.assert_allclose(found, expected, rtol=1e-5, atol=share * spread)

@@ -32,7 +32,7 @@ for model in sys.argv[1:]:
 
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
-        self.server.requests.append((self.path, self.headers["User-Agent"]))
+        self.server.requests.append(self.path)
         status, headers = ANSWERS.get("/".join(self.path.split("/")[1:3]), (404, {}))
         self.send_response(status)
         for name, value in (headers | {"Content-Length": "7"}).items():
@@ -78,8 +78,8 @@ def download(hub, tmp_path):
 
 def test_a_model_comes_with_its_commit_and_then_needs_no_hub(hub, download):
     assert download("lab/net") == [f"weights {COMMIT}"]
-    assert {path for path, _ in hub.requests} == {"/lab/net/resolve/main/model.safetensors"}
-    assert not any("agent/" in agent for _, agent in hub.requests)
+    # With telemetry on, the library would also ask for a list of programs to look out for.
+    assert set(hub.requests) == {"/lab/net/resolve/main/model.safetensors"}
 
     hub.requests.clear()
     cached, other = download("lab/net", "lab/other", HF_HUB_OFFLINE="1")

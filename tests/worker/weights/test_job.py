@@ -6,6 +6,7 @@ import pytest
 from tests.support.children import Bench
 from tests.support.datasets import noisy_patterns, resumed, store, train_job
 from tests.worker.training.runs import checkpoints, last_checkpoint, succeed, weights
+from tests.worker.weights.samples import assert_close, embeddings, pictures, stock_model
 from towerwatch.wire.protocol import InitFile
 
 pytestmark = pytest.mark.heavy
@@ -48,3 +49,35 @@ def test_a_file_that_cannot_be_used_fails_the_run_by_name(tmp_path):
     outcome = bench.run(job.model_copy(update={"init": init})).outcome
     assert outcome.outcome == "failed"
     assert outcome.reason.startswith("Cannot start from net.pth. This is a pickle")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("application", "options"),
+    [
+        ("EfficientNetB0", {"towers": 2}),
+        ("ResNet50", {"precision": "mixed_float16"}),
+        ("MobileNetV2", {}),
+    ],
+)
+def test_a_frozen_application_is_exported_with_its_file_s_features(tmp_path, application, options):
+    import keras
+
+    stock, prepared = stock_model(application, 32, include_top=False, pooling="avg")
+    stock.save_weights(file := tmp_path / "stock.weights.h5")
+    bench = Bench(tmp_path)
+    job = train_job(
+        store(bench, *noisy_patterns(24, 3), train=16),
+        model={"name": "keras_application", "application": application},
+        input={"size": 32},
+        init={"upload": "id"},
+        trainable_scopes=["head"],
+        epochs=1,
+        **options,
+    )
+    init = InitFile(file=bench.put(file.read_bytes()), origin=file.name, classes=None)
+    child = succeed(bench, job.model_copy(update={"init": init}))
+
+    (tmp_path / "model.keras").symlink_to(bench.path(last_checkpoint(child).scores.model))
+    exported = keras.saving.load_model(tmp_path / "model.keras")
+    assert_close(embeddings(exported, pictures(32)), stock(prepared))
