@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -238,7 +239,7 @@ def test_flips_average_the_logarithms_of_a_picture_and_its_mirror_image(cluster,
     ("data", "cause"),
     [
         (b"<html>", "mine: It is not a picture in a known format"),
-        (zipped(dict.fromkeys(JUNK, b"")), "mine holds no picture"),
+        (zipped(dict.fromkeys(JUNK, b"")), "'mine' holds no files"),
         (zipped({"a.png": b"x" * 99})[:-30], "damaged or cut short"),
     ],
     ids=["text", "junk", "cut"],
@@ -269,3 +270,17 @@ def test_a_killed_prediction_goes_on_and_has_each_item_once(cluster, validation,
     expected = [answers[name.partition("/")[2]]["probability"] for name in names]
     np.testing.assert_allclose([item["probability"] for item in items], expected, atol=1e-5)
     assert cluster.api.get(f"{job}/items.csv").text.count("\n") == len(names) + 1
+
+
+@pytest.mark.slow
+def test_a_plug_in_scored_on_ten_crops_and_two_towers_is_scored_alike(cluster):
+    cluster.start_worker("--models", Path(__file__).parents[2] / "examples/models", name="lab")
+    model = {"name": "plugin", "plugin": "separable", "options": {"width": 4, "blocks": 1}}
+    recipe = {"towers": 2, "loss": {"name": "focal"}, "validation": {"tta": "ten_crop"}}
+    run = cluster.submit(SPEC | recipe | {"model": model})
+    best = cluster.reaches(run, "succeeded")["best"]
+
+    created = cluster.api.write(f"{run}/checkpoints/best/evaluations", {})
+    found = succeeded(cluster, f"/evaluations/{created['id']}")
+    assert (found["tta"], found["attempts"][0]["worker"]) == ("ten_crop", "lab")
+    assert found["metrics"]["loss"] == pytest.approx(best["value"], rel=1e-5)

@@ -49,8 +49,10 @@ def predict(job: PredictJob, context: JobContext) -> None:
         context.send(report)
         count, errors = count + report.count, errors + report.errors
         example = example or f" {segment.sources[0]}: {segment.errors[0]}"
+    if count == 0:
+        raise JobError(f"The archive {job.filename!r} holds no files, hidden ones aside.")
     if errors == count:
-        raise JobError(f"{job.filename} holds no picture that can be read.{example}")
+        raise JobError(f"No picture could be read.{example}")
 
 
 def _input(member: Member, restored: Restored) -> _Input:

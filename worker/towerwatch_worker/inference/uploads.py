@@ -28,7 +28,7 @@ def source_of(member: Member) -> str:
     name = format_name(member.name)
     if member.tag is None:
         return name
-    return member.tag.source or f"{name}#{member.tag.number}"
+    return member.tag.source or f"{name}, record {member.tag.number}"
 
 
 def picture_of(member: Member) -> Image.Image | str:
