@@ -166,3 +166,10 @@ def test_keras_2_s_slashes_match_keras_3_s_underscores_in_any_order(tmp_path):
     layers = {"conv1/b": {"conv1/b/kernel:0": filled(2)}, "conv1/a": {"kernel:0": filled(1)}}
     start_from(write_keras_2(tmp_path / "weights", layers), model, 3)
     assert [model[f"conv1_{name}/kernel"].value.mean() for name in "ab"] == [1, 2]
+
+
+def test_a_backbone_s_own_file_fits_a_plug_in_that_nests_it(tmp_path):
+    shapes = {"base/first/kernel": (1, 1, 4, 4), "hidden/kernel": (4, 4), "out/kernel": (4, 3)}
+    source = write_keras_2(tmp_path / "weights", {"first": {"kernel:0": filled(1)}})
+    report = start_from(source, variables_of(shapes), 3, exclude_scopes=["hidden"])
+    assert causes(report) == {"hidden/kernel": "excluded", "out/kernel": "new_head"}

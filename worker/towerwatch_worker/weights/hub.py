@@ -27,7 +27,7 @@ def download(model: str) -> tuple[Path, str]:
         ) from error
     except (errors.HFValidationError, errors.RepositoryNotFoundError) as error:
         raise JobError(f"The hub has no model {model}, or it is private.") from error
-    except (errors.LocalEntryNotFoundError, httpx2.HTTPError) as error:
+    except (errors.LocalEntryNotFoundError, errors.XetDownloadError, httpx2.HTTPError) as error:
         if constants.is_offline_mode():
             raise JobError(
                 f"{model} is not in this worker's cache, and HF_HUB_OFFLINE forbids a download."

@@ -1,7 +1,7 @@
 """Pair the layers of a Keras file with a model's: by name, and else by order, as Keras does."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -71,8 +71,14 @@ def _unpaired(theirs: _Theirs, pairs: Mapping[str, str]) -> _Theirs:
 
 
 def _by_name(ours: _Ours, theirs: _Theirs) -> dict[str, str]:
-    """The file may have the layers inside another model, and Keras 2's `a/b` is now `a_b`."""
-    spelt = {name.replace("/", "_"): name for name in ours if not _AUTOMATIC.fullmatch(name)}
+    """Either side may have the layers inside another model, and Keras 2's `a/b` is now `a_b`."""
+    innermost = Counter(name.rpartition("/")[2] for name in ours)
+    spelt = {
+        last: name
+        for name in ours
+        if innermost[last := name.rpartition("/")[2]] == 1 and not _AUTOMATIC.fullmatch(last)
+    }
+    spelt |= {name.replace("/", "_"): name for name in ours if not _AUTOMATIC.fullmatch(name)}
     found = defaultdict(list)
     for name in theirs:
         parts = name.split("/")
