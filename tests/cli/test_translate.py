@@ -2,12 +2,18 @@
 
 import json
 import math
+import re
 
 import pytest
+from ruamel.yaml import YAML
 
+from tests.support.datasets import facts_of, resolved
+from towerwatch.connection import TowerwatchError
 from towerwatch.spec.changes import value_at
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.spec.timeline import Position, learning_rate
+from towerwatch_cli.translation.classifier import translate_classifier
+from towerwatch_cli.translation.solver import translate_solver
 
 SOLVER = """\
 # Trained on two GPUs
@@ -40,15 +46,9 @@ def resolve(cli, worker, tmp_path):
     return run
 
 
-@pytest.fixture
-def solver(cli, tmp_path):
-    def run(content, status=0):
-        data = content.encode() if isinstance(content, str) else content
-        (tmp_path / "solver.prototxt").write_bytes(data)
-        result = cli("translate", "solver", "solver.prototxt", status=status)
-        return result.err if status else result.out
-
-    return run
+def solver(content):
+    data = content.encode() if isinstance(content, str) else content
+    return translate_solver(data, "solver.prototxt").as_yaml()
 
 
 def rate(spec, step):
@@ -135,12 +135,14 @@ def test_a_saved_checkpoint_is_loaded_whole_in_place_of_a_pretrained_one(cli):
         ("--learning_policy=step --learning_rate_decay_step=.5", "--learning_rate_decay_step"),
     ],
 )
-def test_a_wrong_flag_is_named(cli, flags, message):
-    assert message in cli("translate", "classifier", *flags.split(), status=1).err
+def test_a_wrong_flag_is_named(flags, message):
+    with pytest.raises(TowerwatchError, match=re.escape(message)):
+        translate_classifier(flags.split()).as_yaml()
 
 
-def test_each_solver_field_reaches_its_field_or_is_named(solver, resolve):
-    text = solver(SOLVER)
+def test_each_solver_field_reaches_its_field_or_is_named(cli, resolve, tmp_path):
+    (tmp_path / "solver.prototxt").write_text(SOLVER)
+    text = cli("translate", "solver", "solver.prototxt").out
     spec = resolve(text)
     assert_has(
         spec,
@@ -171,9 +173,9 @@ def test_each_solver_field_reaches_its_field_or_is_named(solver, resolve):
         ("poly", (1 - 25 / 100) ** 2),
     ],
 )
-def test_each_policy_gives_caffe_s_rate(solver, resolve, policy, factor_at_25):
+def test_each_policy_gives_caffe_s_rate(policy, factor_at_25):
     fields = f"base_lr: 0.1 lr_policy: '{policy}' gamma: 0.9 power: 2 stepsize: 10 max_iter: 100"
-    spec = resolve(solver(fields))
+    spec = resolved(facts_of(), **YAML(typ="safe").load(solver(fields))).model_dump()
     assert rate(spec, 25) == pytest.approx(0.1 * factor_at_25)
     assert_has(spec, {"optimizer.name": "sgd", "optimizer.momentum": 0})
 
@@ -190,7 +192,7 @@ def test_each_policy_gives_caffe_s_rate(solver, resolve, policy, factor_at_25):
     ],
     ids=["notepad", "utf-16", "latin-1", "pasted", "terse", "type"],
 )
-def test_a_solver_means_the_same_however_it_was_saved(solver, saved):
+def test_a_solver_means_the_same_however_it_was_saved(saved):
     assert solver(saved) == solver(SOLVER)
 
 
@@ -206,5 +208,6 @@ def test_a_solver_means_the_same_however_it_was_saved(solver, saved):
         ("gamma: 0.5", "gamma: 2", "gamma gives no valid `schedule.factor`"),
     ],
 )
-def test_a_solver_that_cannot_be_followed_says_where(solver, old, new, message):
-    assert message in solver(SOLVER.replace(old, new), status=1)
+def test_a_solver_that_cannot_be_followed_says_where(old, new, message):
+    with pytest.raises(TowerwatchError, match=re.escape(message)):
+        solver(SOLVER.replace(old, new))

@@ -14,7 +14,9 @@ pytestmark = pytest.mark.heavy
 IMAGENET_DAISY = 985
 
 
-@pytest.mark.parametrize(("depth", "channels"), [(18, 1), (50, 3)])
+@pytest.mark.parametrize(
+    ("depth", "channels"), [(18, 1), pytest.param(50, 3, marks=pytest.mark.slow)]
+)
 def test_it_computes_what_pytorch_does(tmp_path, depth, channels):
     safetensors.numpy.save_file(state := random_state(depth, 7), tmp_path / "weights")
     # The halvings of 44 meet both even and odd sides, which SAME would pad differently.

@@ -1,13 +1,26 @@
 """A warm start as part of a training job, in a real child process."""
 
+from threading import Event
+
 import numpy as np
 import pytest
+import safetensors.numpy
 
 from tests.support.children import Bench
 from tests.support.datasets import noisy_patterns, resumed, store, train_job
 from tests.worker.training.runs import checkpoints, last_checkpoint, succeed, weights
-from tests.worker.weights.samples import assert_close, embeddings, pictures, stock_model
+from tests.worker.weights.samples import (
+    assert_close,
+    build,
+    embeddings,
+    pictures,
+    scramble,
+    stock_model,
+)
 from towerwatch.wire.protocol import InitFile
+from towerwatch_worker.child.context import Devices, JobContext, JobError
+from towerwatch_worker.outbox import Outbox
+from towerwatch_worker.weights.warm_start import warm_start
 
 pytestmark = pytest.mark.heavy
 
@@ -15,15 +28,16 @@ COMMIT = "c0ffee" + "0" * 34
 SPEC = {"model": {"width": 4}, "batch_size": 8, "max_steps": 2, "checkpoints": {"every_steps": 1}}
 
 
-def test_a_run_starts_from_the_hub_or_a_file_and_resumes_from_itself(tmp_path, monkeypatch):
+def test_a_run_starts_from_the_hub_and_resumes_from_itself(tmp_path, monkeypatch):
     bench = Bench(tmp_path)
     dataset = store(bench, *noisy_patterns(24, 3), train=16)
-    first = succeed(bench, train_job(dataset, **SPEC))
-    source = last_checkpoint(first)
+    model, variables = build(3, 8, channels=1, **SPEC["model"])
+    scramble(model)
+    before = {path: variable.numpy() for path, variable in variables.items()}
 
     cache = tmp_path / "hf" / "models--lab--net"
     (cache / "snapshots" / COMMIT).mkdir(parents=True)
-    (cache / "snapshots" / COMMIT / "model.safetensors").symlink_to(bench.path(source.state))
+    safetensors.numpy.save_file(before, cache / "snapshots" / COMMIT / "model.safetensors")
     (cache / "refs").mkdir()
     (cache / "refs" / "main").write_text(COMMIT)
     monkeypatch.setenv("HF_HUB_CACHE", str(cache.parent))
@@ -32,7 +46,7 @@ def test_a_run_starts_from_the_hub_or_a_file_and_resumes_from_itself(tmp_path, m
     tuned = succeed(bench, job)
 
     assert tuned.reports("started")[0].warm_start.origin == f"lab/net at commit {COMMIT}"
-    before, after = weights(first, source), weights(tuned, last_checkpoint(tuned))
+    after = weights(tuned, last_checkpoint(tuned))
     assert f"Loaded {len(before)} of {len(before)} variables" in tuned.log
     unchanged = {path for path in before if np.array_equal(before[path], after[path])}
     assert unchanged == {path for path in before if not path.startswith("head/")}
@@ -46,9 +60,9 @@ def test_a_file_that_cannot_be_used_fails_the_run_by_name(tmp_path):
     bench = Bench(tmp_path)
     job = train_job(store(bench, *noisy_patterns(24, 3), train=16), **SPEC, init={"upload": "id"})
     init = InitFile(file=bench.put(b"\x80\x02}."), origin="net.pth", classes=None)
-    outcome = bench.run(job.model_copy(update={"init": init})).outcome
-    assert outcome.outcome == "failed"
-    assert outcome.reason.startswith("Cannot start from net.pth. This is a pickle")
+    context = JobContext(Devices(), bench.cache, tmp_path, Outbox(tmp_path / "outbox"), Event())
+    with pytest.raises(JobError, match=r"Cannot start from net\.pth\. This is a pickle"):
+        warm_start(job.model_copy(update={"init": init}), context, {})
 
 
 @pytest.mark.slow
