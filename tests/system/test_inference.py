@@ -174,6 +174,7 @@ def test_the_validation_files_give_validations_own_result(cluster, answers):
     assert loss == pytest.approx(cluster.api.read(cluster.run)["best"]["value"], rel=1e-5)
 
 
+@pytest.mark.slow
 def test_stock_keras_agrees_on_the_pictures_as_the_import_stored_them(cluster, answers, tmp_path):
     def pixels(example):
         reply = cluster.api.get(f"/datasets/patterns/examples/{example['index']}/image")
@@ -195,15 +196,22 @@ def test_stock_keras_agrees_on_the_pictures_as_the_import_stored_them(cluster, a
     np.testing.assert_allclose([item["embedding"] for item in items], embeddings, atol=1e-5)
 
 
-def test_an_evaluation_of_the_validation_split_repeats_the_checkpoints_scores(cluster):
-    job, metrics = evaluated(cluster)
+@pytest.mark.parametrize("dataset", [pytest.param("patterns", marks=pytest.mark.slow), "again"])
+def test_an_evaluation_of_the_validation_files_repeats_the_checkpoints_scores(
+    cluster, files, dataset
+):
+    if dataset == "again":  # with other numbers for the classes, and the pictures left larger
+        first_class = {"train/0/0.png": encoded(Image.new("L", (8, 8)), "PNG")}
+        assert cluster.add_dataset("again", zipped(files | first_class))["classes"][0] == "0"
+    job, metrics = evaluated(cluster, dataset=dataset)
     best = cluster.api.read(cluster.run)["best"]["metrics"]
     own = {name.removeprefix("val/"): best[name] for name in best if name.startswith("val/")}
     assert metrics == pytest.approx(own, rel=1e-6)
     assert cluster.api.read(f"{job}/confusion") == cluster.api.read(f"{cluster.run}/confusion")
 
 
-def test_another_data_set_is_matched_by_name_and_shrunk_as_the_runs_was(cluster, files, answers):
+@pytest.mark.slow
+def test_a_data_set_that_lacks_a_class_gives_each_example_its_own_result(cluster, files, answers):
     fewer = {name: data for name, data in files.items() if label_of(name) != 0}
     cluster.add_dataset("fewer", zipped(fewer), max_side=512)
     job, _ = evaluated(cluster, dataset="fewer")

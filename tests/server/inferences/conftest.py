@@ -37,6 +37,6 @@ def evaluate(api):
     return queue
 
 
-@pytest.fixture(params=["predict", "evaluate"])
+@pytest.fixture(params=["predict", pytest.param("evaluate", marks=pytest.mark.slow)])
 def either(request, predict, evaluate):
     return predict if request.param == "predict" else evaluate
