@@ -19,8 +19,7 @@ _PHOTO_SIDE = 48
 _SMALL_SIDE = 96
 _IMAGENET_SIDE = 224
 _FEW_EXAMPLES = 1000
-"""With fewer, a pretrained backbone is left frozen and sees smaller pictures."""
-_FROZEN_SIDE = 160
+"""With fewer, a backbone from the hub is left frozen."""
 
 
 def resolve(
@@ -58,8 +57,7 @@ def _batch_size(spec: RunSpec, facts: DatasetFacts) -> int:
 
 def _fill_input(draft: _Draft, spec: RunSpec, facts: DatasetFacts) -> None:
     if spec.model.name in ("resnet", "keras_application"):
-        largest = _FROZEN_SIDE if draft["trainable_scopes"] == ["head"] else _IMAGENET_SIDE
-        side = max(_SMALL_SIDE, min(largest, *facts.median_size))
+        side = max(_SMALL_SIDE, min(_IMAGENET_SIDE, *facts.median_size))
         _fill(draft["input"], size=[side, side], channels=3)
     else:
         largest = _IMAGENET_SIDE if spec.model.name == "resnet_v2" else _SMALL_SIDE
