@@ -45,5 +45,12 @@ def weights_by_path(model: keras.Model) -> dict[str, keras.Variable]:
     return weights
 
 
+def take_in_weights(model: keras.Model) -> None:
+    """Call after assigning variables. A Normalization layer computes from copies of its own."""
+    for _, layer in layers_by_path(model):
+        if isinstance(layer, keras.layers.Normalization):
+            layer.finalize_state()
+
+
 def path_of(name: str) -> str:
     return name.replace(".", "/")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from towerwatch.spec.models import ResolvedModel
 from towerwatch_worker.child.context import JobError
-from towerwatch_worker.models.building import build_model, weights_by_path
+from towerwatch_worker.models.building import build_model, take_in_weights, weights_by_path
 from towerwatch_worker.models.stand_in import StandIn
 
 
@@ -35,5 +35,6 @@ class Twin:
                     f"{tuple(weight.shape)}."
                 )
             weight.assign(arrays[path])
+        take_in_weights(self.model)
         for stand_in, stock in self._stock.items():
             stock.set_weights(stand_in.stock_weights())

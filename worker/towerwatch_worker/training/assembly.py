@@ -9,6 +9,7 @@ from towerwatch.wire.protocol import TrainJob
 from towerwatch.wire.reports import FileWritten, Started
 from towerwatch.wire.warm_start import WarmStart
 from towerwatch_worker.child.context import JobContext
+from towerwatch_worker.models.building import take_in_weights
 from towerwatch_worker.tasks.registry import TASKS
 from towerwatch_worker.tasks.task import Task
 from towerwatch_worker.training.checkpoints import Checkpoints
@@ -41,6 +42,7 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
     progress = Progress(position=first_position(spec))
     if job.resume:
         progress = state.restore(context.blob(job.resume.state))
+    take_in_weights(network.model)
     progress.adapt(job.run, spec)
     _announce(job, context, towers, network, progress, warmed)
     feed = Feed(task, spec, context.devices.threads)

@@ -1,0 +1,58 @@
+"""Variables have paths that hold from one build to the next, whatever Keras calls them."""
+
+import numpy as np
+import pytest
+
+from towerwatch.spec.models import Plugin
+
+pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("in_process")]
+
+SPEC, SHAPE = Plugin(name="plugin", plugin="nested"), (2, 2, 1)
+
+
+@pytest.fixture(autouse=True)
+def nested_model(monkeypatch):
+    import keras
+    from keras import layers
+
+    from towerwatch_worker.models.registry import MODELS
+
+    def part(name):
+        features = keras.Input([4])
+        return keras.Model(features, layers.Dense(4, name="mix")(features), name=name)
+
+    def nested(spec, shape, classes):
+        pixels, shared = keras.Input(shape), layers.Dense(4, use_bias=False)
+        x = layers.Normalization(name="scale")(layers.Flatten()(pixels))
+        return keras.Model(pixels, shared(part("b.c")(shared(part("a")(x)))))
+
+    monkeypatch.setitem(MODELS, "plugin", nested)
+
+
+def test_nested_models_are_scopes_and_a_shared_layer_counts_once():
+    from towerwatch_worker.models.building import build_model, weights_by_path
+
+    first, second = (set(weights_by_path(build_model(SPEC, SHAPE, 4))) for _ in range(2))
+    assert first == second
+    assert first == {
+        *("scale/mean", "scale/variance", "scale/count", "dense/kernel"),
+        *("a/mix/kernel", "a/mix/bias", "b/c/mix/kernel", "b/c/mix/bias"),
+    }
+
+
+def test_a_twin_computes_with_what_it_has_loaded_and_refuses_what_does_not_fit():
+    from towerwatch_worker.child.context import JobError
+    from towerwatch_worker.models.twin import Twin
+
+    arrays = {
+        "scale/mean": np.full(4, 3),
+        "scale/variance": np.full(4, 4),
+        "dense/kernel": np.eye(4),
+    }
+    for part in ("a", "b/c"):
+        arrays |= {f"{part}/mix/kernel": np.eye(4), f"{part}/mix/bias": np.zeros(4)}
+    twin = Twin(SPEC, SHAPE, 4)
+    with pytest.raises(JobError, match="no scale/count"):
+        twin.load(arrays)
+    twin.load(arrays | {"scale/count": np.array(1)})
+    np.testing.assert_allclose(twin.model(np.full((1, *SHAPE), 11.0)), [[4] * 4])
