@@ -53,9 +53,7 @@ def _outcome_of(job: JobOrder, context: JobContext) -> Outcome:
     except JobInterruptedError:
         return Outcome(outcome="interrupted")
     except JobError as error:
-        reason = made_storable(str(error))
-        print(reason, file=sys.stderr)
-        return Outcome(outcome="failed", reason=reason)
+        return Outcome(outcome="failed", reason=made_storable(str(error)))
     except (RetryableError, MemoryError, OSError, ImportError) as error:
         traceback.print_exc()
         return Outcome(outcome="crashed", reason=_describe(error))
