@@ -44,6 +44,8 @@ def test_resnet50_loads_a_backbone_from_inside_someone_s_model(tmp_path):
 
 
 def test_efficientnet_normalizes_as_its_file_means_it_to(tmp_path):
+    from towerwatch_worker.models.building import take_in_weights
+
     stock, prepared = stock_model("EfficientNetB0", 32, include_top=False, pooling="avg")
     model, variables = ours("EfficientNetB0", 4, 32)
     expected = stock(prepared)
@@ -53,6 +55,7 @@ def test_efficientnet_normalizes_as_its_file_means_it_to(tmp_path):
         stock.layers[2].adapt_variance.assign(stored)
         stock.save_weights(tmp_path / "stock.weights.h5")
         start_from(tmp_path / "stock.weights.h5", variables, 4)
+        take_in_weights(model)
         assert_close(embeddings(model, pictures(32)), expected)
 
 

@@ -35,24 +35,8 @@ def keras_application(
             input_tensor=preprocess(pixels),
             input_shape=tuple(input_shape),
         )
-    if any(map(_is_adaptable, backbone.layers)):
-        backbone = keras.models.clone_model(backbone, [pixels], clone_function=_assignable)
     for layer in backbone.layers:
         if isinstance(layer, layers.BatchNormalization):
             layer.momentum = spec.norm_momentum
     x = layers.GlobalAveragePooling2D(name="average")(backbone.output)
     return keras.Model(pixels, linear_head(x, classes, spec.dropout), name=spec.application)
-
-
-def _is_adaptable(layer: keras.Layer) -> bool:
-    return isinstance(layer, layers.Normalization) and bool(layer.weights)
-
-
-def _assignable(layer: keras.Layer) -> keras.Layer:
-    """EfficientNet's `Normalization` computes with a copy of its variables, so it would miss a
-    warm start or a resume. A frozen batch norm does the same arithmetic on the variables."""
-    if not _is_adaptable(layer):
-        return type(layer).from_config(layer.get_config())
-    return layers.BatchNormalization(
-        center=False, scale=False, epsilon=1e-12, trainable=False, name=layer.name
-    )

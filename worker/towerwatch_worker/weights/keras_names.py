@@ -27,6 +27,8 @@ _RESNET_V2 = {
     r"(block\d/unit_\d+)_(\d)_conv": r"\1/conv\2",
     r"(block\d/unit_\d+)_(\d)_bn": r"\1/norm\2",
 }
+_OLD_RESNET = re.compile(r"(res|bn)(\d)([a-f])_branch(1|2[abc])")
+_OLD_RESNET_ENDS = {"conv1": "conv1_conv", "bn_conv1": "conv1_bn"}
 _IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
 
 
@@ -83,7 +85,7 @@ def _by_name(ours: _Ours, theirs: _Theirs) -> dict[str, str]:
     for name in theirs:
         parts = name.split("/")
         endings = ("_".join(parts[start:]) for start in range(len(parts)))
-        spellings = (*endings, _in_resnet_v2(parts[-1]).replace("/", "_"))
+        spellings = (*endings, _in_resnet_v2(parts[-1]).replace("/", "_"), _modern(parts[-1]))
         if our := next((spelt[spelling] for spelling in spellings if spelling in spelt), None):
             found[our].append(name)
     # Of two nested models with the same layers, only `checkpoint_scope` can choose.
@@ -99,6 +101,14 @@ def _in_resnet_v2(layer: str) -> str:
     name = re.sub(r"^conv(\d)_block", lambda stage: f"block{int(stage[1]) - 1}/unit_", layer)
     renamed = (m.expand(ours) for p, ours in _RESNET_V2.items() if (m := re.fullmatch(p, name)))
     return next(renamed, layer)
+
+
+def _modern(layer: str) -> str:
+    """Until Keras 2.2, ResNet50 had Caffe's names, and its shortcuts came in another order."""
+    if not (old := _OLD_RESNET.fullmatch(layer)):
+        return _OLD_RESNET_ENDS.get(layer, layer)
+    block, place = "abcdef".index(old[3]) + 1, ("1", "2a", "2b", "2c").index(old[4])
+    return f"conv{old[2]}_block{block}_{place}_{'conv' if old[1] == 'res' else 'bn'}"
 
 
 def _by_order(ours: _Ours, theirs: _Theirs) -> dict[str, str]:
@@ -122,7 +132,9 @@ def _by_order(ours: _Ours, theirs: _Theirs) -> dict[str, str]:
             our_names.sort(key=_number)
             their_names.sort(key=_number)
         pairs.update(zip(our_names, their_names, strict=True))
-    return pairs
+    # Chosen names come in the model's order. If that differs from ours, so may equal shapes'.
+    named = [pairs[our] for our in ours if not _AUTOMATIC.fullmatch(pairs[our])]
+    return pairs if named == [name for name in theirs if name in named] else {}
 
 
 def _number(name: str) -> int:
@@ -131,13 +143,11 @@ def _number(name: str) -> int:
 
 
 def _for_efficientnet(tensors: Sources, variables: Variables) -> Sources:
-    """Its `Normalization` layer, which is a frozen batch norm in `keras_application`."""
-    if "normalization/moving_variance" not in variables:
+    if not {"normalization/variance", "stem_conv/kernel"} <= variables.keys():
         return tensors
     return {
         name: source.converted(_true_variance) if name.endswith("/variance") else source
         for name, source in tensors.items()
-        if not name.endswith("/count")
     }
 
 
