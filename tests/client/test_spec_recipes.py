@@ -47,6 +47,23 @@ def test_a_timm_resnet_names_its_own_model_and_a_small_set_trains_only_the_head(
     assert (many.optimizer.learning_rate, many.optimizer.last_layer_multiplier) == (2e-4, 10)
 
 
+@pytest.mark.parametrize(
+    ("init", "scopes"),
+    [
+        ({"exclude_scopes": ["head/logits"]}, ["head"]),
+        ({"exclude_scopes": ["layer4"]}, "all"),
+        ({"ignore_missing": True}, "all"),
+    ],
+)
+def test_layers_that_start_afresh_are_not_frozen_by_default(init, scopes):
+    assert resolved(PHOTOS, init=HUB["init"] | init).trainable_scopes == scopes
+
+
+@pytest.mark.parametrize(("scopes", "rate"), [(["head/logits"], 0.01), (["layer4", "head"], 2e-4)])
+def test_loaded_layers_learn_slowly_however_few_are_trained(scopes, rate):
+    assert resolved(PHOTOS, **HUB, trainable_scopes=scopes).optimizer.learning_rate == rate
+
+
 def test_a_rate_that_was_asked_for_is_every_layers_rate():
     optimizer = resolved(MANY_PHOTOS, **HUB, optimizer={"learning_rate": 0.01}).optimizer
     assert (optimizer.learning_rate, optimizer.last_layer_multiplier) == (0.01, 1)

@@ -147,7 +147,8 @@ def _start(draft: Draft, flags: _Flags) -> None:
     if saved := flags.get("saved_checkpoint_dir"):
         draft.set("init.file", saved)
         draft.notes.append(
-            "To go on with the schedule, set init.start_step to what this prints: "
+            "To go on with the schedule, set init.start_step to what this prints, divided by "
+            "--num_gpu, since the original counts a step for each tower: "
             f"towerwatch inspect {shlex.quote(saved)} --tensor global_step"
         )
         overruled = ("pre_trained_checkpoint", *_FOR_PRETRAINED)

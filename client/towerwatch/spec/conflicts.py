@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from towerwatch.spec.models import KerasApplication, ResolvedConvnet, ResolvedResnetV2
 from towerwatch.spec.schema import ResolvedSpec
+from towerwatch.spec.timeline import first_position, learning_rate
 from towerwatch.wire.base import FieldError
 from towerwatch.wire.datasets import DatasetFacts
 
@@ -11,6 +12,7 @@ _Conflicts = Iterator[tuple[str, str]]
 
 _LEAST_SIDES = {"InceptionV3": 75, "Xception": 71}
 _LEAST_SIDE = 32
+_LEAST_SHARE_OF_RATE = 1e-4
 
 
 class SpecError(ValueError):
@@ -23,6 +25,18 @@ def refuse_conflicts(spec: ResolvedSpec, facts: DatasetFacts) -> None:
     found = [*_in_batches(spec, facts), *_in_xla(spec), *_in_model(spec), *_in_rest(spec, facts)]
     if found:
         raise SpecError([FieldError(field=field, message=message) for field, message in found])
+
+
+def refuse_spent_schedule(spec: ResolvedSpec) -> None:
+    """A fork's reply shows its rate. A run from a late `start_step` would just learn nothing."""
+    first, total = first_position(spec), spec.schedule.total_steps
+    rate = learning_rate(spec, first)
+    if first.step and total and rate < spec.optimizer.learning_rate * _LEAST_SHARE_OF_RATE:
+        message = (
+            f"at step {first.step} of the schedule's {total}, the rate is down to {rate:.3g}. "
+            "Raise `schedule.total_steps`, or leave this out to begin the schedule again"
+        )
+        raise SpecError([FieldError(field="init.start_step", message=message)])
 
 
 def _in_batches(spec: ResolvedSpec, facts: DatasetFacts) -> _Conflicts:

@@ -23,7 +23,7 @@ from towerwatch.spec.values import (
 from towerwatch.wire.base import Name, Text
 
 Tta = Literal["none", "flips", "ten_crop"]
-"""Test-time augmentation: the views of a picture whose logits are averaged."""
+"""Test-time augmentation: the views of a picture whose results are averaged."""
 
 VIEWS: dict[Tta, int] = {"none": 1, "flips": 2, "ten_crop": 10}
 TEN_CROP_SHARE = 0.875

@@ -5,9 +5,10 @@ from typing import Any
 
 from towerwatch.spec.augmentation import changes_of
 from towerwatch.spec.class_weights import class_weights
-from towerwatch.spec.conflicts import refuse_conflicts
-from towerwatch.spec.parts import TEN_CROP_SHARE, VIEWS
+from towerwatch.spec.conflicts import refuse_conflicts, refuse_spent_schedule
+from towerwatch.spec.parts import TEN_CROP_SHARE, VIEWS, Init
 from towerwatch.spec.schema import ResolvedSpec, RunSpec
+from towerwatch.spec.scopes import in_scope
 from towerwatch.spec.timeline import Position, last_step
 from towerwatch.wire.datasets import DatasetFacts
 
@@ -31,8 +32,7 @@ def resolve(
     _fill(draft, deterministic=not (on_gpu or spec.xla), batch_size=_batch_size(spec, facts))
     if spec.max_steps is None:
         _fill(draft, epochs=10)
-    head_only = spec.init and spec.init.hub and facts.splits["train"] < _FEW_EXAMPLES
-    _fill(draft, trainable_scopes=["head"] if head_only else "all")
+    _fill(draft, trainable_scopes=["head"] if _suits_head_only(spec.init, facts) else "all")
     _fill_input(draft, spec, facts)
     _fill_model(draft["model"], draft["input"]["size"])
     _fill_loss(draft, spec, facts)
@@ -43,7 +43,10 @@ def resolve(
     unscheduled = ResolvedSpec.model_validate(draft)
     refuse_conflicts(unscheduled, facts)
     _fill_schedule(draft, max(1, last_step(unscheduled, facts.splits["train"], start)))
-    return ResolvedSpec.model_validate(draft)
+    resolved = ResolvedSpec.model_validate(draft)
+    if start is None:
+        refuse_spent_schedule(resolved)
+    return resolved
 
 
 def _fill(section: _Draft, **defaults: object) -> None:
@@ -53,6 +56,17 @@ def _fill(section: _Draft, **defaults: object) -> None:
 def _batch_size(spec: RunSpec, facts: DatasetFacts) -> int:
     wanted = min(64 if facts.splits["train"] >= 5000 else 32, facts.splits["train"])
     return max(1, wanted // spec.towers) * spec.towers
+
+
+def _suits_head_only(init: Init | None, facts: DatasetFacts) -> bool:
+    """Not if part of the backbone may start afresh: it would stay random."""
+    if init is None or init.ignore_missing or not _within_head(init.exclude_scopes):
+        return False
+    return init.hub is not None and facts.splits["train"] < _FEW_EXAMPLES
+
+
+def _within_head(scopes: list[str] | str) -> bool:
+    return scopes != "all" and all(in_scope(scope, "head") for scope in scopes)
 
 
 def _fill_input(draft: _Draft, spec: RunSpec, facts: DatasetFacts) -> None:
@@ -95,9 +109,9 @@ def _fill_optimizer(draft: _Draft) -> None:
     optimizer, model = draft["optimizer"], draft["model"]
     rate = _LEARNING_RATES[optimizer["name"]]
     if draft["init"] and optimizer["learning_rate"] is None:
-        if draft["trainable_scopes"] == ["head"]:
+        if _within_head(draft["trainable_scopes"]):
             rate *= 5
-        elif draft["trainable_scopes"] == "all" and model["name"] != "plugin":
+        elif model["name"] != "plugin":
             # Loaded layers need only a nudge, while the head starts from nothing.
             rate /= 10
             _fill(optimizer, last_layer_multiplier=10.0)
@@ -131,4 +145,5 @@ def _fill_schedule(draft: _Draft, steps: int) -> None:
         if schedule["boundaries"] is None:
             _fill(schedule, every_steps=min(math.ceil(steps / 3), 2**31 - 1))
     if schedule["slow_start_steps"]:
-        _fill(schedule, slow_start_learning_rate=draft["optimizer"]["learning_rate"] / 10)
+        rate = draft["optimizer"]["learning_rate"]
+        _fill(schedule, slow_start_learning_rate=rate / 10 or rate)

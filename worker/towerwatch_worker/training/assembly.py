@@ -26,6 +26,7 @@ from towerwatch_worker.training.step import Step
 from towerwatch_worker.training.towers import Towers
 from towerwatch_worker.training.validation import Validation
 from towerwatch_worker.training.watch import Watch
+from towerwatch_worker.weights.stored import some
 from towerwatch_worker.weights.warm_start import warm_start
 
 
@@ -36,6 +37,8 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
         network = Network(spec, task)
         optimizer = Optimizer(spec.optimizer, network, towers)
     warmed = warm_start(job, context, network.weights) if spec.init and not job.resume else None
+    if warmed:
+        _warn_of_frozen_noise(warmed, network)
     watch = Watch(network.trainable)
 
     state = State(network, optimizer, watch)
@@ -63,6 +66,12 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
         checkpoints=checkpoints,
         series=Series(context.send),
     )
+
+
+def _warn_of_frozen_noise(warmed: WarmStart, network: Network) -> None:
+    fresh = (item.name for item in warmed.fresh if item.name not in network.trainable)
+    if kernels := [path for path in fresh if len(network.weights[path].shape) > 1]:
+        print(f"Warning: not loaded, and not in `trainable_scopes` either: {some(kernels)}.")
 
 
 def _save_sample(context: JobContext, task: Task, feed: Feed, start: Position, count: int) -> None:
