@@ -70,3 +70,13 @@ def test_utter_certainty_right_or_wrong_has_a_finite_loss_and_gradient(fields):
     assert loss[0] == 0
     assert 1e3 < loss[1] < np.inf
     assert np.isfinite(gradient).all()
+
+
+@pytest.mark.parametrize(("name", "best"), [("cross_entropy", 0), ("focal", 1)])
+def test_the_class_predicted_from_several_views_is_the_one_ranked_first(name, best):
+    from towerwatch_worker.tasks.classifier import figures
+
+    views = np.float32([[[10, 1], [-4, 1]]] * 2)
+    rows = figures(resolved(facts_of(classes=2), loss={"name": name}).loss, views, np.int32([0, 1]))
+    assert list(rows["prediction"]) == [best, best]
+    assert list(rows["rank"]) == [1 + best, 2 - best]

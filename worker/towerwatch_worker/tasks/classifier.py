@@ -28,18 +28,23 @@ def run_on_views(model: keras.Model, views: tf.Tensor) -> Any:
 
 def probabilities(loss: ResolvedLoss, logits: tf.Tensor) -> tf.Tensor:
     """From logits of (example, view, class). With one view they are what the export returns."""
-    return tf.nn.softmax(tf.reduce_mean(log_scores(loss, logits), axis=1))
+    return tf.nn.softmax(_scores(loss, logits))
+
+
+def _scores(loss: ResolvedLoss, logits: tf.Tensor) -> tf.Tensor:
+    """Under a softmax, the mean logits. In general, what the export's outputs can give too."""
+    return tf.reduce_mean(log_scores(loss, logits), axis=1)
 
 
 def figures(loss: ResolvedLoss, logits: tf.Tensor, labels: tf.Tensor) -> dict[str, tf.Tensor]:
     """A row for each example, from logits of (example, view, class)."""
     # From the probabilities, where rounding can make ties, because the export returns those.
     prediction = tf.argmax(probabilities(loss, logits), axis=1, output_type=tf.int32)
-    mean, classes = tf.reduce_mean(logits, axis=1), logits.shape[-1]
-    own = tf.reduce_sum(tf.where(tf.one_hot(labels, classes, True, False), mean, 0.0), axis=1)
-    beaten = tf.reduce_sum(tf.cast(mean < own[:, None], tf.int32), axis=1)
+    scores, classes = _scores(loss, logits), logits.shape[-1]
+    own = tf.reduce_sum(tf.where(tf.one_hot(labels, classes, True, False), scores, 0.0), axis=1)
+    beaten = tf.reduce_sum(tf.cast(scores < own[:, None], tf.int32), axis=1)
     return {
-        **losses(loss, mean, labels)._asdict(),
+        **losses(loss, tf.reduce_mean(logits, axis=1), labels)._asdict(),
         "accuracy": tf.cast(prediction == labels, tf.float32),
         "label": labels,
         "prediction": prediction,
