@@ -96,6 +96,24 @@ def gradient_of_nan(folder):
     Network.forward = kinked
 
 
+def unusual_model(folder):
+    import keras
+    from keras import layers
+
+    from towerwatch_worker.models.registry import MODELS
+
+    def build(spec, shape, classes):
+        pixels = keras.Input(shape)
+        x = layers.Flatten()(layers.Rescaling(1 / 255)(pixels))
+        x = keras.ops.stop_gradient(layers.Dense(8, use_bias=False, name="stopped")(x))
+        x = layers.Pipeline([layers.Dense(8, use_bias=False), layers.BatchNormalization()])(x)
+        return keras.Model(
+            pixels, layers.Dense(classes, kernel_constraint="unit_norm", name="head")(x)
+        )
+
+    MODELS["convnet"] = build
+
+
 if __name__ == "__main__":
     # A spy loads TensorFlow before the job has had its say.
     os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from tests.support.datasets import noisy_patterns, store, train_job
+from tests.worker.training.runs import last_checkpoint, run_with_spy, succeeded, weights
 from towerwatch.spec.models import Plugin
 
 pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("in_process")]
@@ -10,7 +12,7 @@ pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("in_process")]
 SPEC, SHAPE = Plugin(name="plugin", plugin="nested"), (2, 2, 1)
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def nested_model(monkeypatch):
     import keras
     from keras import layers
@@ -29,7 +31,7 @@ def nested_model(monkeypatch):
     monkeypatch.setitem(MODELS, "plugin", nested)
 
 
-def test_nested_models_are_scopes_and_a_shared_layer_counts_once():
+def test_nested_models_are_scopes_and_a_shared_layer_counts_once(nested_model):
     from towerwatch_worker.models.building import build_model, weights_by_path
 
     first, second = (set(weights_by_path(build_model(SPEC, SHAPE, 4))) for _ in range(2))
@@ -40,7 +42,7 @@ def test_nested_models_are_scopes_and_a_shared_layer_counts_once():
     }
 
 
-def test_a_twin_computes_with_what_it_has_loaded_and_refuses_what_does_not_fit():
+def test_a_twin_computes_with_what_it_has_loaded_and_refuses_what_does_not_fit(nested_model):
     from towerwatch_worker.child.context import JobError
     from towerwatch_worker.models.twin import Twin
 
@@ -56,3 +58,19 @@ def test_a_twin_computes_with_what_it_has_loaded_and_refuses_what_does_not_fit()
         twin.load(arrays)
     twin.load(arrays | {"scale/count": np.array(1)})
     np.testing.assert_allclose(twin.model(np.full((1, *SHAPE), 11.0)), [[4] * 4])
+
+
+@pytest.mark.slow
+def test_towers_agree_on_a_model_with_a_wrapped_batch_norm_and_a_stopped_gradient(bench):
+    dataset = store(bench, *noisy_patterns(22, classes=3), 16)
+    jobs = [
+        train_job(dataset, towers=n, batch_size=8, optimizer={"name": "sgd"}, epochs=1)
+        for n in (1, 2)
+    ]
+    children = [succeeded(run_with_spy(bench, job, "unusual_model")) for job in jobs]
+    first = weights(children[0], children[0].reports("checkpoint")[0])
+    one, two = (weights(child, last_checkpoint(child)) for child in children)
+    assert [path for path in one if np.array_equal(one[path], first[path])] == ["stopped/kernel"]
+    for path in one:
+        np.testing.assert_allclose(two[path], one[path], rtol=0, atol=1e-5, err_msg=path)
+    assert np.linalg.norm(one["head/kernel"], axis=0) == pytest.approx(1, 1e-5)

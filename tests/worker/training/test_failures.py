@@ -53,7 +53,7 @@ def test_weights_that_an_update_overflowed_are_not_saved(bench, dataset):
 def test_running_out_of_memory_is_worth_another_attempt_and_gives_advice(bench, dataset):
     child = run_with_spy(bench, train_job(dataset, batch_size=8, towers=2), "impossible_allocation")
     assert child.outcome.outcome == "crashed", child.log
-    assert "ran out of memory. Lower `batch_size` (now 8)" in child.outcome.reason
+    assert "ran out of memory. Lower `batch_size` (now 8;" in child.outcome.reason
 
 
 def test_a_gpu_that_tensorflow_cannot_use_is_not_replaced_by_the_cpu(bench, dataset):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.datasets import facts_of, resolved
 from towerwatch_worker.child.context import Devices, JobError, RetryableError
-from towerwatch_worker.training.failures import explain
+from towerwatch_worker.training.failures import explain, memory_advice
 
 
 @pytest.fixture
@@ -60,9 +60,10 @@ def test_no_tower_is_left_without_a_gpu(claim_gpus, gpus, towers, reason):
     ],
 )
 def test_a_lack_of_memory_is_known_under_any_of_its_names(kind, message):
-    error = explain(kind, message, resolved(facts_of(), batch_size=24), on_gpu=True)
+    advice = memory_advice(resolved(facts_of(), batch_size=24), on_gpu=True)
+    error = explain(kind, message, advice, on_gpu=True)
     assert isinstance(error, RetryableError)
-    assert str(error).startswith("A GPU ran out of memory. Lower `batch_size` (now 24)")
+    assert str(error).startswith("A GPU ran out of memory. Lower `batch_size` (now 24;")
 
 
 @pytest.mark.parametrize(
@@ -79,5 +80,5 @@ def test_only_a_fault_of_the_device_is_tried_again_and_the_stack_is_left_out(kin
         '  File "loop.py", line 1, in run\n\n  File "step.py", line 2, in _step\n\n'
         "the cause\n\t [[{{node conv}}]] [Op:__inference_step_9]"
     )
-    error = explain(kind, message, resolved(facts_of()), on_gpu=on_gpu)
+    error = explain(kind, message, "", on_gpu=on_gpu)
     assert (type(error), str(error)) == (verdict, f"TensorFlow failed with {kind}: the cause")

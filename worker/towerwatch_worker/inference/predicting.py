@@ -80,7 +80,7 @@ class _Predictor:
         self._job = job
         self._batch_size = restored.batch_size
         self._model = restored.with_embedding() if job.embedding else restored.model
-        self._width = self._model.outputs[1].shape[-1] if job.embedding else 0
+        self._width = self._model.outputs[0].shape[-1] if job.embedding else 0
         self._run = tf.function(self._outputs, [restored.signature], autograph=False)
 
     def segment(self, inputs: Iterator[_Input]) -> PredictedItems:
@@ -112,5 +112,5 @@ class _Predictor:
 
     def _outputs(self, views: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         outputs = classifier.run_on_views(self._model, views)
-        logits, embeddings = outputs if self._job.embedding else (outputs, outputs[:, :, :0])
+        embeddings, logits = outputs if self._job.embedding else (outputs[:, :, :0], outputs)
         return classifier.probabilities(self._job.model.spec.loss, logits), embeddings[:, 0]

@@ -1,7 +1,5 @@
 """A checkpoint's model, built again from its spec, and the way to feed it that validation has."""
 
-from typing import Any
-
 import keras
 import numpy as np
 import tensorflow as tf
@@ -11,6 +9,7 @@ from PIL import Image
 from towerwatch.spec.parts import VIEWS, Tta
 from towerwatch.wire.protocol import TrainedModel
 from towerwatch_worker.child.context import JobContext, JobError
+from towerwatch_worker.models.building import tapped
 from towerwatch_worker.models.heads import EMBEDDING_LAYER
 from towerwatch_worker.models.twin import Twin
 from towerwatch_worker.pictures import fit_within
@@ -44,17 +43,5 @@ class Restored:
         return views(stored, spec.input, spec.validation.crop, self._tta)
 
     def with_embedding(self) -> keras.Model:
-        """A model that returns the logits and the embedding, from one pass."""
-        embeddings = []
-
-        # The layer's own `output` belongs to the first model that called it, which may be another.
-        def call(layer: keras.Layer, *args: Any, **kwargs: Any) -> Any:
-            output = layer(*args, **kwargs)
-            if layer.name == EMBEDDING_LAYER:
-                embeddings.append(output)
-            return output
-
-        traced = keras.models.clone_model(
-            self.model, clone_function=lambda layer: layer, call_function=call
-        )
-        return keras.Model(traced.inputs[0], [traced.outputs[0], embeddings[0]])
+        """A model that returns the embedding and the logits, from one pass."""
+        return tapped(self.model, lambda layer: layer.name == EMBEDDING_LAYER)[1]

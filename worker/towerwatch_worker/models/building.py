@@ -1,6 +1,7 @@
 """Build any model from its spec, and name its layers and variables by path."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import keras
 from keras.src.utils.naming import reset_uids
@@ -22,12 +23,17 @@ def build_model(
         keras.config.set_dtype_policy("float32")
 
 
-def layers_by_path(model: keras.Model, scope: str = "") -> Iterator[tuple[str, keras.Layer]]:
+def all_layers(model: keras.Model) -> list[keras.Layer]:
+    """Also those inside wrappers such as `Pipeline`, which no public call of Keras lists."""
+    return list(model._flatten_layers(include_self=False))
+
+
+def _layers_by_path(model: keras.Model, scope: str = "") -> Iterator[tuple[str, keras.Layer]]:
     """A model inside another is a scope, and not a layer."""
     for layer in model.layers:
         path = scope + path_of(layer.name)
         if isinstance(layer, keras.Model):
-            yield from layers_by_path(layer, f"{path}/")
+            yield from _layers_by_path(layer, f"{path}/")
         else:
             yield path, layer
 
@@ -36,7 +42,7 @@ def weights_by_path(model: keras.Model) -> dict[str, keras.Variable]:
     """Each variable once. Keras's own paths depend on where a layer happened to be built."""
     weights: dict[str, keras.Variable] = {}
     seen: set[int] = set()
-    for scope, layer in layers_by_path(model):
+    for scope, layer in _layers_by_path(model):
         for weight in layer.weights:
             path = f"{scope}/{path_of(f'/{weight.path}'.rpartition(f'/{layer.name}/')[2])}"
             if id(weight) not in seen and weights.setdefault(path, weight) is not weight:
@@ -45,9 +51,31 @@ def weights_by_path(model: keras.Model) -> dict[str, keras.Variable]:
     return weights
 
 
+def tapped(
+    model: keras.Model, wanted: Callable[[keras.Layer], bool]
+) -> tuple[list[str], keras.Model]:
+    """The same layers as a model that returns the wanted ones' outputs, and last its own."""
+    outputs: dict[str, keras.KerasTensor] = {}
+
+    def call(layer: keras.Layer, *arguments: Any, **options: Any) -> Any:
+        output = layer(*arguments, **options)
+        if wanted(layer):
+            outputs.setdefault(path_of(layer.name), output)
+        return output
+
+    # Wired afresh, because `layer.output` may belong to another model that shares the layer.
+    rewired = keras.models.clone_model(
+        model, clone_function=lambda layer: layer, call_function=call
+    )
+    last = path_of(model.layers[-1].name)
+    outputs.pop(last, None)
+    outputs[last] = rewired.outputs[0]
+    return list(outputs), keras.Model(rewired.inputs[0], list(outputs.values()))
+
+
 def take_in_weights(model: keras.Model) -> None:
     """Call after assigning variables. A Normalization layer computes from copies of its own."""
-    for _, layer in layers_by_path(model):
+    for layer in all_layers(model):
         if isinstance(layer, keras.layers.Normalization):
             layer.finalize_state()
 

@@ -59,9 +59,7 @@ def _blamed_on(name: str, source: Source, doing: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         traceback.print_exc()
         cause = describe(error, source)
-        raise JobError(
-            f"The model {name!r} failed while {doing}: {cause}. The log has the traceback."
-        ) from error
+        raise JobError(f"The model {name!r} failed while {doing}: {cause}.") from error
 
 
 def _fault_of_options(function: Callable[..., Any], options: dict[str, Any]) -> str | None:

@@ -13,16 +13,20 @@ _FAULTS_OF_THE_MACHINE = ("AbortedError", "InternalError", "UnavailableError")
 _LONGEST_CAUSE = 1000
 
 
-def explain(kind: str, message: str, spec: ResolvedSpec, *, on_gpu: bool) -> Exception:
+def explain(kind: str, message: str, to_save_memory: str, *, on_gpu: bool) -> Exception:
     """`kind` is the name of the class in `tf.errors`."""
     if kind == "ResourceExhaustedError" or _OUT_OF_MEMORY.search(message):
-        advice = " More `towers` or `precision: mixed_float16` also help." if on_gpu else ""
-        return RetryableError(
-            f"{'A GPU' if on_gpu else 'The worker'} ran out of memory. Lower `batch_size` (now "
-            f"{spec.batch_size}), `validation.batch_size`, `input.size` or the model's size."
-            + advice
-        )
+        device = "A GPU" if on_gpu else "The worker"
+        return RetryableError(f"{device} ran out of memory. {to_save_memory}")
     # The cause comes after pages of stack, which the log keeps.
     cause = re.split(r"\n\s+File .*", message)[-1].split("[[")[0].strip()
     reason = f"TensorFlow failed with {kind}: {cause[:_LONGEST_CAUSE]}"
     return RetryableError(reason) if on_gpu and kind in _FAULTS_OF_THE_MACHINE else JobError(reason)
+
+
+def memory_advice(spec: ResolvedSpec, *, on_gpu: bool) -> str:
+    advice = (
+        f"Lower `batch_size` (now {spec.batch_size}; `optimizer.accumulate_steps` makes up for "
+        "it), `validation.batch_size`, `input.size` or the model's size."
+    )
+    return f"{advice} More `towers` or `precision: mixed_float16` also help." if on_gpu else advice

@@ -1,7 +1,5 @@
 """The model being trained, and the paths by which its variables and activations are known."""
 
-from typing import Any
-
 import keras
 import tensorflow as tf
 
@@ -10,9 +8,9 @@ from towerwatch.wire.checkpoints import Variable
 from towerwatch.wire.weight_stats import WatchedLayers
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.models.building import (
+    all_layers,
     build_model,
-    layers_by_path,
-    path_of,
+    tapped,
     weights_by_path,
 )
 from towerwatch_worker.models.twin import Twin
@@ -29,13 +27,13 @@ class Network:
         task.prepare(self.model)
         self.weights = weights_by_path(self.model)
         self.trainable = self._freeze_the_rest(spec)
-        for _, layer in layers_by_path(self.model):
+        for layer in all_layers(self.model):
             if isinstance(layer, keras.layers.BatchNormalization):
                 layer.synchronized = spec.batch_norm == "synchronized" and spec.towers > 1
         self.seeds = [
             state for state in self.model.variables if state.name == "seed_generator_state"
         ]
-        self._activation_names, self._probe = _probe(self.model)
+        self._activation_names, self._probe = tapped(self.model, _activates)
         self.twin = Twin(spec.model, task.input_shape, len(task.classes))
         """Is validated and exported, so that a download gives the score shown beside it."""
 
@@ -68,33 +66,13 @@ class Network:
         if spec.trainable_scopes != "all":
             chosen = select(self.weights, spec.trainable_scopes, "trainable_scopes")
         wanted = {id(self.weights[path]) for path in chosen}
-        for _, layer in layers_by_path(self.model):
+        for layer in all_layers(self.model):
             if layer.weights and wanted.isdisjoint(map(id, layer.weights)):
                 layer.trainable = False
         wanted &= set(map(id, self.model.trainable_weights))
         if not wanted:
             raise JobError("The model has no variable to train within `trainable_scopes`.")
         return {path: weight for path, weight in self.weights.items() if id(weight) in wanted}
-
-
-def _probe(model: keras.Model) -> tuple[list[str], keras.Model]:
-    """The same layers as a model that returns each activation, and last the logits."""
-    watched: dict[str, keras.KerasTensor] = {}
-
-    def call(layer: keras.Layer, *arguments: Any, **options: Any) -> Any:
-        output = layer(*arguments, **options)
-        if _activates(layer):
-            watched.setdefault(path_of(layer.name), output)
-        return output
-
-    # Wired afresh, because `layer.output` may belong to another model that shares the layer.
-    rewired = keras.models.clone_model(
-        model, clone_function=lambda layer: layer, call_function=call
-    )
-    last = path_of(model.layers[-1].name)
-    watched.pop(last, None)
-    watched[last] = rewired.outputs[0]
-    return list(watched), keras.Model(rewired.inputs[0], list(watched.values()))
 
 
 def _activates(layer: keras.Layer) -> bool:

@@ -157,7 +157,8 @@ class Step:
             }
             # Over the whole step, not this shard: the sum of all is then the mean's gradient.
             objective = sums["loss"] / size * loss_scale
-        scaled = tape.gradient(objective, list(self._network.trainable.values()))
+        weights = [weight.value for weight in self._network.trainable.values()]
+        scaled = tape.gradient(objective, weights, unconnected_gradients="zero")
         gradients = [gradient / loss_scale for gradient in scaled]
         # The plain variant drops the activations' sums, and TensorFlow prunes them. XLA keeps
         # them, so that both variants compile alike and watching never changes a rounding.

@@ -1,0 +1,58 @@
+"""Choose what TensorFlow reads as it loads, load it, and explain its errors."""
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from towerwatch.spec.schema import ResolvedSpec
+from towerwatch_worker.child.context import JobContext, JobError
+from towerwatch_worker.training.environment import Settings
+from towerwatch_worker.training.failures import explain
+
+if TYPE_CHECKING:
+    from towerwatch_worker.training.towers import Towers
+
+_STANDARD_ERROR = 2
+
+
+@contextmanager
+def started_tensorflow(
+    spec: ResolvedSpec, context: JobContext, settings: Settings, to_save_memory: str
+) -> Iterator["Towers"]:
+    """Import whatever needs TensorFlow inside this block."""
+    os.environ["TF_ENABLE_ONEDNN_OPTS"] = str(int(settings.onednn))
+    held_back = context.scratch / "start-up.log"
+    with _quiet_unless_it_fails(held_back):
+        import tensorflow as tf
+
+        from towerwatch_worker.training.towers import Towers
+
+    try:
+        with _quiet_unless_it_fails(held_back):
+            towers = Towers(spec, context.devices, settings)
+        yield towers
+    except tf.errors.OpError as error:
+        on_gpu = context.devices.gpus > 0
+        explained = explain(type(error).__name__, error.message, to_save_memory, on_gpu=on_gpu)
+        if isinstance(explained, JobError):
+            traceback.print_exc()  # The child prints the stack only of what it may try again.
+        raise explained from error
+
+
+@contextmanager
+def _quiet_unless_it_fails(file: Path) -> Iterator[None]:
+    """TensorFlow's C++ writes notices as it starts, whatever its log level."""
+    original = os.dup(_STANDARD_ERROR)
+    with file.open("wb") as held:
+        os.dup2(held.fileno(), _STANDARD_ERROR)
+    try:
+        yield
+        file.write_bytes(b"")
+    finally:
+        os.dup2(original, _STANDARD_ERROR)
+        os.close(original)
+        sys.stderr.write(file.read_text(errors="replace"))
