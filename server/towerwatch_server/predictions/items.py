@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sqlalchemy as sa
 
@@ -19,12 +20,15 @@ from towerwatch_server.inferences.tables import inferences as inference_table
 from towerwatch_server.predictions import service
 from towerwatch_server.predictions.tables import segments
 
+_MOST_CLASSES_IN_A_PAGE = 50_000
+
 
 def list_items(backend: Backend, ref: str, page: PageRequest) -> Page[PredictionItem]:
     with backend.db.read() as tx:
         prediction = service.find(tx, ref)
         classes = inferences.classes(tx, prediction)
-        window, cursor = slice_page(prediction.item_count, page)
+        limit = min(page.limit, max(1, _MOST_CLASSES_IN_A_PAGE // prediction.top))
+        window, cursor = slice_page(prediction.item_count, replace(page, limit=limit))
         files = tx.all(
             sa.select(blobs, *segments.c["start", "stop"])
             .join(segments, segments.c.items_blob_id == blobs.c.id)
