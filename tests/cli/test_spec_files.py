@@ -73,3 +73,24 @@ def test_changes_are_typed_and_merged():
         "input": {"size": [8, 9]},
         "epochs": None,
     }
+
+
+def test_ids_scopes_and_class_names_stay_as_typed_though_they_read_as_numbers(read):
+    text = (
+        "init: {run: 0123, checkpoint: 12e45678, upload: null, exclude_scopes: [1, head]}\n"
+        "loss: {<<: {gamma: 1}, class_weights: {01: 2, 1: 3, 1.10: 4, true: 5}}\n"
+    )
+    init = {
+        "run": "0123",
+        "checkpoint": "12e45678",
+        "upload": None,
+        "exclude_scopes": ["1", "head"],
+    }
+    loss = {"gamma": 1, "class_weights": {"01": 2, "1": 3, "1.10": 4, "true": 5}}
+    assert read(text.encode()) == {"init": init, "loss": loss}
+    changes = ["init.run=2940", "trainable_scopes=*/*/se,head", "loss={class_weights: {01: 2}}"]
+    assert read_changes([*changes, "init.exclude_scopes=[1, head]"]) == {
+        "init": {"run": "2940", "exclude_scopes": ["1", "head"]},
+        "trainable_scopes": "*/*/se,head",
+        "loss": {"class_weights": {"01": 2}},
+    }
