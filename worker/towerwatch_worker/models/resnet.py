@@ -6,6 +6,7 @@ import keras
 from keras import layers
 
 from towerwatch.spec.models import Resnet
+from towerwatch_worker.models.convolution import convolved
 from towerwatch_worker.models.heads import linear_head
 from towerwatch_worker.models.imagenet import standardized
 
@@ -46,27 +47,15 @@ def _unit(
     convolutions = basic if spec.depth < 50 else bottleneck
     branch = x
     for n, (filters, size, step) in enumerate(convolutions, 1):
-        branch = _convolved(branch, filters, size, step, f"{scope}.conv{n}")
+        branch = convolved(branch, filters, size, f"{scope}.conv{n}", stride=step)
         branch = _norm(spec, f"{scope}.bn{n}")(branch)
         if n < len(convolutions):
             branch = layers.ReLU(name=f"{scope}.act{n}")(branch)
     if stride > 1 or branch.shape[-1] != x.shape[-1]:
-        x = _convolved(x, branch.shape[-1], 1, stride, f"{scope}.downsample.0")
+        x = convolved(x, branch.shape[-1], 1, f"{scope}.downsample.0", stride=stride)
         x = _norm(spec, f"{scope}.downsample.1")(x)
     x = layers.Add(name=f"{scope}.sum")([x, branch])
     return layers.ReLU(name=f"{scope}.act{len(convolutions)}")(x)
-
-
-def _convolved(
-    x: keras.KerasTensor, filters: int, size: int, stride: int, name: str
-) -> keras.KerasTensor:
-    # PyTorch pads both ends alike, and SAME with a stride does not.
-    if stride > 1 and size > 1:
-        x = layers.ZeroPadding2D(size // 2, name=f"{name}.pad")(x)
-    padding = "valid" if stride > 1 else "same"
-    return layers.Conv2D(
-        filters, size, stride, padding, use_bias=False, kernel_initializer="he_normal", name=name
-    )(x)
 
 
 def _norm(spec: Resnet, name: str) -> layers.BatchNormalization:

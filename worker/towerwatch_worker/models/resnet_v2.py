@@ -6,6 +6,7 @@ import keras
 from keras import layers
 
 from towerwatch.spec.models import ResolvedResnetV2
+from towerwatch_worker.models.convolution import convolved
 from towerwatch_worker.models.heads import cosine_head, linear_head
 
 _EXPANSION = 4
@@ -27,8 +28,8 @@ def resnet_v2(spec: ResolvedResnetV2, input_shape: Sequence[int], classes: int) 
 
 def _stem(x: keras.KerasTensor, spec: ResolvedResnetV2) -> keras.KerasTensor:
     if spec.stem == "3x3":
-        return _convolved(x, spec.width, 3, "stem.conv", bias=True)
-    x = _convolved(x, spec.width, 7, "stem.conv", stride=2, bias=True)
+        return convolved(x, spec.width, 3, "stem.conv", bias=True)
+    x = convolved(x, spec.width, 7, "stem.conv", stride=2, bias=True)
     return layers.MaxPooling2D(3, strides=2, padding="same", name="stem.pool")(x)
 
 
@@ -43,13 +44,13 @@ def _unit(
 ) -> keras.KerasTensor:
     preact = _activated(x, spec, f"{scope}.preact")
     if projected:
-        x = _convolved(preact, width * _EXPANSION, 1, f"{scope}.shortcut", stride=stride, bias=True)
+        x = convolved(preact, width * _EXPANSION, 1, f"{scope}.shortcut", stride=stride, bias=True)
     elif stride > 1:
         x = layers.MaxPooling2D(1, strides=stride, name=f"{scope}.shortcut")(x)
-    branch = _activated(_convolved(preact, width, 1, f"{scope}.conv1"), spec, f"{scope}.norm1")
-    branch = _convolved(branch, width, 3, f"{scope}.conv2", stride=stride)
+    branch = _activated(convolved(preact, width, 1, f"{scope}.conv1"), spec, f"{scope}.norm1")
+    branch = convolved(branch, width, 3, f"{scope}.conv2", stride=stride)
     branch = _activated(branch, spec, f"{scope}.norm2")
-    branch = _convolved(branch, width * _EXPANSION, 1, f"{scope}.conv3", bias=True)
+    branch = convolved(branch, width * _EXPANSION, 1, f"{scope}.conv3", bias=True)
     if spec.se_ratio:
         branch = _excited(branch, spec.se_ratio, f"{scope}.se")
     return layers.Add(name=f"{scope}.sum")([x, branch])
@@ -64,18 +65,6 @@ def _excited(x: keras.KerasTensor, ratio: int, scope: str) -> keras.KerasTensor:
     gate = layers.Dense(channels, "sigmoid", name=f"{scope}.expand")(gate)
     gate = layers.Reshape((1, 1, channels), name=f"{scope}.gate")(gate)
     return layers.Multiply(name=f"{scope}.excite")([x, gate])
-
-
-def _convolved(
-    x: keras.KerasTensor, filters: int, size: int, name: str, *, stride: int = 1, bias: bool = False
-) -> keras.KerasTensor:
-    # With a stride, SAME padding would depend on whether the input's side is odd or even.
-    if stride > 1 and size > 1:
-        x = layers.ZeroPadding2D(size // 2, name=f"{name}.pad")(x)
-    padding = "valid" if stride > 1 else "same"
-    return layers.Conv2D(
-        filters, size, stride, padding, use_bias=bias, kernel_initializer="he_normal", name=name
-    )(x)
 
 
 def _activated(x: keras.KerasTensor, spec: ResolvedResnetV2, name: str) -> keras.KerasTensor:
