@@ -26,7 +26,7 @@ def resnet(spec: Resnet, input_shape: Sequence[int], classes: int) -> keras.Mode
     x = pixels = keras.Input(input_shape, name="pixels")
     if input_shape[-1] == 1:
         x = layers.Concatenate(name="preprocess.repeat")([x, x, x])
-    x = _convolved(standardized(x), _WIDTH, 7, 2, "conv1")
+    x = convolved(standardized(x), _WIDTH, 7, "conv1", stride=2)
     x = layers.ReLU(name="act1")(_norm(spec, "bn1")(x))
     # PyTorch pads a pool with minus infinity. After a ReLU, zeros do the same.
     x = layers.ZeroPadding2D(1, name="maxpool.pad")(x)
