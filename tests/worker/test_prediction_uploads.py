@@ -56,6 +56,14 @@ def test_each_record_is_an_item(items):
     assert found == dict.fromkeys(["a.png", "test.tfrecord, record 2"], (40, 30))
 
 
+@pytest.mark.parametrize("label", [{}, {"label": -1}], ids=["no feature", "-1"])
+def test_records_need_no_label(items, label):
+    names = [f"{number}.png" for number in range(120)]
+    records = [{"image": encoded(), "filename": name.encode(), **label} for name in names]
+    found = items(b"".join(map(record, records)), "test.tfrecord")
+    assert found == dict.fromkeys(names, (40, 30))
+
+
 def test_only_a_few_files_are_read_ahead_of_the_model():
     numbers = iter(range(1000))
     results = map_ahead(str, numbers, threads=2)

@@ -16,6 +16,7 @@ from towerwatch_worker.importers.inventory import Inventory, take_inventory
 from towerwatch_worker.importers.layouts import label
 from towerwatch_worker.importers.members import TABLE_SUFFIXES, Member, Name, parse_name
 from towerwatch_worker.importers.packing import index_of, plan_shards, write_shard
+from towerwatch_worker.importers.record_members import labelled_only
 from towerwatch_worker.importers.refusals import require_classes
 from towerwatch_worker.importers.reporting import Reporter
 from towerwatch_worker.importers.sources import open_source
@@ -31,7 +32,7 @@ def run_import(job: ImportJob, context: JobContext) -> None:
     members, options = open_source(job, context, lambda done: reporter.advance(done * _READING))
     with tempfile.TemporaryFile(dir=context.scratch) as file:
         spool = Spool(file)
-        inventory = _read(members, options, context, spool)
+        inventory = _read(labelled_only(members), options, context, spool)
         labelling = label(inventory, spool, options)
         # Sent first, because they are often the reason for a refusal below.
         reporter.problems(labelling.problems)

@@ -76,6 +76,8 @@ class RecordTag:
     label: int | str | None = None
     class_name: str | None = None
     source: str | None = None
+    unlabelled: Rejection | None = None
+    """What an import says of a record that has a picture and no label."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """Take the picture, the label and the original name out of each record of a file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
 from towerwatch_worker.importers.examples import some_of
@@ -21,6 +21,9 @@ _SOURCE = (
 )
 _PATIENCE = 100
 """A file with no picture in this many records holds something else, and is not read further."""
+_GIVEN_UP = Rejection(
+    "broken_records", f"Its first {_PATIENCE} records give no example, so the rest is not read."
+)
 
 
 def record_members(name: Name, stream: IO[bytes], tick: Callable[[], None]) -> Iterator[Member]:
@@ -32,12 +35,27 @@ def record_members(name: Name, stream: IO[bytes], tick: Callable[[], None]) -> I
             has_pictures = has_pictures or isinstance(member.content, bytes)
             yield member
             if number == _PATIENCE and not has_pictures:
-                message = f"Its first {number} records give no example, so the rest is not read."
-                end = Rejection("broken_records", message)
+                end = _GIVEN_UP
                 break
     except BrokenFramingError as error:
         end = Rejection("broken_records", f"It {error} after record {number:,}. The rest is lost.")
     yield Member(name, end)
+
+
+def labelled_only(members: Iterable[Member]) -> Iterator[Member]:
+    """Reject the records that have no label, which an import needs and a prediction does not."""
+    has_examples = given_up = False
+    for member in members:
+        if (tag := member.tag) is None:  # The file itself, which follows its records.
+            yield Member(member.name, _GIVEN_UP) if given_up else member
+            has_examples = given_up = False
+        elif not given_up:
+            judged = member
+            if tag.unlabelled:
+                judged = Member(member.name, tag.unlabelled, RecordTag(tag.number))
+            has_examples = has_examples or isinstance(judged.content, bytes)
+            given_up = tag.number == _PATIENCE and not has_examples
+            yield judged
 
 
 def _member(name: Name, number: int, frame: bytes | Rejection) -> Member:
@@ -45,15 +63,19 @@ def _member(name: Name, number: int, frame: bytes | Rejection) -> Member:
         return Member(name, frame, RecordTag(number))
     features = parse_features(frame)
     picture, label = _single(features, _PICTURE), _label(features)
-    if not isinstance(picture, bytes) or label is None:
-        lacking = _LABEL if isinstance(picture, bytes) else _PICTURE
-        message = (
-            f"It has no single usable value in {' or '.join(lacking)}. "
-            f"Its features: {some_of(features, most=20) or 'none'}."
-        )
-        return Member(name, Rejection("bad_record", message), RecordTag(number))
-    tag = RecordTag(number, label, _text(features, _CLASS_NAME), _text(features, _SOURCE))
-    return Member(name, picture, tag)
+    if not isinstance(picture, bytes):
+        return Member(name, _lacking(features, _PICTURE), RecordTag(number))
+    class_name, source = _text(features, _CLASS_NAME), _text(features, _SOURCE)
+    unlabelled = _lacking(features, _LABEL) if label is None else None
+    return Member(name, picture, RecordTag(number, label, class_name, source, unlabelled))
+
+
+def _lacking(features: Features, keys: tuple[str, ...]) -> Rejection:
+    return Rejection(
+        "bad_record",
+        f"It has no single usable value in {' or '.join(keys)}. "
+        f"Its features: {some_of(features, most=20) or 'none'}.",
+    )
 
 
 def _single(features: Features, keys: tuple[str, ...]) -> bytes | float | None:
