@@ -1,6 +1,7 @@
 """A data set version's index: each example's source name, split, label and place in a shard."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from towerwatch.formats.arrays import read_arrays, write_arrays
-from towerwatch.formats.texts import pack_texts, text_at
+from towerwatch.formats.texts import text_at
 from towerwatch.wire.datasets import SPLITS, Split
 
 _KIND, _VERSION = "data set index", 1
@@ -38,16 +39,26 @@ class DatasetIndex:
     source_bytes: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, rows: Sequence[IndexRow]) -> Self:
-        source_ends, source_bytes = pack_texts(row.source for row in rows)
+    def of(cls, rows: Iterable[IndexRow]) -> Self:
+        """No row is kept, so they can come one at a time."""
+        splits, labels, shards = array("B"), array("i"), array("i")
+        offsets, lengths, source_ends, sources = array("q"), array("q"), array("q"), bytearray()
+        for row in rows:
+            splits.append(SPLITS.index(row.split))
+            labels.append(row.label)
+            shards.append(row.shard)
+            offsets.append(row.offset)
+            lengths.append(row.length)
+            sources += row.source.encode()
+            source_ends.append(len(sources))
         return cls(
-            splits=np.array([SPLITS.index(row.split) for row in rows], np.uint8),
-            labels=np.array([row.label for row in rows], np.int32),
-            shards=np.array([row.shard for row in rows], np.int32),
-            offsets=np.array([row.offset for row in rows], np.int64),
-            lengths=np.array([row.length for row in rows], np.int64),
-            source_ends=source_ends,
-            source_bytes=source_bytes,
+            splits=np.asarray(splits, np.uint8),
+            labels=np.asarray(labels, np.int32),
+            shards=np.asarray(shards, np.int32),
+            offsets=np.asarray(offsets, np.int64),
+            lengths=np.asarray(lengths, np.int64),
+            source_ends=np.asarray(source_ends, np.int64),
+            source_bytes=np.frombuffer(sources, np.uint8),
         )
 
     @classmethod

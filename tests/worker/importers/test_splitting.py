@@ -8,11 +8,17 @@ from hypothesis import strategies as st
 
 from tests.worker.importers.uploads import inside, pictures, zip_of
 from towerwatch_worker.child.context import JobError
-from towerwatch_worker.importers.splitting import choose_held_out
+from towerwatch_worker.importers.examples import draw
+from towerwatch_worker.importers.splitting import last_held_out
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 names = st.sets(st.text(min_size=1, max_size=8), min_size=2, max_size=40)
 fractions = st.floats(0, 1, exclude_min=True, exclude_max=True)
+
+
+def choose_held_out(names, fraction):
+    last = last_held_out(sorted(draw("split", name) for name in names), fraction)
+    return {name for name in names if draw("split", name) <= last}
 
 
 def numbered(count):

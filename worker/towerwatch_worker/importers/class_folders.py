@@ -22,14 +22,15 @@ _OUTSIDE = Rejection("unsafe_name", "Its name leads out of the archive.")
 
 
 def label_by_folders(inventory: Inventory) -> Labelling:
-    layout = find_layout(inventory.pictures())
+    layout = find_layout(inventory.files.pictures())
     doubts = [
         DatasetProblem(file=folder[-1], kind="doubtful_layout", message=_DOUBT)
         for folder in layout.doubtful
     ]
-    labelling = Labelling("folders", [], doubts)
-    for name in sorted(inventory.files):
-        for outcome in _outcomes(name, inventory, layout):
+    labelling = Labelling.empty("folders", inventory.ledger)
+    labelling.problems.extend(doubts)
+    for name, file in inventory.files.items():
+        for outcome in _outcomes(name, file, inventory, layout):
             if isinstance(outcome, LabelledPicture):
                 labelling.examples.append(outcome)
             else:
@@ -44,14 +45,13 @@ def _within(folder: Name, name: Name) -> Name:
 
 
 def _outcomes(
-    name: Name, inventory: Inventory, layout: Layout
+    name: Name, file: Spooled | Rejection, inventory: Inventory, layout: Layout
 ) -> Iterator[LabelledPicture | Rejection]:
-    file = inventory.files[name]
     source = _within(layout.root, name)
     if (source or name)[0] in ("..", "/"):
         yield _OUTSIDE
         return
-    if any(is_hidden(part) for part in source or name):
+    if any(map(is_hidden, source or name)):
         return
     if name in inventory.replaced:
         yield REPLACED

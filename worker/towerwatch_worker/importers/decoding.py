@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from towerwatch.formats.shards import encode_record
@@ -24,7 +24,7 @@ def decode_members(
     is_table: Callable[[Name], bool],
     threads: int,
     stop: threading.Event,
-) -> Iterator[tuple[Name, RecordTag | None, Decoded]]:
+) -> Generator[tuple[Name, RecordTag | None, Decoded], None, None]:
     """What became of each member, in the members' order."""
     waiting: deque[Future[list[tuple[Name, RecordTag | None, _Converted]]]] = deque()
 

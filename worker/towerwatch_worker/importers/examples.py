@@ -3,8 +3,11 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
-from towerwatch.wire.datasets import DatasetProblem, Layout, Split
+from towerwatch.wire.datasets import Layout, Split
+from towerwatch_worker.importers.ledger import Ledger
+from towerwatch_worker.importers.problems import ProblemList
 from towerwatch_worker.importers.spool import Spooled
 
 
@@ -18,26 +21,53 @@ class LabelledPicture:
     picture: Spooled
 
 
+class Examples:
+    """A table of the ledger, which the later stages query."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.table = ledger.new_table(
+            "source, key, label, split, digest, height, width, grey, start, length"
+        )
+        self._count = 0
+
+    def append(self, example: LabelledPicture) -> None:
+        picture = example.picture
+        names = (example.source, example.key, example.label, example.split)
+        self.ledger.execute(
+            f"INSERT INTO {self.table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*names, *picture.pixels, picture.offset, picture.length),
+        )
+        self._count += 1
+
+    def __len__(self) -> int:
+        return self._count
+
+    def classes(self, split: Split | None = None) -> list[str]:
+        """By code point, as in Keras and torchvision."""
+        query = f"SELECT DISTINCT label FROM {self.table} WHERE split = coalesce(?, split)"
+        return sorted(label for (label,) in self.ledger.execute(query, (split,)))
+
+
 @dataclass(frozen=True)
 class Labelling:
     layout: Layout
-    examples: list[LabelledPicture]
-    problems: list[DatasetProblem]
+    examples: Examples
+    problems: ProblemList
     order: list[str] | None = None
     """The classes, where the files number them. Some may have no example."""
 
+    @classmethod
+    def empty(cls, layout: Layout, ledger: Ledger, order: list[str] | None = None) -> Self:
+        return cls(layout, Examples(ledger), ProblemList(ledger), order)
+
     @property
     def classes(self) -> list[str]:
-        return self.order or classes_of(self.examples)
+        return self.order or self.examples.classes()
 
     @property
     def is_trainable(self) -> bool:
-        return len({example.label for example in self.examples if example.split == "train"}) > 1
-
-
-def classes_of(examples: Iterable[LabelledPicture]) -> list[str]:
-    """By code point, as in Keras and torchvision."""
-    return sorted({example.label for example in examples})
+        return len(self.examples.classes("train")) > 1
 
 
 def draw(purpose: str, name: str) -> float:

@@ -3,34 +3,34 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
+from functools import cache
 from statistics import median_low
 
 from towerwatch.wire.datasets import SPLITS, DatasetFacts, DatasetProblem
-from towerwatch_worker.importers.examples import LabelledPicture, Labelling
+from towerwatch_worker.importers.examples import Examples, Labelling
 
 
-def facts_of(
-    examples: Sequence[LabelledPicture], labelling: Labelling, max_side: int
-) -> DatasetFacts:
-    classes = labelling.classes
-    sizes = Counter(example.split for example in examples)
-    counts = Counter((example.split, example.label) for example in examples)
-    splits = [split for split in SPLITS if sizes[split]]
-    pixels = [example.picture.pixels for example in examples]
+def facts_of(labelling: Labelling, max_side: int) -> DatasetFacts:
+    examples, classes = labelling.examples, labelling.classes
+    query, table = examples.ledger.execute, examples.table
+    counts = Counter(query(f"SELECT split, label FROM {table}"))
+    by_split = {split: [counts[split, label] for label in classes] for split in SPLITS}
+    class_counts = {split: sizes for split, sizes in by_split.items() if any(sizes)}
+    (grey,) = query(f"SELECT min(grey) FROM {table}").fetchone()
     return DatasetFacts(
         layout=labelling.layout,
         classes=classes,
-        splits={split: sizes[split] for split in splits},
-        class_counts={split: [counts[split, label] for label in classes] for split in splits},
+        splits={split: sum(sizes) for split, sizes in class_counts.items()},
+        class_counts=class_counts,
         fingerprint=_fingerprint(examples),
-        median_size=[median_low(p.height for p in pixels), median_low(p.width for p in pixels)],
-        channels=1 if all(p.grey for p in pixels) else 3,
+        median_size=[_median(examples, "height"), _median(examples, "width")],
+        channels=1 if grey else 3,
         max_side=max_side,
     )
 
 
-def summary(facts: DatasetFacts, problems: Sequence[DatasetProblem]) -> str:
+def summary(facts: DatasetFacts, problems: Iterable[DatasetProblem]) -> str:
     splits = ", ".join(f"{count:,} {split}" for split, count in facts.splits.items())
     train = facts.class_counts["train"]
     kinds = sorted(Counter(problem.kind for problem in problems).items())
@@ -42,11 +42,17 @@ def summary(facts: DatasetFacts, problems: Sequence[DatasetProblem]) -> str:
     )
 
 
-def _fingerprint(examples: Sequence[LabelledPicture]) -> str:
+def _median(examples: Examples, column: str) -> int:
+    query = f"SELECT {column}, count(*) FROM {examples.table} GROUP BY {column}"
+    counts: dict[int, int] = dict(examples.ledger.execute(query))
+    return median_low(Counter(counts).elements())
+
+
+def _fingerprint(examples: Examples) -> str:
     """Of pixels and not of records, so that a new PNG encoder does not change it."""
     fingerprint = hashlib.sha256()
-    for split, label, digest in sorted(
-        (e.split, e.label, e.picture.pixels.digest) for e in examples
-    ):
-        fingerprint.update(json.dumps([split, label]).encode() + digest)
+    heading = cache(lambda split, label: json.dumps([split, label]).encode())
+    query = f"SELECT split, label, digest FROM {examples.table} ORDER BY split, label, digest"
+    for split, label, digest in examples.ledger.execute(query):
+        fingerprint.update(heading(split, label) + digest)
     return fingerprint.hexdigest()

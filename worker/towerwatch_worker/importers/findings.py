@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from towerwatch.wire.datasets import SPLITS, DatasetProblem, Split
-from towerwatch_worker.importers.examples import LabelledPicture, classes_of
+from towerwatch_worker.importers.examples import Examples
 
 _WITHOUT: dict[Split, str] = {
     "train": "The class has no training pictures, so a model cannot learn it.",
@@ -13,10 +13,10 @@ _WITHOUT: dict[Split, str] = {
 _NO_VALUE = ("na", "n/a", "nan", "null", "-", "?")
 
 
-def doubtful_labels(examples: Sequence[LabelledPicture]) -> Iterator[DatasetProblem]:
+def doubtful_labels(examples: Examples) -> Iterator[DatasetProblem]:
     """Typed labels stay as they are, since `a` and `A`, or `1` and `01`, can be two classes."""
     firsts: dict[str, str] = {}
-    for label in classes_of(examples):
+    for label in examples.classes():
         plain = " ".join(label.casefold().split())
         number = re.fullmatch(r"0*(\d+)([.,]0+)?", plain)
         first = firsts.setdefault(number[1] if number else plain, label)
@@ -26,31 +26,35 @@ def doubtful_labels(examples: Sequence[LabelledPicture]) -> Iterator[DatasetProb
             yield DatasetProblem(file=label, kind="doubtful_label", message=message)
 
 
-def duplicates(examples: Sequence[LabelledPicture]) -> Iterator[DatasetProblem]:
+def duplicates(examples: Examples) -> Iterator[DatasetProblem]:
     """Each copy of a picture that has another split or another label than the first."""
-    firsts: dict[bytes, LabelledPicture] = {}
-    for copy in sorted(examples, key=lambda example: (SPLITS.index(example.split), example.source)):
-        first = firsts.setdefault(copy.picture.pixels.digest, copy)
-        if copy.split != first.split:
+    examples.ledger.create_function("place_of", 1, SPLITS.index)
+    copies = examples.ledger.execute(f"""
+        SELECT source, split, label, first_value(source) OVER copies,
+            first_value(split) OVER copies, first_value(label) OVER copies
+        FROM {examples.table}
+        WHERE digest IN (SELECT digest FROM {examples.table} GROUP BY digest HAVING count(*) > 1)
+        WINDOW copies AS (PARTITION BY digest ORDER BY place_of(split), source)
+        ORDER BY place_of(split), source
+    """)
+    for source, split, label, first, first_split, first_label in copies:
+        if split != first_split:
             yield DatasetProblem(
-                file=copy.source,
+                file=source,
                 kind="duplicate_across_splits",
-                message=f"It is in {copy.split}, and the same picture is in {first.split} as "
-                f"{first.source}.",
+                message=f"It is in {split}, and the same picture is in {first_split} as {first}.",
             )
-        if copy.label != first.label:
+        if label != first_label:
             yield DatasetProblem(
-                file=copy.source,
+                file=source,
                 kind="conflicting_labels",
-                message=f"It is labelled {copy.label!r}, and the same picture is labelled "
-                f"{first.label!r} as {first.source}.",
+                message=f"It is labelled {label!r}, and the same picture is labelled "
+                f"{first_label!r} as {first}.",
             )
 
 
-def missing_classes(
-    examples: Sequence[LabelledPicture], classes: Sequence[str]
-) -> Iterator[DatasetProblem]:
-    present = {(example.label, example.split) for example in examples}
+def missing_classes(examples: Examples, classes: Sequence[str]) -> Iterator[DatasetProblem]:
+    present = {(label, split) for split in _WITHOUT for label in examples.classes(split)}
     for label in classes:
         for split, message in _WITHOUT.items():
             if (label, split) not in present:

@@ -22,20 +22,20 @@ def folder_members(
     roots: DataRoots, folder: Path, advance: Callable[[float], None]
 ) -> Iterator[Member]:
     """Links are followed while they stay in the roots. `advance` hears the share of bytes read."""
-    files = []
+    # Walking twice costs little beside reading, and no list of the files need be kept.
+    total, done = 1, 0
     for found in _walk(roots, (folder,), (), roots.names_in(folder)):
         advance(0)
-        if isinstance(found, _File):
-            files.append(found)
-        else:
-            yield found
-    total, done = sum(file.size for file in files) or 1, 0
+        total += found.size if isinstance(found, _File) else 0
 
     def ticker(stream: IO[bytes], before: int) -> Callable[[], None]:
         return lambda: advance(min(1, (before + stream.tell()) / total))
 
-    for file in files:
-        advance(done / total)
+    for file in _walk(roots, (folder,), (), roots.names_in(folder)):
+        advance(min(1, done / total))
+        if isinstance(file, Member):
+            yield file
+            continue
         try:
             with roots.open_file(Path(file.real)) as stream:
                 yield from members_in(file.name, stream, file.size, ticker(stream, done))

@@ -1,10 +1,12 @@
 """Settle what each name stands for in the end, given links and names that come twice."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from towerwatch_worker.importers.decoding import Decoded
+from towerwatch_worker.importers.file_table import FileTable, RecordTable
+from towerwatch_worker.importers.ledger import Ledger
 from towerwatch_worker.importers.members import (
     Link,
     Name,
@@ -12,7 +14,6 @@ from towerwatch_worker.importers.members import (
     Rejection,
     common_folder,
     format_name,
-    has_picture_suffix,
     is_hidden,
 )
 from towerwatch_worker.importers.spool import Spooled, SpooledTable
@@ -22,21 +23,17 @@ _LONGEST_CHAIN = 40
 
 REPLACED = Rejection("repeated_name", "Different files have this name. The last one is used.")
 _TABLE = Rejection("not_a_picture", "It is a table.")
+_LOOP = Rejection("broken_link", "It is part of a loop of links.")
 
 
 @dataclass(frozen=True)
 class Inventory:
-    files: dict[Name, Spooled | Rejection]
+    ledger: Ledger
+    files: FileTable
     replaced: set[Name]
     """Names that stood for another picture before. The last wins, as it would on unpacking."""
     tables: dict[Name, SpooledTable]
-    records: dict[Name, list[tuple[RecordTag, Spooled | Rejection]]]
-
-    def pictures(self) -> Iterator[Name]:
-        """Broken ones too: a class of nothing else must not change how the rest is read."""
-        for name, file in self.files.items():
-            if isinstance(file, Spooled) or has_picture_suffix(name):
-                yield name
+    records: RecordTable
 
     def source(self, name: Name) -> str:
         """A file's name without the folders that wrap everything."""
@@ -47,19 +44,36 @@ class Inventory:
 
     @cached_property
     def _wrapping(self) -> Name:
-        return common_folder(list(self.files))
+        return common_folder(self.files)
 
 
-def take_inventory(decoded: Iterable[tuple[Name, RecordTag | None, Decoded]]) -> Inventory:
-    contents: dict[Name, Decoded] = {}
-    replaced = set()
-    records: dict[Name, list[tuple[RecordTag, Spooled | Rejection]]] = {}
+class _Contents:
+    """Each name's latest content. Tables and unresolved links are few, and stay in memory."""
+
+    def __init__(self, files: FileTable) -> None:
+        self._files = files
+        self.others: dict[Name, SpooledTable | Link] = {}
+
+    def get(self, name: Name) -> Decoded | None:
+        return self.others.get(name) or self._files.get(name)
+
+    def put(self, name: Name, content: Decoded) -> None:
+        if isinstance(content, SpooledTable | Link):
+            self.others[name] = content
+        else:
+            self.others.pop(name, None)
+            self._files.put(name, content)
+
+
+def take_inventory(
+    decoded: Iterable[tuple[Name, RecordTag | None, Decoded]], ledger: Ledger
+) -> Inventory:
+    inventory = Inventory(ledger, FileTable(ledger), set(), {}, RecordTable(ledger))
+    contents = _Contents(inventory.files)
     for name, tag, content in decoded:
         if tag is not None:
             assert isinstance(content, Spooled | Rejection)
-            if tag.number == 1:
-                records[name] = []
-            records[name].append((tag, content))
+            inventory.records.add(name, tag, content)
             continue
         earlier = contents.get(name)
         is_hard_link = isinstance(content, Link) and content.hard
@@ -67,15 +81,17 @@ def take_inventory(decoded: Iterable[tuple[Name, RecordTag | None, Decoded]]) ->
         if isinstance(earlier, Spooled) and not (
             isinstance(latest, Spooled) and latest.pixels == earlier.pixels
         ):
-            replaced.add(name)
-        contents[name] = latest
-    ends = {name: _followed(content, contents) for name, content in contents.items()}
-    tables = {name: end for name, end in ends.items() if isinstance(end, SpooledTable)}
-    files = {name: _TABLE if isinstance(end, SpooledTable) else end for name, end in ends.items()}
-    return Inventory(files, replaced, tables, records)
+            inventory.replaced.add(name)
+        contents.put(name, latest)
+    for name, other in contents.others.items():
+        end = _followed(other, contents)
+        if isinstance(end, SpooledTable):
+            inventory.tables[name], end = end, _TABLE
+        inventory.files.put(name, end)
+    return inventory
 
 
-def _target(content: Decoded, contents: dict[Name, Decoded]) -> Decoded:
+def _target(content: Decoded, contents: _Contents) -> Decoded:
     """Links are only ever looked up among the members, so none can lead out of the archive."""
     if not isinstance(content, Link):
         return content
@@ -85,11 +101,9 @@ def _target(content: Decoded, contents: dict[Name, Decoded]) -> Decoded:
     )
 
 
-def _followed(
-    content: Decoded, contents: dict[Name, Decoded]
-) -> Spooled | SpooledTable | Rejection:
+def _followed(content: Decoded, contents: _Contents) -> Spooled | SpooledTable | Rejection:
     for _ in range(_LONGEST_CHAIN):
         if not isinstance(content, Link):
             return content
         content = _target(content, contents)
-    return Rejection("broken_link", "It is part of a loop of links.")
+    return _LOOP

@@ -1,5 +1,7 @@
 """Decide where the labels come from. Where the files can be read in two ways, ask."""
 
+from dataclasses import replace
+
 from towerwatch.wire.datasets import ImportOptions
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.class_folders import label_by_folders
@@ -9,7 +11,8 @@ from towerwatch_worker.importers.inventory import Inventory
 from towerwatch_worker.importers.manifest_paths import Pictures
 from towerwatch_worker.importers.manifest_search import find_manifests, require_one_per_split
 from towerwatch_worker.importers.manifests import Manifest, label_by_manifests
-from towerwatch_worker.importers.members import Rejection, format_name
+from towerwatch_worker.importers.members import Name, Rejection, format_name
+from towerwatch_worker.importers.problems import ProblemList
 from towerwatch_worker.importers.records import label_by_records
 from towerwatch_worker.importers.spool import Spool
 
@@ -25,7 +28,7 @@ def label(inventory: Inventory, spool: Spool, options: ImportOptions) -> Labelli
     if options.chosen_layout == "records":
         return label_by_records(inventory, options.classes)
     loose = _by_manifest_or_folders(inventory, spool, options)
-    if options.chosen_layout or not inventory.records:
+    if options.chosen_layout or not inventory.records.counts:
         return loose
     records = label_by_records(inventory, None)
     if not loose.is_trainable:
@@ -41,9 +44,11 @@ def label(inventory: Inventory, spool: Spool, options: ImportOptions) -> Labelli
 def _by_manifest_or_folders(
     inventory: Inventory, spool: Spool, options: ImportOptions
 ) -> Labelling:
-    pictures = Pictures(name for name in inventory.pictures() if not inventory.is_hidden(name))
+    pictures = Pictures(inventory)
     insisted = options.chosen_layout == "manifest"
-    folders = Labelling("manifest", [], []) if insisted else label_by_folders(inventory)
+    folders = (
+        Labelling.empty("manifest", inventory.ledger) if insisted else label_by_folders(inventory)
+    )
     search = find_manifests(inventory, pictures, spool, options, needed=not folders.is_trainable)
     manifests = []
     for manifest in search.manifests:
@@ -64,13 +69,20 @@ def _by_manifest_or_folders(
         labelling.problems.extend(doubtful_labels(labelling.examples))
         guessed = (manifest.name for manifest in manifests if manifest.encoding_is_guessed)
         labelling.problems.extend(_GUESSED.of(inventory.source(name)) for name in guessed)
-    listed = {problem.file for problem in labelling.problems}
-    labelling.problems[:0] = [
-        Rejection("unused_table", f"It {reason}.").of(source)
-        for name, reason in search.unused.items()
-        if (source := inventory.source(name)) not in listed
-    ]
-    return labelling
+    return _with_unused(labelling, search.unused, inventory)
+
+
+def _with_unused(labelling: Labelling, tables: dict[Name, str], inventory: Inventory) -> Labelling:
+    """These come first, unless they are listed already."""
+    if not tables:
+        return labelling
+    reasons = {inventory.source(name): reason for name, reason in tables.items()}
+    for problem in labelling.problems:
+        reasons.pop(problem.file, None)
+    unused = (Rejection("unused_table", f"It {why}.").of(table) for table, why in reasons.items())
+    problems = ProblemList(inventory.ledger, unused)
+    problems.extend(labelling.problems)
+    return replace(labelling, problems=problems)
 
 
 def _require_agreement(rows: Labelling, folders: Labelling, manifests: list[Manifest]) -> None:
@@ -83,13 +95,16 @@ def _require_agreement(rows: Labelling, folders: Labelling, manifests: list[Mani
 
 
 def _disagreement(rows: Labelling, folders: Labelling) -> str | None:
-    by_folder: dict[int, set[str]] = {}  # Links make one stored picture of several files.
-    for example in folders.examples:
-        by_folder.setdefault(example.picture.offset, set()).add(example.label)
-    for example in rows.examples:
-        labels = by_folder.get(example.picture.offset, {example.label})
-        if example.label not in labels:
-            return f"{example.source} is in {min(labels)!r}, and labelled {example.label!r}"
+    # Links make one stored picture of several files, so it can be in several folders.
+    differing = rows.examples.ledger.execute(f"""
+        SELECT listed.source, min(filed.label), listed.label
+        FROM {rows.examples.table} AS listed JOIN {folders.examples.table} AS filed USING (start)
+        GROUP BY listed.rowid HAVING NOT max(filed.label = listed.label)
+        ORDER BY listed.rowid LIMIT 1
+    """).fetchone()
+    if differing:
+        source, folder, label = differing
+        return f"{source} is in {folder!r}, and labelled {label!r}"
     if len(rows.examples) <= len(folders.examples) / 2:
         return f"the rows cover {len(rows.examples):,} of {len(folders.examples):,} pictures"
     return None

@@ -1,13 +1,15 @@
 """Tell whether a table is a manifest, and which of its columns hold paths, labels and splits."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 from towerwatch.wire.datasets import ImportOptions
 from towerwatch_worker.importers.manifest_paths import Pictures, path_in
 from towerwatch_worker.importers.members import Name, has_picture_suffix
 from towerwatch_worker.importers.split_names import split_meant
-from towerwatch_worker.importers.tables import DELIMITERS, Row, cell_at, rows_of
+from towerwatch_worker.importers.tables import DELIMITERS, Rows, cell_at, lines_of, rows_of
 
 _PATH = re.compile(
     "(image|img|picture|photo|file|full|relative)?(file)?(path|name|uri|url|id|)s?", re.IGNORECASE
@@ -32,7 +34,7 @@ class UnclearError(NoManifestError):
 class Columns:
     header: list[str]
     """Empty if the table has none."""
-    rows: list[Row]
+    rows: Rows
     path: int
     label: int
     split: int | None
@@ -46,10 +48,11 @@ def find_columns(
 
     `needed` says that there are no class folders to fall back on.
     """
-    lines = text.splitlines()
+    count = sum(1 for _ in lines_of(text))
     # A short table's 0, 1, 2 are epochs or classes, and only by chance 0.png, 1.png and 2.png.
-    numbers = needed or len(lines) > len(pictures.names) / 2
-    sample = lines[:_SAMPLE] + lines[_SAMPLE :: len(lines) // _SAMPLE + 1]
+    numbers = needed or count > pictures.count / 2
+    lines = lines_of(text)
+    sample = [*islice(lines, _SAMPLE), *islice(lines, 0, None, count // _SAMPLE + 1)]
     hits = {
         delimiter: _hits(sample, delimiter, beside, pictures, numbers=numbers)
         for delimiter in DELIMITERS
@@ -57,8 +60,8 @@ def find_columns(
     delimiter = max(hits, key=lambda delimiter: max(hits[delimiter].values(), default=0))
     if not (counts := hits[delimiter]):
         raise NoManifestError("has no column that names any of the pictures")
-    rows = list(rows_of(text, delimiter))
-    header, rows = _part_header(rows, max(counts, key=counts.__getitem__), pictures, options)
+    rows = Rows(pictures.ledger, rows_of(text, delimiter))
+    header = _take_header(rows, max(counts, key=counts.__getitem__), pictures, options)
     path = _path_column(header, counts, options.path_column)
     others = sorted({n for _, cells in rows for n, cell in enumerate(cells) if cell} - {path})
     label = _named_label(header, rows, others, options.label_column)
@@ -89,28 +92,25 @@ def _hits(
     return {column: sum(paths.values()) for column, paths in found.items()}
 
 
-def _part_header(
-    rows: list[Row], column: int, pictures: Pictures, options: ImportOptions
-) -> tuple[list[str], list[Row]]:
-    """Titles stand above the header, and rows whose files are missing may stand below it."""
+def _take_header(rows: Rows, column: int, pictures: Pictures, options: ImportOptions) -> list[str]:
+    """Remove it and the titles above it. Rows whose files are missing may stand below it."""
     asked = {_bare(name) for name in (options.path_column, options.label_column) if name}
-    above: list[tuple[int, int]] = []
-    for place, (_, cells) in enumerate(rows):
+    best: tuple[int, int, list[str]] | None = None
+    first = 0
+    for number, cells in rows:
         path = path_in(cell_at(cells, column))
         if path and (has_picture_suffix(path) or pictures.matching(path, (), len(path))):
+            first = number
             break
         if len(cells) > 1:
             patterns = (_PATH, _LABEL, _SPLIT)
             words = filter(None, map(_bare, cells))
             known = sum(w in asked or any(p.fullmatch(w) for p in patterns) for w in words)
-            above.append((known, place))
-    else:
-        place = 0
-    if not above:
-        return [], rows[place:]
-    place = max(above)[1]
-    header = rows[place][1]
-    return header, [row for row in rows[place + 1 :] if row[1] != header]
+            if best is None or known >= best[0]:
+                best = known, number, cells
+    above, header = best[1:] if best else (first, [])
+    rows.drop(above, header)
+    return header
 
 
 def _path_column(header: list[str], counts: dict[int, float], asked: str | None) -> int:
@@ -123,9 +123,7 @@ def _path_column(header: list[str], counts: dict[int, float], asked: str | None)
     return named[0]
 
 
-def _named_label(
-    header: list[str], rows: list[Row], others: list[int], asked: str | None
-) -> int | None:
+def _named_label(header: list[str], rows: Rows, others: list[int], asked: str | None) -> int | None:
     if asked:
         return _asked_for("label_column", asked, header, others)
     named = [n for n in others if _is_headed(header, n, _LABEL)]
@@ -140,10 +138,11 @@ def _named_label(
     return worded[0]
 
 
-def _split_column(header: list[str], rows: list[Row], others: list[int]) -> int | None:
+def _split_column(header: list[str], rows: Rows, others: list[int]) -> int | None:
     def holds_splits(column: int) -> bool:
-        cells = [cell for _, cells in rows if (cell := cell_at(cells, column))]
-        return sum(split_meant(cell) is not None for cell in cells) > len(cells) / 2
+        cells = (cell for _, cells in rows if (cell := cell_at(cells, column)))
+        votes = Counter(split_meant(cell) is not None for cell in cells)
+        return votes[True] > votes[False]
 
     named = [n for n in others if _is_headed(header, n, _SPLIT)]
     found = [n for n in named if holds_splits(n)] or list(filter(holds_splits, others)) or named

@@ -38,7 +38,8 @@ def find_manifests(
         elif "submission" in name[-1].casefold() and not options.manifest:
             search.unused[name] = "is taken for a competition's sample, with made-up labels"
         else:
-            text, guessed = tables.decode(spool.read(inventory.tables[name]))
+            table = inventory.tables[name]
+            text, guessed = tables.decode(spool.read(table.offset, table.length))
             try:
                 columns = find_columns(text, name[:-1], pictures, options, needed=needed)
                 search.manifests.append(Manifest(name, columns, guessed))
@@ -61,7 +62,9 @@ def require_one_per_split(manifests: list[Manifest]) -> None:
 
 
 def _candidates(inventory: Inventory, asked: str | None) -> list[Name]:
-    workbooks = (name for name in inventory.files if name[-1].lower().endswith(_WORKBOOKS))
+    workbooks = (
+        name for name, _ in inventory.files.rejections() if name[-1].lower().endswith(_WORKBOOKS)
+    )
     names = sorted([*inventory.tables, *workbooks])
     if asked is None:
         return [name for name in names if not inventory.is_hidden(name)]

@@ -1,14 +1,16 @@
 """Label pictures by the rows of manifests, and account for every row and picture left out."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 
 from towerwatch.wire.datasets import DatasetProblem, Split
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.examples import LabelledPicture, Labelling, some_of
+from towerwatch_worker.importers.file_table import is_picture
 from towerwatch_worker.importers.inventory import REPLACED, Inventory
+from towerwatch_worker.importers.ledger import Ledger, name_key
 from towerwatch_worker.importers.manifest_columns import Columns
 from towerwatch_worker.importers.manifest_paths import Pictures, path_in
 from towerwatch_worker.importers.members import Name, Rejection, common_folder, format_name
@@ -46,33 +48,53 @@ class _Entry:
     split: Split
 
 
+class _Entries:
+    """The usable rows, in the ledger, by the picture that they name."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._table = ledger.new_table("picture, place, origin, label, split", key="picture, place")
+        self._places = count()
+
+    def add(self, entry: _Entry) -> None:
+        row = (name_key(entry.picture), next(self._places), entry.row, entry.label, entry.split)
+        self._ledger.execute(f"INSERT INTO {self._table} VALUES (?, ?, ?, ?, ?)", row)
+
+    def naming(self, picture: Name) -> list[_Entry]:
+        query = f"SELECT origin, label, split FROM {self._table} WHERE picture = ? ORDER BY place"
+        rows = self._ledger.execute(query, (name_key(picture),))
+        return [_Entry(row, picture, label, split) for row, label, split in rows]
+
+
 def label_by_manifests(
     manifests: Sequence[Manifest], pictures: Pictures, inventory: Inventory
 ) -> Labelling:
-    root = common_folder([*(manifest.name for manifest in manifests), *pictures.names])
-    labelling = Labelling("manifest", [], [])
-    entries: dict[Name, list[_Entry]] = defaultdict(list)
+    root = common_folder(chain((manifest.name for manifest in manifests), pictures))
+    labelling = Labelling.empty("manifest", inventory.ledger)
+    entries = _Entries(inventory.ledger)
     for manifest in manifests:
         for outcome in _entries(manifest, pictures, root):
             if isinstance(outcome, _Entry):
-                entries[outcome.picture].append(outcome)
+                entries.add(outcome)
             else:
                 labelling.problems.append(outcome)
-    for name in sorted(pictures.names):
-        source, file = format_name(name[len(root) :]), inventory.files[name]
+    for name, file in inventory.files.items():
+        if not is_picture(name, file) or inventory.is_hidden(name):
+            continue
+        source, rows = format_name(name[len(root) :]), entries.naming(name)
         if name in inventory.replaced:
             labelling.problems.append(REPLACED.of(source))
-        if not isinstance(file, Spooled) or name not in entries:
+        if not isinstance(file, Spooled) or not rows:
             labelling.problems.append((_UNLISTED if isinstance(file, Spooled) else file).of(source))
             continue
-        first, *repeats = entries[name]
+        first, *repeats = rows
         agreed = all((e.label, e.split) == (first.label, first.split) for e in repeats)
         labelling.problems.extend(_repeat(e, first, source, agreed=agreed) for e in repeats)
         if agreed:
             key = format_name(tuple(part for part in name[len(root) :] if not split_named(part)))
             labelling.examples.append(LabelledPicture(source, key, first.label, first.split, file))
-    for name, file in inventory.files.items():
-        if isinstance(file, Rejection) and file.may_hide_pictures and name not in pictures.names:
+    for name, file in inventory.files.rejections():
+        if file.may_hide_pictures and name not in pictures:
             labelling.problems.append(file.of(inventory.source(name)))
     return labelling
 
@@ -81,15 +103,16 @@ def _entries(
     manifest: Manifest, pictures: Pictures, root: Name
 ) -> Iterator[_Entry | DatasetProblem]:
     columns, title = manifest.columns, format_name(manifest.name[len(root) :])
-    paths = [path_in(cell_at(cells, columns.path)) for _, cells in columns.rows]
-    shared = len(common_folder([path for path in paths if len(path) > 1]))
+    paths = (path_in(cell_at(cells, columns.path)) for _, cells in columns.rows)
+    shared = len(common_folder(path for path in paths if len(path) > 1))
     # Where only the held-out rows are marked, the blank ones are the training set.
-    blank_is_unknown = any(
+    blank_is_unknown = columns.split is not None and any(
         split_meant(cell_at(cells, columns.split)) == "train" for _, cells in columns.rows
     )
     of_file = split_of_path(manifest.name[len(root) :])
-    for (number, cells), path in zip(columns.rows, paths, strict=True):
+    for number, cells in columns.rows:
         row, written = f"{title}, row {number}", cell_at(cells, columns.path)
+        path = path_in(written)
         found = pictures.matching(path, manifest.name[:-1], shared) if path else []
         stated = _stated_split(columns, cells, row) if found else None
         if len(found) > 1 and (split := stated or of_file):

@@ -2,7 +2,7 @@
 
 import posixpath
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -96,15 +96,19 @@ def parse_name(text: str) -> Name:
 
 
 def format_name(name: Name) -> str:
-    return posixpath.join("", *name)
+    return "/" + "/".join(name[1:]) if name[:1] == ("/",) else "/".join(name)
 
 
-def common_folder(names: Sequence[Name]) -> Name:
+def common_folder(names: Iterable[Name]) -> Name:
     """The folders that all these files lie in."""
-    folders = [name[:-1] for name in names] or [()]
-    first, last = min(folders), max(folders)
-    differing = (n for n, (a, b) in enumerate(zip(first, last, strict=False)) if a != b)
-    return first[: next(differing, len(first))]
+    rest = iter(names)
+    common = next(rest, ())[:-1]
+    for name in rest:
+        while name[:-1][: len(common)] != common:
+            common = common[:-1]
+        if not common:
+            break
+    return common
 
 
 def has_picture_suffix(name: Name) -> bool:

@@ -1,55 +1,65 @@
 """Deal the examples into shards, mixed so that any one shard is a fair sample of its split."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from towerwatch.formats.dataset_index import DatasetIndex, IndexRow
+from towerwatch.formats.dataset_index import IndexRow
 from towerwatch.formats.shards import SHARD_HEADER
-from towerwatch.wire.datasets import SPLITS
-from towerwatch_worker.importers.examples import LabelledPicture, draw
+from towerwatch.wire.datasets import SPLITS, Split
+from towerwatch_worker.importers.examples import Examples, draw
 from towerwatch_worker.importers.spool import Spool
 
 _SMALLEST, _LARGEST = 256 << 10, 32 << 20
 _SHARDS = 128
 """Eight of training's windows, so that a cache of a fifth of any set holds one and what is next."""
 
-Shard = list[LabelledPicture]
+
+class _Packed(NamedTuple):
+    source: str
+    split: Split
+    label: str
+    start: int
+    """Its place in the spool."""
+    length: int
 
 
-def plan_shards(examples: Sequence[LabelledPicture], most_bytes: int | None = None) -> list[Shard]:
+Shard = list[_Packed]
+
+
+def plan_shards(examples: Examples, most_bytes: int | None = None) -> Iterator[Shard]:
     """Each split gets shards of its own. Only a shard of one huge picture passes `most_bytes`."""
+    ledger = examples.ledger
     if most_bytes is None:
-        total = sum(example.picture.length for example in examples)
+        (total,) = ledger.execute(f"SELECT sum(length) FROM {examples.table}").fetchone()
         most_bytes = min(max(total // _SHARDS, _SMALLEST), _LARGEST)
-    shards: list[Shard] = []
+    ledger.create_function("draw", 2, draw)
+    mixed = f"""
+        SELECT source, split, label, start, length FROM {examples.table}
+        WHERE split = ? ORDER BY draw('order', source), source
+    """
     for split in SPLITS:
-        members = (example for example in examples if example.split == split)
-        room = 0
-        for example in sorted(members, key=lambda e: (draw("order", e.source), e.source)):
-            if example.picture.length > room:
-                shards.append([])
-                room = most_bytes - len(SHARD_HEADER)
-            shards[-1].append(example)
-            room -= example.picture.length
-    return shards
+        shard: Shard = []
+        size = len(SHARD_HEADER)
+        for example in map(_Packed._make, ledger.execute(mixed, (split,))):
+            if shard and size + example.length > most_bytes:
+                yield shard
+                shard, size = [], len(SHARD_HEADER)
+            shard.append(example)
+            size += example.length
+        if shard:
+            yield shard
 
 
 def write_shard(path: Path, shard: Shard, spool: Spool) -> None:
-    with path.open("wb") as file:
+    with path.open("wb", buffering=_SMALLEST) as file:
         file.write(SHARD_HEADER)
-        file.writelines(spool.read(example.picture) for example in shard)
+        file.writelines(spool.read(example.start, example.length) for example in shard)
 
 
-def index_of(shards: Sequence[Shard], classes: Sequence[str]) -> DatasetIndex:
+def index_rows(shard: Shard, number: int, labels: Mapping[str, int]) -> Iterator[IndexRow]:
     """In stored order, so that going through a split by index reads each shard once."""
-    labels = {label: number for number, label in enumerate(classes)}
-
-    def rows() -> Iterator[IndexRow]:
-        for number, shard in enumerate(shards):
-            offset = len(SHARD_HEADER)
-            for example in shard:
-                label, length = labels[example.label], example.picture.length
-                yield IndexRow(example.source, example.split, label, number, offset, length)
-                offset += length
-
-    return DatasetIndex.of(list(rows()))
+    offset = len(SHARD_HEADER)
+    for source, split, label, _, length in shard:
+        yield IndexRow(source, split, labels[label], number, offset, length)
+        offset += length

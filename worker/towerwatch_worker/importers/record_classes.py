@@ -1,22 +1,24 @@
 """Name the classes of records, in the order of their numbers, which a model's outputs keep."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from towerwatch.wire.datasets import DatasetProblem
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.examples import some_of
-from towerwatch_worker.importers.members import RecordTag, Rejection
+from towerwatch_worker.importers.members import Rejection
 
 ClassNames = dict[int | str | None, str]
 """Each label's class, in class order."""
+Labels = Collection[tuple[int | str, str | None]]
+"""Each label, with each class name that is written beside it."""
 
 
 def name_classes(
-    tags: Sequence[RecordTag], given: Sequence[str] | None
+    labels: Labels, given: Sequence[str] | None
 ) -> tuple[ClassNames, list[DatasetProblem]]:
-    numbers = sorted({tag.label for tag in tags if isinstance(tag.label, int)})
-    words = sorted({tag.label for tag in tags if isinstance(tag.label, str)})
+    numbers = sorted({label for label, _ in labels if isinstance(label, int)})
+    words = sorted({label for label, _ in labels if isinstance(label, str)})
     if numbers and words:
         raise JobError(
             f"Some records are labelled with numbers, such as {numbers[0]}, and others with text, "
@@ -26,7 +28,7 @@ def name_classes(
         if given and (unknown := set(words) - set(given)):
             raise JobError(f"The records have labels that classes lacks: {some_of(unknown)}.")
         return {word: word for word in given or words}, []
-    return (_as_given(numbers, given), []) if given else _as_written(numbers, tags)
+    return (_as_given(numbers, given), []) if given else _as_written(numbers, labels)
 
 
 def _as_given(numbers: list[int], given: Sequence[str]) -> ClassNames:
@@ -40,13 +42,11 @@ def _as_given(numbers: list[int], given: Sequence[str]) -> ClassNames:
     return dict(enumerate(given, start=first))
 
 
-def _as_written(
-    numbers: list[int], tags: Sequence[RecordTag]
-) -> tuple[ClassNames, list[DatasetProblem]]:
+def _as_written(numbers: list[int], labels: Labels) -> tuple[ClassNames, list[DatasetProblem]]:
     texts: dict[int | str | None, set[str]] = defaultdict(set)
-    for tag in tags:
-        if tag.class_name:
-            texts[tag.label].add(tag.class_name)
+    for label, class_name in labels:
+        if class_name:
+            texts[label].add(class_name)
     problems = [
         Rejection(
             "doubtful_label",

@@ -94,4 +94,4 @@ def _label(features: Features) -> int | str | None:
     value = _single(features, _LABEL)
     if value is None or isinstance(value, bytes):
         return _text(features, _LABEL)
-    return int(value) if value >= 0 and float(value).is_integer() else None
+    return int(value) if 0 <= value < 2**63 and float(value).is_integer() else None

@@ -1,8 +1,9 @@
 """Label the pictures in TFRecord files, and account for every record and shard that is lost."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 from towerwatch.wire.datasets import DatasetProblem
 from towerwatch_worker.importers.examples import LabelledPicture, Labelling
@@ -22,42 +23,52 @@ _NO_SPLIT = Rejection(
 
 
 def label_by_records(inventory: Inventory, classes: Sequence[str] | None) -> Labelling:
-    files = sorted(name for name in inventory.records if not inventory.is_hidden(name))
+    files = sorted(name for name in inventory.records.counts if not inventory.is_hidden(name))
     root = common_folder(files)
-    tags = [tag for name in files for tag, _ in inventory.records[name] if tag.label is not None]
-    names, doubts = name_classes(tags, classes)
-    problems = [*_lost_files(inventory), *_missing_shards(inventory, files), *doubts]
-    labelling = Labelling("records", [], problems, list(names.values()))
-    uses = Counter(tag.source for tag in tags)
+    labels = {label for name in files for label in inventory.records.labels(name)}
+    names, doubts = name_classes(labels, classes)
+    labelling = Labelling.empty("records", inventory.ledger, list(names.values()))
+    problems = labelling.problems
+    problems.extend(chain(_lost_files(inventory), _missing_shards(inventory, files), doubts))
+    is_unique = _unique_sources(inventory, files)
     splits = {name: split_of_path(name[len(root) :]) for name in files}
     for name, split in splits.items():
         file = format_name(name[len(root) :])
         if split is None and any(splits.values()):
             problems.append(_NO_SPLIT.of(file))
-        for tag, picture in inventory.records[name]:
+        for tag, picture in inventory.records.of(name):
             place = f"{file}, record {tag.number}"
             if not isinstance(picture, Spooled):
                 problems.append(picture.of(f"{place} ({tag.source})" if tag.source else place))
                 continue
-            source = tag.source or place
-            if tag.source and uses[tag.source] > 1:
-                source = f"{tag.source} ({place})"
-            # Not its place, which changes whenever the records are shuffled and written again.
-            key = (
-                tag.source if tag.source and uses[tag.source] == 1 else picture.pixels.digest.hex()
-            )
+            if tag.source and is_unique(tag.source):
+                source = key = tag.source
+            else:
+                source = f"{tag.source} ({place})" if tag.source else place
+                # Not its place, which changes whenever the records are shuffled and written again.
+                key = picture.pixels.digest.hex()
             labelling.examples.append(
                 LabelledPicture(source, key, names[tag.label], split or "train", picture)
             )
     return labelling
 
 
+def _unique_sources(inventory: Inventory, files: list[Name]) -> Callable[[str], bool]:
+    """A test of whether only one record of these files has a source."""
+    ledger, table = inventory.ledger, inventory.ledger.new_table("source, uses", key="source")
+    ledger.executemany(
+        f"INSERT INTO {table} VALUES (?, 1) ON CONFLICT (source) DO UPDATE SET uses = uses + 1",
+        ((source,) for name in files for source in inventory.records.sources(name)),
+    )
+    query = f"SELECT 1 FROM {table} WHERE source = ? AND uses = 1"
+    return lambda source: ledger.execute(query, (source,)).fetchone() is not None
+
+
 def _lost_files(inventory: Inventory) -> Iterator[DatasetProblem]:
-    for name in sorted(inventory.files):
-        file = inventory.files[name]
-        if isinstance(file, Spooled) or inventory.is_hidden(name):
+    for name, file in inventory.files.rejections():
+        if inventory.is_hidden(name):
             continue
-        if name in inventory.records:
+        if name in inventory.records.counts:
             if file != WHOLE:
                 yield file.of(inventory.source(name))
         elif file.kind != "not_a_picture":

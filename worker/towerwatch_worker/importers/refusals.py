@@ -2,10 +2,11 @@
 
 from collections import Counter
 
+from towerwatch.wire.datasets import DatasetProblem
 from towerwatch_worker.child.context import JobError
-from towerwatch_worker.importers.examples import Labelling, classes_of, some_of
+from towerwatch_worker.importers.examples import Labelling, some_of
 from towerwatch_worker.importers.inventory import Inventory
-from towerwatch_worker.importers.members import Rejection, format_name
+from towerwatch_worker.importers.members import format_name
 from towerwatch_worker.importers.spool import Spooled
 
 UNDERSTOOD = (
@@ -21,11 +22,13 @@ _REASONS_SHOWN = 3
 def require_classes(labelling: Labelling, inventory: Inventory) -> None:
     if labelling.is_trainable:
         return
-    classes = classes_of(example for example in labelling.examples if example.split == "train")
+    classes = labelling.examples.classes("train")
     count = f"only the class {classes[0]!r}" if classes else "no class"
     # The first problem of each kind is usually the cause, such as a manifest's missing column.
-    firsts = {problem.kind: problem for problem in reversed(labelling.problems)}
-    causes = [problem for problem in labelling.problems if firsts[problem.kind] is problem]
+    firsts: dict[str, DatasetProblem] = {}
+    for problem in labelling.problems:
+        firsts.setdefault(problem.kind, problem)
+    causes = list(firsts.values())
     raise JobError(
         f"Training needs at least 2 classes, and there is {count} to train on. "
         f"{UNDERSTOOD} {_found(inventory)}"
@@ -36,11 +39,12 @@ def require_classes(labelling: Labelling, inventory: Inventory) -> None:
 def _found(inventory: Inventory) -> str:
     readable = Counter(name[:-1] for name, f in inventory.files.items() if isinstance(f, Spooled))
     folders = [f"{format_name(name) or 'the top level'} ({n:,})" for name, n in readable.items()]
-    others = {name for name, file in inventory.files.items() if isinstance(file, Rejection)}
-    others -= {*inventory.tables, *inventory.records}
+    others = {name for name, _ in inventory.files.rejections()}
+    records = inventory.records.counts
+    others -= {*inventory.tables, *records}
     found = {
         "pictures in": folders,
-        "TFRecords in": [f"{format_name(n)} ({len(r):,})" for n, r in inventory.records.items()],
+        "TFRecords in": [f"{format_name(name)} ({n:,})" for name, n in records.items()],
         "the tables": list(map(format_name, inventory.tables)),
         "files that are no readable picture:": list(map(format_name, others)),
     }

@@ -2,16 +2,15 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from itertools import islice
 
-from towerwatch.wire.base import made_storable
 from towerwatch.wire.datasets import DatasetProblem
 from towerwatch.wire.reports import Problems, Progress
 from towerwatch_worker.child.context import JobContext, JobInterruptedError
 
 _PROGRESS_SECONDS = 0.5
 _PROBLEMS_PER_REPORT = 500
-_LONGEST_TEXT = 2000
 
 
 class Reporter:
@@ -28,13 +27,7 @@ class Reporter:
             self._context.send(Progress(fraction=fraction))
             self._last_sent = self._clock()
 
-    def problems(self, problems: Sequence[DatasetProblem]) -> None:
-        for start in range(0, len(problems), _PROBLEMS_PER_REPORT):
-            batch = problems[start : start + _PROBLEMS_PER_REPORT]
-            self._context.send(Problems(problems=[_storable(problem) for problem in batch]))
-
-
-def _storable(problem: DatasetProblem) -> DatasetProblem:
-    """A decoder's message or a link's target can quote any bytes of the file, at any length."""
-    message = made_storable(problem.message[:_LONGEST_TEXT])
-    return DatasetProblem(file=problem.file[:_LONGEST_TEXT], kind=problem.kind, message=message)
+    def problems(self, problems: Iterable[DatasetProblem]) -> None:
+        rest = iter(problems)
+        while batch := list(islice(rest, _PROBLEMS_PER_REPORT)):
+            self._context.send(Problems(problems=batch))

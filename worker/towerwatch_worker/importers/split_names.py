@@ -1,6 +1,7 @@
 """The words that people use for a split, in the names of folders and files and in tables."""
 
 import re
+from functools import lru_cache
 
 from towerwatch.wire.datasets import Split
 from towerwatch_worker.importers.members import Name
@@ -14,6 +15,7 @@ _SUFFIX = "([ _-]?(set|data|images))?"
 _ALSO_VALIDATION = ("dev", "eval", "evaluation")
 
 
+@lru_cache(maxsize=4096)  # It is asked of the same folders and cells for every example.
 def split_named(part: str) -> Split | None:
     for split, spellings in _SPELLINGS.items():
         if re.fullmatch(f"({spellings}){_SUFFIX}", part.strip(), re.IGNORECASE):

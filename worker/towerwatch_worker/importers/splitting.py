@@ -1,54 +1,70 @@
 """Hold out part of each class for validation, by name, so that examples keep their side."""
 
 import math
-from collections import defaultdict
+from array import array
+from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import groupby
 
 from towerwatch_worker.child.context import JobError
-from towerwatch_worker.importers.examples import LabelledPicture, draw, some_of
+from towerwatch_worker.importers.examples import Examples, draw, some_of
 
 
-def with_validation(examples: Sequence[LabelledPicture], fraction: float) -> list[LabelledPicture]:
+def hold_out_validation(examples: Examples, fraction: float) -> None:
     """Move some training examples to validation, unless there is a validation split already."""
-    if any(example.split == "validation" for example in examples):
-        return list(examples)
-    classes: dict[str, list[LabelledPicture]] = defaultdict(list)
-    first_names: dict[bytes, str] = {}
-    for example in sorted(examples, key=lambda example: example.key):
-        if example.split == "train":
-            classes[example.label].append(example)
-            first_names.setdefault(example.picture.pixels.digest, example.key)
-    _require_two_each(classes)
-
-    held_out: set[str] = set()
-    for members in classes.values():
-        # Copies of a picture go by one name, or validation would score what training has seen.
-        names = {m.source: first_names[m.picture.pixels.digest] for m in members}
-        if len(set(names.values())) == 1:
-            names = {member.source: member.source for member in members}
-        chosen = choose_held_out(set(names.values()), fraction)
-        held_out.update(source for source, name in names.items() if name in chosen)
-    return [replace(e, split="validation") if e.source in held_out else e for e in examples]
+    if examples.classes("validation"):
+        return
+    _require_two_each(examples)
+    ledger, draws = examples.ledger, _draws(examples)
+    rows = ledger.execute(f"SELECT label, draw FROM {draws} GROUP BY 1, 2 ORDER BY 1, 2")
+    limits = {
+        label: last_held_out(array("d", (value for _, value in members)), fraction)
+        for label, members in groupby(rows, key=lambda row: row[0])
+    }
+    ledger.create_function("limit_of", 1, limits.get)
+    ledger.execute(f"""
+        UPDATE {examples.table} SET split = 'validation'
+        WHERE rowid IN (SELECT example FROM {draws} WHERE draw <= limit_of(label))
+    """)
 
 
-def choose_held_out(names: set[str], fraction: float) -> set[str]:
-    """Of two or more names, those whose draw is below `fraction`, and never none or all.
+def last_held_out(draws: Sequence[float], fraction: float) -> float:
+    """Of two or more ascending draws, those below `fraction` are held out, but never none or all.
 
     Taking an exact share would move some names across whenever others are added. So chance is
     overruled only where it gives a small class less than half or more than twice its share.
     """
-    draws = sorted((draw("split", name), name) for name in names)
     share = fraction * len(draws)
     fewest = max(1, math.floor(share / 2))
     most = min(len(draws) - 1, math.ceil(share * 2))
-    by_chance = sum(value < fraction for value, _ in draws)
-    return {name for _, name in draws[: min(max(by_chance, fewest), most)]}
+    by_chance = bisect_left(draws, fraction)
+    return draws[min(max(by_chance, fewest), most) - 1]
 
 
-def _require_two_each(classes: dict[str, list[LabelledPicture]]) -> None:
-    alone = [repr(label) for label, members in classes.items() if len(members) < 2]
-    if alone:
+def _draws(examples: Examples) -> str:
+    """A table with a draw for each training example."""
+    ledger = examples.ledger
+    ledger.create_function("draw", 2, draw)
+    draws = ledger.new_table("example, label, source, draw")
+    # Copies of a picture go by one name, or validation would score what training has seen.
+    ledger.execute(f"""
+        INSERT INTO {draws}
+        SELECT rowid, label, source, draw('split', min(key) OVER (PARTITION BY digest))
+        FROM {examples.table} WHERE split = 'train'
+    """)
+    # A class of nothing but copies must be divided all the same.
+    ledger.execute(f"""
+        UPDATE {draws} SET draw = draw('split', source)
+        WHERE label IN (SELECT label FROM {draws} GROUP BY label HAVING min(draw) = max(draw))
+    """)
+    return draws
+
+
+def _require_two_each(examples: Examples) -> None:
+    rows = examples.ledger.execute(
+        f"SELECT label FROM {examples.table} WHERE split = 'train' GROUP BY 1 HAVING count(*) < 2"
+    )
+    if alone := [repr(label) for (label,) in rows]:
         raise JobError(
             "Every class needs at least 2 readable pictures, one to train on and one to validate "
             f"with, but there is only one in {some_of(alone, most=20)}. Add pictures, remove the "

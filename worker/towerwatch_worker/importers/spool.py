@@ -2,15 +2,18 @@
 
 import hashlib
 import os
+import struct
+import threading
 from dataclasses import dataclass
-from typing import IO, Self
+from typing import IO, NamedTuple, Self
 
 from PIL import Image
 
+_SPOOLED = struct.Struct("<32sII?QQ")
 
-@dataclass(frozen=True, slots=True)
-class Pixels:
-    """What stays in memory of a picture. Equal for equal pixels, whatever file they came in."""
+
+class Pixels(NamedTuple):
+    """What is remembered of a picture. Equal for equal pixels, whatever file they came in."""
 
     digest: bytes
     height: int
@@ -30,6 +33,14 @@ class Spooled:
     offset: int
     length: int
 
+    def pack(self) -> bytes:
+        return _SPOOLED.pack(*self.pixels, self.offset, self.length)
+
+    @classmethod
+    def unpack(cls, data: bytes) -> Self:
+        digest, height, width, grey, offset, length = _SPOOLED.unpack(data)
+        return cls(Pixels(digest, height, width, grey), offset, length)
+
 
 @dataclass(frozen=True, slots=True)
 class SpooledTable:
@@ -40,20 +51,25 @@ class SpooledTable:
 
 
 class Spool:
+    """Threads add to it as they finish, so an offset tells records apart but gives no order."""
+
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._size = 0
+        self._lock = threading.Lock()
 
     def add(self, pixels: Pixels, record: bytes) -> Spooled:
-        spooled = Spooled(pixels, self._size, len(record))
-        self._size += self._file.write(record)
-        return spooled
+        return Spooled(pixels, self._append(record), len(record))
 
     def add_table(self, data: bytes) -> SpooledTable:
-        spooled = SpooledTable(self._size, len(data))
-        self._size += self._file.write(data)
-        return spooled
+        return SpooledTable(self._append(data), len(data))
 
-    def read(self, spooled: Spooled | SpooledTable) -> bytes:
+    def read(self, offset: int, length: int) -> bytes:
         self._file.flush()
-        return os.pread(self._file.fileno(), spooled.length, spooled.offset)
+        return os.pread(self._file.fileno(), length, offset)
+
+    def _append(self, data: bytes) -> int:
+        with self._lock:
+            offset = self._size
+            self._size += self._file.write(data)
+        return offset
