@@ -1,16 +1,19 @@
-"""Time the import of many tiny pictures and of a few large ones, and take its peak memory."""
+"""Time the import of many tiny pictures and of a few large ones, with its cores and memory."""
 
 import io
 import os
 import re
+import resource
 import tempfile
 import time
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
+import psutil
 from PIL import Image
 
 from tests.support.children import Bench
@@ -47,15 +50,27 @@ def archive_of(files: Iterator[bytes], layout: str) -> bytes:
     return archive.getvalue()
 
 
-def peak_memory_until_exit(pid: int) -> int:
-    """In kB. Linux's own high-water mark, since `ru_maxrss` would include this process's."""
-    peak = 0
+def peaks_until_exit(pid: int) -> dict[int, int]:
+    """In kB, for the job and each process under it.
+
+    These are Linux's own high-water marks, since `ru_maxrss` would include this process's. Their
+    sum errs upwards: the peaks need not coincide, and shared libraries count in each.
+    """
+    job, peaks = psutil.Process(pid), {}
     while os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
-        status = Path(f"/proc/{pid}/status").read_text()
-        if found := re.search(r"VmHWM:\s+(\d+)", status):
-            peak = int(found[1])
-        time.sleep(0.02)
-    return peak
+        for process in (job, *job.children(recursive=True)):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                if found := re.search(r"VmHWM:\s+(\d+)", status):
+                    peaks[process.pid] = int(found[1])
+        time.sleep(0.05)
+    return peaks
+
+
+def cpu_seconds() -> float:
+    """Of the jobs that have ended, with their decoders, which they wait for."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:
@@ -64,11 +79,16 @@ def main() -> None:
             bench = Bench(folder)
             upload = bench.put(archive_of(pictures(count, size, kind), layout))
             job = ImportJob(dataset="d@1", filename="d.zip", upload=upload, options=ImportOptions())
-            started, child = time.monotonic(), bench.start(job)
-            megabytes = peak_memory_until_exit(child.process.pid) / 1000
+            cpu_before, started, child = cpu_seconds(), time.monotonic(), bench.start(job)
+            peaks = peaks_until_exit(child.process.pid)
             seconds, outcome = time.monotonic() - started, child.wait().outcome.outcome
-            case = f"{count} {kind}s of {size} in {layout}"
-            print(f"{case}: {outcome} in {seconds:.1f} s, {megabytes:.0f} MB")
+            cpu = cpu_seconds() - cpu_before
+            print(
+                f"{count} {kind}s of {size} in {layout}: {outcome} in {seconds:.1f} s, "
+                f"{cpu:.1f} s of CPU, {cpu / seconds:.2f} cores, "
+                f"{sum(peaks.values()) / 1000:.0f} MB in {len(peaks)} processes, "
+                f"{peaks[child.process.pid] / 1000:.0f} MB of it in the job's own"
+            )
 
 
 if __name__ == "__main__":

@@ -62,6 +62,10 @@ class PictureError(ValueError):
         super().__init__(message)
         self.fault = fault
 
+    def __reduce__(self) -> tuple[type["PictureError"], tuple[Fault, str]]:
+        """So that it can pass from one process to another."""
+        return PictureError, (self.fault, str(self))
+
 
 def read_picture(data: bytes) -> Image.Image:
     """Steps 1 to 5. The format is judged by content alone."""

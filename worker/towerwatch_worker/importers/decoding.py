@@ -2,19 +2,35 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 
-from towerwatch.formats.shards import encode_record
 from towerwatch_worker.child.context import JobInterruptedError
-from towerwatch_worker.importers.members import Link, Member, Name, RecordTag, Rejection
-from towerwatch_worker.importers.spool import Pixels, Spool, Spooled, SpooledTable
-from towerwatch_worker.pictures import PictureError, fit_within, read_picture
+from towerwatch_worker.importers.conversion import Converted, convert
+from towerwatch_worker.importers.decoder_processes import DecoderProcesses
+from towerwatch_worker.importers.members import (
+    Link,
+    Member,
+    Name,
+    RecordTag,
+    Rejection,
+    format_name,
+)
+from towerwatch_worker.importers.spool import Spool, Spooled, SpooledTable
+from towerwatch_worker.pictures import PictureError
 
 _BATCH_FILES, _BATCH_BYTES = 256, 1 << 20
+_MANY_FILES = 64
+"""A batch with fewer has files so large that Pillow mostly works without the interpreter's lock."""
+_FILES_BEFORE_PROCESSES = 4096
+"""Starting them takes about as long as decoding a thousand tiny pictures."""
+_MOST_PROCESSES = 8
+"""One thread reads the files, and cannot feed more."""
 
 Decoded = Spooled | SpooledTable | Link | Rejection
-_Converted = tuple[Pixels, bytes] | bytes | Link | Rejection
+Outcome = tuple[Name, RecordTag | None, Decoded]
+_Converter = Callable[[Sequence[bytes], str], Iterator[Converted]]
 
 
 def decode_members(
@@ -24,38 +40,60 @@ def decode_members(
     is_table: Callable[[Name], bool],
     threads: int,
     stop: threading.Event,
-) -> Generator[tuple[Name, RecordTag | None, Decoded], None, None]:
+) -> Generator[Outcome, None, None]:
     """What became of each member, in the members' order."""
-    waiting: deque[Future[list[tuple[Name, RecordTag | None, _Converted]]]] = deque()
+    processes = DecoderProcesses(min(threads, _MOST_PROCESSES), max_side, stop)
 
-    def convert(batch: list[Member]) -> list[tuple[Name, RecordTag | None, _Converted]]:
-        converted = []
-        for member in batch:
+    def convert_here(contents: Sequence[bytes], _: str) -> Iterator[Converted]:
+        for content in contents:
             if stop.is_set():
                 raise JobInterruptedError
-            content = member.content
-            as_it_is = member.tag is None and is_table(member.name)
-            result = content if as_it_is else _convert(content, max_side)
-            converted.append((member.name, member.tag, result))
-        return converted
+            yield convert(content, max_side)
 
-    def collect(leaving: int) -> Iterator[tuple[Name, RecordTag | None, Decoded]]:
-        while len(waiting) > leaving:
-            for name, tag, result in waiting.popleft().result():
-                yield name, tag, _spooled(result, spool)
-
-    # Threads are enough: Pillow decodes, resizes and encodes without the interpreter's lock.
-    with ThreadPoolExecutor(threads, thread_name_prefix="decode") as pool:
+    waiting: deque[Future[list[Outcome]]] = deque()
+    seen = 0
+    with closing(processes), ThreadPoolExecutor(threads, thread_name_prefix="decode") as pool:
         for batch in _batches(members):
-            waiting.append(pool.submit(convert, batch))
-            yield from collect(leaving=2 * threads)
-        yield from collect(leaving=0)
+            pays = threads > 1 and seen >= _FILES_BEFORE_PROCESSES and len(batch) >= _MANY_FILES
+            converter = processes.convert if pays else convert_here
+            waiting.append(pool.submit(_decode, batch, converter, is_table, spool))
+            seen += len(batch)
+            if len(waiting) > 2 * threads:
+                yield from waiting.popleft().result()
+        while waiting:
+            yield from waiting.popleft().result()
 
 
-def _spooled(result: _Converted, spool: Spool) -> Decoded:
-    if isinstance(result, bytes):
-        return spool.add_table(result)
-    return spool.add(*result) if isinstance(result, tuple) else result
+def _decode(
+    batch: list[Member], converter: _Converter, is_table: Callable[[Name], bool], spool: Spool
+) -> list[Outcome]:
+    decoded: dict[int, Decoded] = {}
+    pictures: dict[int, bytes] = {}
+    for number, member in enumerate(batch):
+        if not isinstance(member.content, bytes):
+            decoded[number] = member.content
+        elif member.tag is None and is_table(member.name):
+            decoded[number] = spool.add_table(member.content)
+        else:
+            pictures[number] = member.content
+    results = converter(list(pictures.values()), _span(batch))
+    for number, result in zip(pictures, results, strict=True):
+        decoded[number] = _spooled(result, spool)
+    return [(member.name, member.tag, decoded[number]) for number, member in enumerate(batch)]
+
+
+def _spooled(result: Converted, spool: Spool) -> Spooled | Rejection:
+    if isinstance(result, PictureError):
+        return Rejection(result.fault, str(result))
+    return spool.add(*result)
+
+
+def _span(batch: list[Member]) -> str:
+    first, last = (
+        format_name(member.name) + (f", record {member.tag.number}" if member.tag else "")
+        for member in (batch[0], batch[-1])
+    )
+    return f"the files from {first} to {last}"
 
 
 def _batches(members: Iterable[Member]) -> Iterator[list[Member]]:
@@ -69,16 +107,3 @@ def _batches(members: Iterable[Member]) -> Iterator[list[Member]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _convert(content: bytes | Link | Rejection, max_side: int) -> _Converted:
-    if not isinstance(content, bytes):
-        return content
-    try:
-        picture = fit_within(read_picture(content), max_side)
-    except PictureError as error:
-        return Rejection(error.fault, str(error))
-    # A JPEG that needed no change is its own best record, unless it is mostly metadata or a video.
-    raw_size = picture.width * picture.height * len(picture.getbands())
-    as_it_is = picture.format == "JPEG" and len(content) < raw_size
-    return Pixels.of(picture), encode_record(picture, content if as_it_is else None)

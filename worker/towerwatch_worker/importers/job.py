@@ -11,6 +11,7 @@ from towerwatch.wire.datasets import DatasetFacts, ImportOptions
 from towerwatch.wire.protocol import ImportJob
 from towerwatch.wire.reports import BlobRef, Imported, ShardWritten
 from towerwatch_worker.child.context import JobContext
+from towerwatch_worker.importers.conversion import ignore_pillows_remarks
 from towerwatch_worker.importers.decoding import decode_members
 from towerwatch_worker.importers.examples import Examples
 from towerwatch_worker.importers.facts import facts_of, summary
@@ -73,8 +74,7 @@ def _read(
 
     decoded = decode_members(members, spool, options.max_side, is_table, threads, context.stop)
     with warnings.catch_warnings(), closing(decoded):
-        # Pillow's remarks on odd metadata name no file, and would fill the log.
-        warnings.filterwarnings("ignore", module=r"PIL\.")
+        ignore_pillows_remarks()
         return take_inventory(decoded, ledger)
 
 
