@@ -42,11 +42,11 @@ class Pictures:
 
         `beside` is the manifest's folder. All its paths start with the same `shared` folders.
         """
-        for exact in (parse_name("/".join((*beside, *path))), path):
-            if exact in self:
+        for exact in (parse_name("/".join((*beside, *path))), path) if beside else (path,):
+            if len(exact) <= self._depth and exact in self:
                 return [exact]
         folded = _folded(path)
-        for dropped in range(len(path)):
+        for dropped in range(max(0, len(path) - self._depth), len(path)):
             if found := self._ending_in(folded[dropped:]):
                 kept = path[dropped:]
                 found = [name for name in found if name[-len(kept) :] == kept] or found
@@ -61,6 +61,11 @@ class Pictures:
     def _lies_elsewhere(self, folder: str, name: Name) -> bool:
         """`old/cat/1.jpg` is missing if there is a `cat` without it. It is not `dog/1.jpg`."""
         return folder in self._folders and folder not in _folded(name)
+
+    @cached_property
+    def _depth(self) -> int:
+        """No longer path need be looked up."""
+        return max(map(len, self), default=0)
 
     @cached_property
     def _folders(self) -> set[str]:

@@ -93,9 +93,11 @@ def label_by_manifests(
         if agreed:
             key = format_name(tuple(part for part in name[len(root) :] if not split_named(part)))
             labelling.examples.append(LabelledPicture(source, key, first.label, first.split, file))
-    for name, file in inventory.files.rejections():
-        if file.may_hide_pictures and name not in pictures:
-            labelling.problems.append(file.of(inventory.source(name)))
+    labelling.problems.extend(
+        file.of(inventory.source(name))
+        for name, file in inventory.files.rejections()
+        if file.may_hide_pictures and name not in pictures
+    )
     return labelling
 
 

@@ -1,7 +1,6 @@
 """The words that people use for a split, in the names of folders and files and in tables."""
 
 import re
-from functools import lru_cache
 
 from towerwatch.wire.datasets import Split
 from towerwatch_worker.importers.members import Name
@@ -11,16 +10,14 @@ _SPELLINGS: dict[Split, str] = {
     "validation": "val|valid|validate|validation",
     "test": "test|testing",
 }
-_SUFFIX = "([ _-]?(set|data|images))?"
+_EITHER = "|".join(f"(?P<{split}>{spellings})" for split, spellings in _SPELLINGS.items())
+_NAMED = re.compile(f"({_EITHER})([ _-]?(set|data|images))?", re.IGNORECASE)
 _ALSO_VALIDATION = ("dev", "eval", "evaluation")
 
 
-@lru_cache(maxsize=4096)  # It is asked of the same folders and cells for every example.
 def split_named(part: str) -> Split | None:
-    for split, spellings in _SPELLINGS.items():
-        if re.fullmatch(f"({spellings}){_SUFFIX}", part.strip(), re.IGNORECASE):
-            return split
-    return None
+    match = _NAMED.fullmatch(part.strip())
+    return next(split for split in _SPELLINGS if match[split]) if match else None
 
 
 def split_meant(word: str) -> Split | None:
