@@ -48,7 +48,7 @@ def test_a_small_import_starts_no_process(imported, started):
     assert started == []
 
 
-def test_large_records_come_in_parts_and_a_death_is_explained(started):
+def test_large_pictures_come_in_parts_and_a_death_is_explained(started):
     file = encoded(noise("large", (400, 400, 3)))
     processes = decoder_processes.DecoderProcesses(1, 350, threading.Event())
     results = processes.convert([file] * 20, "these files")

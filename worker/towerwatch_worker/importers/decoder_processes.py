@@ -10,8 +10,10 @@ from collections.abc import Iterator, Sequence
 from queue import LifoQueue
 
 from towerwatch_worker.child.context import JobInterruptedError, RetryableError
-from towerwatch_worker.importers import conversion
+from towerwatch_worker.importers import decoder_main
+from towerwatch_worker.importers.conversion import Converted
 
+_PROGRAM = (sys.executable, "-P", "-m", decoder_main.__name__)
 _POLL_SECONDS = 0.1
 
 
@@ -23,10 +25,10 @@ class _Decoder:
         with theirs:
             # A new interpreter, since a fork would copy locks that the job's threads hold.
             self.process = subprocess.Popen(
-                [sys.executable, "-Pm", conversion.__name__, str(theirs.fileno()), str(max_side)],
+                [*_PROGRAM, str(theirs.fileno()), str(max_side)],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONFAULTHANDLER": "1"},
+                env=os.environ | {"PYTHONFAULTHANDLER": "1"},
             )
 
 
@@ -41,7 +43,7 @@ class DecoderProcesses:
         for _ in range(most):
             self._idle.put(None)
 
-    def convert(self, contents: Sequence[bytes], place: str) -> Iterator[conversion.Converted]:
+    def convert(self, contents: Sequence[bytes], place: str) -> Iterator[Converted]:
         """In order. `place` says which files these are, in case the process dies of them."""
         decoder = self._idle.get()
         try:
@@ -59,7 +61,7 @@ class DecoderProcesses:
 
     def _exchange(
         self, decoder: _Decoder, contents: Sequence[bytes], place: str
-    ) -> Iterator[conversion.Converted]:
+    ) -> Iterator[Converted]:
         owed = len(contents)
         try:
             decoder.connection.send(contents)

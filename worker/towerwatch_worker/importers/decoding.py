@@ -6,6 +6,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 
+from PIL import Image
+
+from towerwatch.formats.shards import encode_record
 from towerwatch_worker.child.context import JobInterruptedError
 from towerwatch_worker.importers.conversion import Converted, convert
 from towerwatch_worker.importers.decoder_processes import DecoderProcesses
@@ -78,14 +81,17 @@ def _decode(
             pictures[number] = member.content
     results = converter(list(pictures.values()), _span(batch))
     for number, result in zip(pictures, results, strict=True):
-        decoded[number] = _spooled(result, spool)
+        decoded[number] = _spooled(result, pictures[number], spool)
     return [(member.name, member.tag, decoded[number]) for number, member in enumerate(batch)]
 
 
-def _spooled(result: Converted, spool: Spool) -> Spooled | Rejection:
+def _spooled(result: Converted, content: bytes, spool: Spool) -> Spooled | Rejection:
     if isinstance(result, PictureError):
         return Rejection(result.fault, str(result))
-    return spool.add(*result)
+    pixels = result.pixels
+    mode = "L" if pixels.grey else "RGB"
+    picture = Image.frombytes(mode, (pixels.width, pixels.height), result.raw)
+    return spool.add(pixels, encode_record(picture, content if result.is_own_record else None))
 
 
 def _span(batch: list[Member]) -> str:

@@ -21,9 +21,9 @@ class Pixels(NamedTuple):
     grey: bool
 
     @classmethod
-    def of(cls, picture: Image.Image) -> Self:
+    def of(cls, picture: Image.Image, raw: bytes) -> Self:
         digest = hashlib.sha256(f"{picture.mode} {picture.width} {picture.height}\n".encode())
-        digest.update(picture.tobytes())
+        digest.update(raw)
         return cls(digest.digest(), picture.height, picture.width, picture.mode == "L")
 
 
