@@ -225,7 +225,7 @@ class Attempt:
         tensor = Tensor(shape=[None], axes=["batch"], range=[0, 1], meaning="nothing")
         origin = Origin(
             run=self.job.run, name=self.job.name, step=self.step, epoch=self._epoch,
-            dataset=self.job.spec.dataset, fingerprint="", versions={},
+            dataset=self.job.spec.dataset, fingerprint="", model={}, versions={},
         )  # fmt: skip
         return Card(
             task="classification", classes=classes, preprocessing=[],

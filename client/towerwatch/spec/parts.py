@@ -1,9 +1,10 @@
 """The sections of a run spec, the model aside. None means "choose for me", and `resolve` does."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from towerwatch.spec.augmentation import Augment
 from towerwatch.spec.scopes import Scope, Scopes
@@ -28,6 +29,8 @@ Tta = Literal["none", "flips", "ten_crop"]
 VIEWS: dict[Tta, int] = {"none": 1, "flips": 2, "ten_crop": 10}
 TEN_CROP_SHARE = 0.875
 """Of each side, for a ten-crop of a run that validates on whole pictures."""
+
+HUB_MODEL = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
 
 _OpenFraction = Annotated[float, Field(gt=0, lt=1), NOT_A_FLAG]
 
@@ -119,13 +122,19 @@ class Validation(Section):
     tta: Tta = "none"
 
 
+def _on_the_hub(name: str) -> str:
+    if not HUB_MODEL.fullmatch(name):
+        raise ValueError("expected OWNER/NAME, such as timm/resnet18.a1_in1k")
+    return name
+
+
 class Init(Section):
     """Weights to start from. A run's own checkpoint always wins over them."""
 
     upload: Name | None = Field(None, description="The id of an uploaded weights file.")
     run: Name | None = Field(None, description="The id of another run, or its start.")
     checkpoint: Name | None = Field(None, description="Of that run. Default: `best`.")
-    hub: Annotated[str, Field(pattern=r"^\w[\w.-]{0,95}/\w[\w.-]{0,95}$")] | None = Field(
+    hub: Annotated[str, AfterValidator(_on_the_hub)] | None = Field(
         None, description="A model on the Hugging Face hub.", examples=["timm/resnet18.a1_in1k"]
     )
     exclude_scopes: Scopes = Field([], description="Of the model. These start afresh.")

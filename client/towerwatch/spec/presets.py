@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from towerwatch.spec.changes import overridden, value_at
+from towerwatch.spec.parts import HUB_MODEL
 
 Preset = Literal["se-resnet-cosine"]
 
@@ -42,6 +43,15 @@ def with_implied(spec: Mapping[str, Any]) -> dict[str, Any]:
     """`spec` is as someone wrote it, and may be wrong in any way."""
     preset, hub = spec.get("preset"), value_at(spec, "init.hub")
     implied = _PRESETS.get(preset, {}) if isinstance(preset, str) else {}
-    if isinstance(hub, str) and (known := _TIMM_RESNET.fullmatch(hub)):
-        implied = overridden(implied, {"model": {"name": "resnet", "depth": int(known[1])}})
+    named = value_at(spec, "model.name") is not None
+    if isinstance(hub, str) and not implied and (known := _TIMM_RESNET.fullmatch(hub)):
+        implied = {"model": {"name": "resnet", "depth": int(known[1])}}
+    elif isinstance(hub, str) and HUB_MODEL.fullmatch(hub) and not named:
+        raise ValueError(
+            f"say in `model.name` which model the weights of {hub} are for. It goes without saying "
+            "only for timm's resnet18, 34, 50, 101 and 152, such as timm/resnet18.a1_in1k, and "
+            "then only without a preset"
+        )
+    if value_at(spec, "init.run") and "model" in spec and not (named or implied):
+        raise ValueError("leave `model` out to take that of `init.run`, or give it with its `name`")
     return overridden(implied, spec) if implied else dict(spec)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from towerwatch.spec.parts import Tta
 from towerwatch.wire.base import Number, Reply
@@ -71,6 +71,7 @@ class Origin(Reply):
     epoch: int
     dataset: str
     fingerprint: str
+    model: dict[str, JsonValue] = Field(description="The spec's section, to fine-tune it with.")
     versions: dict[str, str] = Field(description="Of the libraries that made the model.")
 
 

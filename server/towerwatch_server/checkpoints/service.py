@@ -21,6 +21,9 @@ from towerwatch_server.metrics.summaries import mark_best
 from towerwatch_server.runs.tables import runs
 from towerwatch_server.warm_starts.tables import warm_starts
 
+_SHORTEST_PREFIX = 6
+"""A shorter one is more likely a step, which could match some other checkpoint's id."""
+
 
 def register(tx: Tx, run: Row, **columns: Any) -> None:
     row = tx.insert(checkpoints, uid=uuid.uuid4().hex, run_id=run.id, created_at=tx.now, **columns)
@@ -72,17 +75,21 @@ def find(tx: Tx, run: Row, ref: str, *, scored: bool = False) -> Row:
     else:
         uid = run.best["checkpoint"] if ref == "best" and run.best else ref
         begins_so = checkpoints.c.uid.startswith(uid, autoescape=True)
+        begins_so &= sa.literal(len(uid) >= _SHORTEST_PREFIX)
         rows = tx.all(checkpoints.select().filter_by(run_id=run.id).where(begins_so).limit(2))
         if len(rows) > 1:
             raise NotFoundError(f"Several checkpoints have ids that start with {ref!r}.")
-        row = rows[0] if rows and ref else None
+        row = rows[0] if rows else None
     if row is None and ref == "latest" and not scored:
         raise NotFoundError(f"The run has no checkpoint yet. Its state is {run.state}.")
     if row is None and ref in ("best", "latest"):
         lacking = "a finite score" if ref == "best" else "a model"
         raise NotFoundError(f"The run has no checkpoint with {lacking}. Its state is {run.state}.")
     if row is None:
-        raise NotFoundError(f"The run has no checkpoint {ref!r}. It may have been pruned.")
+        raise NotFoundError(
+            f"The run has no checkpoint {ref!r}. It may have been pruned. Name one by its id (at "
+            f"least {_SHORTEST_PREFIX} characters of it), `best` or `latest`, and not by its step."
+        )
     if scored and row.model_blob_id is None:
         raise NotFoundError(
             f"The checkpoint at step {row.step} only holds the state to resume from. "

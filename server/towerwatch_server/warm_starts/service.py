@@ -29,7 +29,7 @@ class Source:
 
 
 def locate(tx: Tx, spec: RunSpec) -> tuple[RunSpec, Source | None]:
-    """The spec, with `best` and the like fixed, and with another run's model unless it has one."""
+    """The spec, with `best` and the like fixed, and another run's model and input as defaults."""
     init = spec.init
     if init is None:
         return spec, None
@@ -47,9 +47,8 @@ def locate(tx: Tx, spec: RunSpec) -> tuple[RunSpec, Source | None]:
         checkpoint = checkpoints.find(tx, run, init.checkpoint or "best")
     fields = spec.model_dump(exclude_unset=True)
     fields["init"] |= {"run": run.uid, "checkpoint": checkpoint.uid}
-    if "model" not in fields:
-        shape = {key: run.spec["input"][key] for key in ("size", "channels")}
-        fields = merged({"model": run.spec["model"], "input": shape}, fields)
+    shape = {key: run.spec["input"][key] for key in ("size", "channels")}
+    fields = {"model": run.spec["model"], **merged({"input": shape}, fields)}
     origin = f"the run {run.name} at step {checkpoint.step}"
     classes = tx.get(datasets, run.dataset_id).facts["classes"]
     source = Source(checkpoint.state_blob_id, origin, checkpoint.uid, classes)

@@ -38,7 +38,8 @@ def test_another_runs_best_checkpoint_and_its_model_are_fixed_at_submit(
 
 def test_a_model_or_size_that_the_spec_names_is_kept(api, submit, source):
     init = {"run": id_of(source)}
-    assert api.read(submit(spec={"init": init, "model": {}}))["spec"]["model"]["width"] == 32
+    spec = api.read(submit(spec={"init": init, "model": {"name": "convnet"}}))["spec"]
+    assert (spec["model"]["width"], spec["input"]["size"]) == (32, [12, 12])
     spec = api.read(submit(spec={"init": init, "input": {"size": 16}}))["spec"]
     assert (spec["model"]["width"], spec["input"]["size"]) == (5, [16, 16])
 
@@ -90,6 +91,8 @@ def test_a_source_that_cannot_serve_is_refused_by_field(api, submit, track, sour
     assert "tracked" in refusal(run=id_of(track()))["spec.init.run"]
     assert "finite score" in refusal(run=id_of(submit()))["spec.init.checkpoint"]
     assert "pruned" in refusal(run=id_of(source), checkpoint="zz")["spec.init.checkpoint"]
+    like_a_step = api.read(source)["best"]["checkpoint"][:3]
+    assert "its step" in refusal(run=id_of(source), checkpoint=like_a_step)["spec.init.checkpoint"]
 
 
 def test_steps_count_on_from_the_start_step(api, submit, worker):

@@ -25,7 +25,12 @@ from towerwatch_worker.weights.warm_start import warm_start
 pytestmark = pytest.mark.heavy
 
 COMMIT = "c0ffee" + "0" * 34
-SPEC = {"model": {"width": 4}, "batch_size": 8, "max_steps": 2, "checkpoints": {"every_steps": 1}}
+SPEC = {
+    "model": {"name": "convnet", "width": 4},
+    "batch_size": 8,
+    "max_steps": 2,
+    "checkpoints": {"every_steps": 1},
+}
 
 
 def test_a_run_starts_from_the_hub_and_resumes_from_itself(tmp_path, monkeypatch):
@@ -61,7 +66,7 @@ def test_a_file_that_cannot_be_used_fails_the_run_by_name(tmp_path):
     job = train_job(store(bench, *noisy_patterns(24, 3), train=16), **SPEC, init={"upload": "id"})
     init = InitFile(file=bench.put(b"\x80\x02}."), origin="net.pth", classes=None)
     context = JobContext(Devices(), bench.cache, tmp_path, Outbox(tmp_path / "outbox"), Event())
-    with pytest.raises(JobError, match=r"Cannot start from net\.pth\. This is a pickle"):
+    with pytest.raises(JobError, match=r"Cannot start convnet from net\.pth\. This is a pickle"):
         warm_start(job.model_copy(update={"init": init}), context, {})
 
 

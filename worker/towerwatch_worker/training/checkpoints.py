@@ -85,6 +85,7 @@ class Checkpoints:
             epoch=_last_epoch(progress),
             dataset=job.spec.dataset,
             fingerprint=job.dataset.facts.fingerprint,
+            model=job.spec.model.model_dump(mode="json"),
             versions={
                 "towerwatch": towerwatch.__version__,
                 "tensorflow": tf.__version__,

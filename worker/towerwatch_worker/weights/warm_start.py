@@ -41,7 +41,7 @@ def warm_start(job: TrainJob, context: JobContext, variables: Mapping[str, Varia
             origin = f"{weights.member} in {origin}" if weights.member else origin
             report = load(weights, variables, init, classes, made_storable(origin))
     except WeightsError as error:
-        raise JobError(f"Cannot start from {origin}. {error}") from error
+        raise JobError(f"Cannot start {job.spec.model.name} from {origin}. {error}") from error
     print(described(report))
     return report
 
