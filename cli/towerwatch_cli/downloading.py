@@ -1,6 +1,7 @@
 """Save checkpoints' models with their cards."""
 
 import json
+import math
 from collections.abc import Iterable
 from http import HTTPStatus
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from towerwatch.api import Api, route
 from towerwatch.connection import RefusedError, TowerwatchError
 from towerwatch.wire.checkpoints import Checkpoint
+from towerwatch.wire.runs import Run
 from towerwatch_cli.output import remark
 from towerwatch_cli.progress import transfer_bar
 
@@ -45,7 +47,7 @@ def save(api: Api, run: str, checkpoint: Checkpoint, model: Path, card: Path) ->
 
 
 def save_all(api: Api, run: str, folder: Path, *, overwrite: bool) -> int:
-    """Returns how many models the index names. It is written last, so they are all there."""
+    """Returns how many models it saved. The index is written last, so all it names are there."""
     saved: list[Checkpoint] = []
     wanted = _scored(api, run)
     require_room([folder / INDEX], overwrite=overwrite)
@@ -60,11 +62,21 @@ def save_all(api: Api, run: str, folder: Path, *, overwrite: bool) -> int:
         displaced = len(arrived) < len(wanted)
         wanted = [one for one in _scored(api, run) if one.id not in known] if displaced else []
 
-    index = {_name(one): json.loads(one.model_dump_json())["value"] for one in saved}
+    index = _best(saved, api.get(route("runs", run), Run))
     draft = folder / f".{INDEX}.part"
     draft.write_text(json.dumps(index, indent=2) + "\n", encoding="utf-8")
     draft.replace(folder / INDEX)
     return len(saved)
+
+
+def _best(saved: list[Checkpoint], run: Run) -> dict[str, float]:
+    """Best first. Others are kept too, for being pinned or new."""
+    assert run.spec is not None
+    rules = run.spec.checkpoints
+    scores = [(_name(one), one.value) for one in saved if one.value is not None]
+    finite = [(name, value) for name, value in scores if math.isfinite(value)]
+    ranked = sorted(finite, key=lambda score: score[1], reverse=rules.mode == "max")
+    return dict(ranked[: rules.keep_best])
 
 
 def _save_unless_pruned(api: Api, run: str, checkpoint: Checkpoint, model: Path) -> bool:

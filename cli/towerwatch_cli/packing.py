@@ -37,12 +37,13 @@ def parcel_of(path: Path) -> Parcel:
 
 
 def parcel_of_several(paths: Sequence[Path]) -> Parcel:
-    """Files and folders, named from the folder that holds them all."""
+    """Files and folders, named from the current folder, or else from the nearest with all."""
     if len(paths) == 1:
         return parcel_of(paths[0])
     # Not `resolve`, which would put a link's target in place of the name that was given.
     whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
     root = Path(os.path.commonpath([path.parent for path in whole]))
+    root = Path.cwd() if root.is_relative_to(Path.cwd()) else root
     files = [f for p in whole for f in (_files_under(p, frozenset()) if p.is_dir() else [p])]
     return parcel_of_files("files", root, list(dict.fromkeys(files)))
 

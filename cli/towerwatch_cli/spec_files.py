@@ -44,7 +44,9 @@ def read_changes(assignments: Sequence[str]) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     for assignment in assignments:
         key, text = split_pair(assignment, "--set", "optimizer.learning_rate=1e-3")
-        is_name = _TEXT_FIELDS.fullmatch(key) and text != "null" and not text.startswith("[")
+        is_name = (
+            _TEXT_FIELDS.fullmatch(key) and text != "null" and not text.startswith(("[", "'", '"'))
+        )
         value = text if is_name else _parse(text, f"--set {key}", key)
         changes = merged(changes, nested(key, value))
     return changes

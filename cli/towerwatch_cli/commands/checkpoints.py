@@ -66,9 +66,8 @@ def download(
         if checkpoint or named:
             raise TowerwatchError("--all takes no --checkpoint, and a folder as its --output.")
         count = downloading.save_all(api, run, output, overwrite=overwrite)
-        return say(
-            f"Saved {count} model{'s' * (count != 1)}, listed in {output / downloading.INDEX}."
-        )
+        index = output / downloading.INDEX
+        return say(f"Saved {count} model{'s' * (count != 1)}. {index} names the best.")
     chosen = downloading.with_model(api, run, checkpoint or "best")
     model = output if named else output / "model.keras"
     card = downloading.card_beside(output) if named else output / "card.json"
