@@ -134,6 +134,12 @@ function WorkerCard({ worker }: { worker: Worker }) {
           <dt>CPU · {plural(worker.cpu_slots, "training slot")}</dt>
           <dd>{onCpu.length ? onCpu.map((job, n) => <JobName key={n} job={job} />) : "free"}</dd>
         </div>
+        {worker.data_roots.length > 0 && (
+          <div>
+            <dt>Data roots</dt>
+            <dd>{worker.data_roots.join(", ")}</dd>
+          </div>
+        )}
         {worker.models.length > 0 && (
           <div>
             <dt>Plug-in models</dt>
