@@ -87,8 +87,8 @@ def test_reports_come_on_their_cadences(unbroken):
 
 
 def test_a_checkpoint_follows_all_other_reports_of_its_step(unbroken):
-    started, *reports, _ = unbroken.reports()
-    assert (started.kind, reports[0].kind) == ("started", "checkpoint")
+    started, sample, *reports, _ = unbroken.reports()
+    assert (started.kind, sample.kind, reports[0].kind) == ("started", "file", "checkpoint")
     sealed = -1
     for report in reports:
         if report.kind == "checkpoint":
@@ -133,7 +133,7 @@ def test_a_run_that_is_stopped_twice_ends_with_the_same_bits(bench, dataset, job
 
 def test_a_resume_from_the_final_checkpoint_only_succeeds(bench, job, unbroken):
     child = succeed(bench, resumed(job, unbroken, last_checkpoint(unbroken)))
-    assert [report.kind for report in child.reports()] == ["started", "outcome"]
+    assert [report.kind for report in child.reports()] == ["started", "file", "outcome"]
 
 
 def test_watching_and_saving_at_every_step_change_no_bit(bench, dataset, unbroken):
