@@ -15,7 +15,7 @@ from tests.support.relay import Relay
 from tests.support.waiting import wait_for
 from towerwatch_worker.outbox import Outbox
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("kills")]
 
 
 def start(cluster, **options):
@@ -49,6 +49,7 @@ def test_a_killed_run_ends_as_an_unbroken_one(cluster, unbroken, process, phase)
         assert_as_unbroken(cluster, run, unbroken, [] if process == "server" else ["crashed"])
 
 
+@pytest.mark.slow
 def test_a_run_trains_to_its_end_through_an_outage(cluster, unbroken):
     worker, run = start(cluster)
     cluster.trains(run)
@@ -76,6 +77,7 @@ def test_a_worker_woken_after_its_lease_changes_nothing(cluster, unbroken):
     assert cluster.api.read(f"{run}/series", name="train/loss", attempt=1) == stale
 
 
+@pytest.mark.slow
 def test_pause_preemption_and_sigterm_repeat_no_step(cluster, unbroken):
     worker, run = start(cluster)
     cluster.trains(run)

@@ -50,6 +50,7 @@ def test_weights_that_an_update_overflowed_are_not_saved(bench, dataset):
     assert list(checkpoints(child)) == [0]
 
 
+@pytest.mark.slow
 def test_running_out_of_memory_is_worth_another_attempt_and_gives_advice(bench, dataset):
     child = run_with_spy(bench, train_job(dataset, batch_size=8, towers=2), "impossible_allocation")
     assert child.outcome.outcome == "crashed", child.log
