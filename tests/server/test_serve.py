@@ -28,6 +28,7 @@ def test_an_attempt_goes_on_across_a_restart(tmp_path, database):
         assert [item["outcome"] for item in server.api.read(run)["attempts"]] == ["succeeded"]
 
 
+@pytest.mark.heavy
 def test_the_duties_preempt_rescue_and_reclaim_unaided(tmp_path):
     with running_server(tmp_path, lease_seconds=600, grace_seconds=1) as server:
         api, worker = server.api, FakeWorker(server.url)
@@ -96,6 +97,7 @@ def test_a_signal_lets_streams_and_waiting_claims_go(tmp_path):
         assert worker.claim(wait=60) is None
 
 
+@pytest.mark.heavy
 def test_the_server_never_imports_tensorflow():
     program = """
 import importlib, pkgutil, sys, towerwatch_server as package

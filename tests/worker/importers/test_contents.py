@@ -110,6 +110,7 @@ def test_many_problems_arrive_in_batches(imported):
     assert [len(report.problems) for report in result.reports("problems")] == [500, 500, 200]
 
 
+@pytest.mark.heavy
 def test_memory_holds_only_a_few_files_at_a_time(tmp_path):
     files = {f"{n % 2}/{n}.bmp": encoded(noise(str(n), (64, 64, 3)), "BMP") for n in range(3000)}
     upload = tar_of(files)

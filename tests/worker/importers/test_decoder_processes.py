@@ -71,6 +71,7 @@ def test_a_stop_does_not_wait_for_a_decoder_that_hangs(started):
     processes.close()
 
 
+@pytest.mark.heavy
 def test_decoders_die_with_the_job(tmp_path):
     bench = Bench(tmp_path)
     member = tar_of({"cat/again.png": PETS["cat/0.png"]})[:1024]

@@ -40,6 +40,7 @@ def test_a_full_disk_is_the_machines_fault(tmp_path):
         overfill()
 
 
+@pytest.mark.heavy
 def test_memory_holds_neither_the_files_nor_the_rows_of_a_manifest(tmp_path, monkeypatch):
     # The buffers, whose size is fixed, would hide so few examples.
     monkeypatch.setattr(decoding, "_BATCH_FILES", 8)

@@ -167,6 +167,7 @@ def test_several_files_with_nothing_to_choose_by_are_listed(upload):
         read_all(upload)
 
 
+@pytest.mark.heavy
 def test_tensorflow_is_not_loaded_for_other_formats(upload):
     write_keras_2(upload, {"dense": {"kernel:0": KERNEL}})
     command = [sys.executable, "-X", "importtime", "-m", "towerwatch_cli", "inspect", upload]

@@ -76,6 +76,7 @@ def download(hub, tmp_path):
     return run
 
 
+@pytest.mark.heavy
 def test_a_model_comes_with_its_commit_and_then_needs_no_hub(hub, download):
     assert download("lab/net") == [f"weights {COMMIT}"]
     # With telemetry on, the library would also ask for a list of programs to look out for.
@@ -87,6 +88,7 @@ def test_a_model_comes_with_its_commit_and_then_needs_no_hub(hub, download):
     assert other.startswith("JobError lab/other is not in this worker's cache")
 
 
+@pytest.mark.heavy
 def test_only_a_hub_in_trouble_is_worth_another_attempt(download):
     expected = {
         "lab/absent": "JobError The hub has no model lab/absent",
@@ -100,6 +102,7 @@ def test_only_a_hub_in_trouble_is_worth_another_attempt(download):
         assert line.startswith(start)
 
 
+@pytest.mark.heavy
 def test_a_hub_that_is_down_is_worth_another_attempt(hub, download):
     hub.shutdown()
     hub.server_close()
