@@ -53,7 +53,7 @@ def entries_of(file: IO[bytes]) -> Iterator[tuple[Entry, int]]:
 
 def open_entry(file: IO[bytes], entry: Entry, limit: int) -> IO[bytes]:
     """The member's content, whose checksum is checked at its end."""
-    if entry.flags & _PATCH:
+    if entry.flags & _PATCH:  # Refused as `zipfile` refuses any feature that it lacks.
         raise NotImplementedError("patched data")
     file.seek(entry.offset)
     name_length, extra_length = _unpack(_LOCAL, file.read(_LOCAL.size), b"PK\x03\x04")
