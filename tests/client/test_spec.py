@@ -3,7 +3,8 @@
 import json
 import re
 from pathlib import Path
-from typing import get_args
+from types import UnionType
+from typing import Annotated, Union, get_args, get_origin
 
 import pytest
 from pydantic import ValidationError
@@ -11,7 +12,7 @@ from ruamel.yaml import YAML
 
 from tests.support.datasets import facts_of, resolved
 from towerwatch.spec.changes import merged
-from towerwatch.spec.conflicts import SpecError
+from towerwatch.spec.drafts import SpecError
 from towerwatch.spec.resolve import resolve
 from towerwatch.spec.schema import RunSpec
 from towerwatch.spec.values import Section
@@ -160,8 +161,8 @@ def test_what_only_just_fits_is_accepted_as_written(fields):
         ({"seed": -1}, "seed"),
         ({"towers": 65}, "towers"),
         ({"model": {"dropout": 1}}, "model.dropout"),
-        ({"input": {"size": [8, 8, 8]}}, "input.size"),
-        ({"input": {"channels": 2}}, "input.channels"),
+        ({"input": {"size": [8, 8, 8, 8]}}, "input.size"),
+        ({"input": {"channels": 0}}, "input.channels"),
         ({"input": {"channels": True}}, "input.channels"),
         ({"optimizer": {"learning_rate": 0}}, "optimizer.learning_rate"),
         ({"optimizer": {"learning_rate": "NaN"}}, "optimizer.learning_rate"),
@@ -212,10 +213,15 @@ def test_bounds_reach_the_json_schema_under_their_standard_names():
 
 
 def test_the_manual_lists_every_field():
+    def sections(kind):
+        if isinstance(kind, type) and issubclass(kind, Section):
+            return [kind]
+        branches = get_args(kind) if get_origin(kind) in (Annotated, Union, UnionType) else ()
+        return [one for branch in branches for one in sections(branch)]
+
     def paths(section, prefix=""):
         for name, field in section.model_fields.items():
-            kinds = get_args(field.annotation) or [field.annotation]
-            inner = [one for one in kinds if isinstance(one, type) and issubclass(one, Section)]
+            inner = sections(field.annotation)
             for one in inner:
                 yield from paths(one, f"{prefix}{name}.")
             if not inner:

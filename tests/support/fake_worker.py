@@ -13,7 +13,7 @@ from towerwatch.formats.scored_examples import ScoredExamples
 from towerwatch.formats.texts import pack_texts
 from towerwatch.spec.timeline import Position, batches, last_step
 from towerwatch.wire import protocol, reports
-from towerwatch.wire.card import Card, Origin, Tensor
+from towerwatch.wire.card import ClassifierCard, Origin, Tensor
 from towerwatch.wire.checkpoints import Variable
 from towerwatch.wire.metrics import Points
 from towerwatch.wire.queue import Gpu
@@ -227,7 +227,7 @@ class Attempt:
             run=self.job.run, name=self.job.name, step=self.step, epoch=self._epoch,
             dataset=self.job.spec.dataset, fingerprint="", model={}, versions={},
         )  # fmt: skip
-        return Card(
+        return ClassifierCard(
             task="classification", classes=classes, preprocessing=[],
             tta="none", embedding_layer=self.embedding_layer,
             input=tensor, output=tensor, metrics=metrics, origin=origin,

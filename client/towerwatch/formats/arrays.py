@@ -17,10 +17,23 @@ class FormatError(ValueError):
 def write_arrays(
     path: Path, kind: str, version: int, arrays: Mapping[str, NDArray[Any]], header: object
 ) -> None:
-    # One metadata key: safetensors orders several at random, and equal content must hash alike.
-    described = json.dumps({"kind": kind, "version": version, "header": header}, sort_keys=True)
-    dense = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    safetensors.numpy.save_file(dense, path, metadata={"towerwatch": described})
+    safetensors.numpy.save_file(_dense(arrays), path, _metadata(kind, version, header))
+
+
+def dump_arrays(
+    kind: str, version: int, arrays: Mapping[str, NDArray[Any]], header: object
+) -> bytes:
+    return safetensors.numpy.save(_dense(arrays), _metadata(kind, version, header))
+
+
+def _dense(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    return {name: np.asarray(array, order="C") for name, array in arrays.items()}
+
+
+def _metadata(kind: str, version: int, header: object) -> dict[str, str]:
+    """One key: safetensors orders several at random, and equal content must hash alike."""
+    described = {"kind": kind, "version": version, "header": header}
+    return {"towerwatch": json.dumps(described, sort_keys=True)}
 
 
 def read_arrays(data: bytes, kind: str, version: int) -> tuple[dict[str, NDArray[Any]], Any]:

@@ -1,7 +1,8 @@
-"""A shard is a header and then records, end to end. A record is one upright grey or RGB picture.
+"""A shard is a header and then records, end to end. A record is one example.
 
 The index says where each record lies. Its first byte says how it is stored: `R` for raw pixels
-after their height, width and channel count, `E` for a JPEG or PNG file.
+after their height, width and channel count, `E` for a JPEG or PNG file, and `V` for a case of
+`formats.volumes`. A picture is upright, and grey or RGB.
 """
 
 import io

@@ -1,10 +1,11 @@
-"""The random changes that a training picture can get, and the policies made of them."""
+"""The random changes that a training example can get, and the policies made of them."""
 
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from towerwatch.spec.values import Real, Section, Share
+from towerwatch.wire.datasets import DatasetKind
 
 ChangeName = Literal[
     "flip_left_right",
@@ -18,7 +19,23 @@ ChangeName = Literal[
     "contrast",
     "saturation",
     "hue",
+    "flip_x",
+    "flip_y",
+    "flip_z",
+    "intensity_shift",
+    "intensity_scale",
+    "zoom",
+    "tilt",
 ]
+VOLUME_CHANGES = (
+    "flip_x",
+    "flip_y",
+    "flip_z",
+    "intensity_shift",
+    "intensity_scale",
+    "zoom",
+    "tilt",
+)
 
 
 class _Amounts(NamedTuple):
@@ -37,6 +54,10 @@ _AMOUNTS: dict[ChangeName, _Amounts] = {
     "contrast": _Amounts([0.8, 1.2], 0, 10),
     "saturation": _Amounts([0.8, 1.2], 0, 10),
     "hue": _Amounts([-0.1, 0.1], -0.5, 0.5),
+    "intensity_shift": _Amounts([-0.1, 0.1], -10, 10),
+    "intensity_scale": _Amounts([0.9, 1.1], 0, 10),
+    "zoom": _Amounts([0.9, 1.1], 0.25, 4),
+    "tilt": _Amounts([-10, 10], -180, 180),
 }
 
 
@@ -102,9 +123,20 @@ _POLICIES = {
         Change(name="blur", probability=0.5, range=[0, 2.5]),
     ],
 }
+_VOLUME_POLICIES = {
+    "none": [],
+    "standard": [
+        Change(name="intensity_shift"),
+        Change(name="intensity_scale"),
+        Change(name="flip_x"),
+        Change(name="flip_y"),
+        Change(name="flip_z"),
+    ],
+}
 
 
-def changes_of(policy: Augment) -> list[Change]:
+def changes_of(policy: Augment, kind: DatasetKind = "images") -> list[Change]:
     """In order, each with its defaults filled in."""
-    listed = _POLICIES[policy] if isinstance(policy, str) else policy
+    policies = _POLICIES if kind == "images" else _VOLUME_POLICIES
+    listed = policies[policy] if isinstance(policy, str) else policy
     return [change.with_defaults() for change in listed]

@@ -3,9 +3,8 @@
 import difflib
 from typing import NoReturn
 
-from towerwatch.spec.conflicts import SpecError
+from towerwatch.spec.drafts import refuse
 from towerwatch.spec.parts import Loss
-from towerwatch.wire.base import FieldError
 from towerwatch.wire.datasets import DatasetFacts
 
 
@@ -22,7 +21,8 @@ def class_weights(loss: Loss, facts: DatasetFacts) -> list[float] | None:
                 _refuse(f"the data set has no class {name!r}. The nearest: {', '.join(near)}")
             weights = [by_name.get(name, 1.0) for name in facts.classes]
         case _:
-            weights = _balanced(facts.class_counts["train"])
+            counts = facts.volumes.voxel_counts if facts.volumes else facts.class_counts["train"]
+            weights = _balanced(counts)
     if not any(weights):
         _refuse("with every weight at 0, nothing would be learned")
     return weights
@@ -35,4 +35,4 @@ def _balanced(counts: list[int]) -> list[float]:
 
 
 def _refuse(message: str) -> NoReturn:
-    raise SpecError([FieldError(field="loss.class_weights", message=message)])
+    refuse("loss.class_weights", message)

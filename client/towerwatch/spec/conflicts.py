@@ -1,30 +1,20 @@
 """What is wrong with a spec that only its fields together, or its data set, can tell."""
 
-from collections.abc import Iterator
-
-from towerwatch.spec.models import KerasApplication, ResolvedConvnet, ResolvedResnetV2
+from towerwatch.spec.drafts import Conflicts, refuse, refuse_any
+from towerwatch.spec.models import KerasApplication, Plugin, ResolvedConvnet, ResolvedResnetV2
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.spec.timeline import first_position, learning_rate
-from towerwatch.wire.base import FieldError
+from towerwatch.spec.volume_models import Fcn3d, VaeUnet3d
 from towerwatch.wire.datasets import DatasetFacts
-
-_Conflicts = Iterator[tuple[str, str]]
 
 _LEAST_SIDES = {"InceptionV3": 75, "Xception": 71}
 _LEAST_SIDE = 32
 _LEAST_SHARE_OF_RATE = 1e-4
 
 
-class SpecError(ValueError):
-    def __init__(self, errors: list[FieldError]) -> None:
-        super().__init__("; ".join(f"{error.field}: {error.message}" for error in errors))
-        self.errors = errors
-
-
 def refuse_conflicts(spec: ResolvedSpec, facts: DatasetFacts) -> None:
-    found = [*_in_batches(spec, facts), *_in_xla(spec), *_in_model(spec), *_in_rest(spec, facts)]
-    if found:
-        raise SpecError([FieldError(field=field, message=message) for field, message in found])
+    of_task = _in_segmenter(spec) if facts.volumes else _in_model(spec)
+    refuse_any([*_in_batches(spec, facts), *_in_xla(spec), *of_task, *_in_rest(spec, facts)])
 
 
 def refuse_spent_schedule(spec: ResolvedSpec) -> None:
@@ -36,10 +26,10 @@ def refuse_spent_schedule(spec: ResolvedSpec) -> None:
             f"at step {first.step} of the schedule's {total}, the rate is down to {rate:.3g}. "
             "Raise `schedule.total_steps`, or leave this out to begin the schedule again"
         )
-        raise SpecError([FieldError(field="init.start_step", message=message)])
+        refuse("init.start_step", message)
 
 
-def _in_batches(spec: ResolvedSpec, facts: DatasetFacts) -> _Conflicts:
+def _in_batches(spec: ResolvedSpec, facts: DatasetFacts) -> Conflicts:
     if spec.batch_size < spec.towers:
         yield (
             "batch_size",
@@ -53,14 +43,14 @@ def _in_batches(spec: ResolvedSpec, facts: DatasetFacts) -> _Conflicts:
         yield "batch_size", message
 
 
-def _in_xla(spec: ResolvedSpec) -> _Conflicts:
+def _in_xla(spec: ResolvedSpec) -> Conflicts:
     if spec.xla and spec.deterministic:
         yield "xla", "XLA has no deterministic gradient for max pooling; leave `deterministic` out"
     if spec.xla and spec.towers > 1 and spec.batch_norm == "synchronized":
         yield "xla", "XLA cannot synchronize batch norm across towers; set `batch_norm: per_tower`"
 
 
-def _in_model(spec: ResolvedSpec) -> _Conflicts:
+def _in_model(spec: ResolvedSpec) -> Conflicts:
     side = min(spec.input.size)
     match spec.model:
         case ResolvedConvnet(stages=stages) if side < 2**stages:
@@ -77,7 +67,27 @@ def _in_model(spec: ResolvedSpec) -> _Conflicts:
                 yield "input.channels", "Keras's applications take 3; grey pictures are repeated"
 
 
-def _in_rest(spec: ResolvedSpec, facts: DatasetFacts) -> _Conflicts:
+def _in_segmenter(spec: ResolvedSpec) -> Conflicts:
+    model, loss, window = spec.model, spec.loss, spec.validation.window or []
+    if isinstance(model, Fcn3d | VaeUnet3d):
+        for field, sides in {"input.size": spec.input.size, "validation.window": window}.items():
+            if any(side % model.multiple for side in sides):
+                near = [max(1, round(side / model.multiple)) * model.multiple for side in sides]
+                yield field, f"this model needs multiples of {model.multiple}, such as {near}"
+                break
+    if isinstance(model, Plugin) and window != spec.input.size:
+        yield "validation.window", "a plug-in is built for `input.size`, and takes no other"
+    has_vae = isinstance(model, VaeUnet3d) and bool(model.vae)
+    if has_vae != (loss.name == "dice_vae"):
+        yield "loss.name", "`dice_vae` and a `vae_unet3d` with its `vae` each need the other"
+    if isinstance(model, Fcn3d) and loss.prior is not None:
+        yield "loss.prior", "it sets the bias of the logits, and fcn3d has none"
+    for field in ("label_smoothing", "class_weights"):
+        if loss.name.startswith("dice") and getattr(loss, field):
+            yield f"loss.{field}", f"it belongs to cross_entropy or focal, not to {loss.name}"
+
+
+def _in_rest(spec: ResolvedSpec, facts: DatasetFacts) -> Conflicts:
     if spec.checkpoints.metric == "val/top5_accuracy" and len(facts.classes) <= 5:
         message = f"top-5 accuracy needs more than 5 classes, and there are {len(facts.classes)}"
         yield "checkpoints.metric", message

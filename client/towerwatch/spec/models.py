@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from towerwatch.spec.values import NOT_A_FLAG, Fraction, NonNegative, Positive, Section, Whole
+from towerwatch.spec.volume_models import Fcn3d, ResolvedVaeUnet3d, VaeUnet3d
 from towerwatch.wire.base import Name
 
 RESNET_V2_BLOCKS = {50: [3, 4, 6, 3], 101: [3, 4, 23, 3], 152: [3, 8, 36, 3], 200: [3, 24, 36, 3]}
@@ -132,15 +133,24 @@ class ResolvedResnetV2(ResnetV2):
 
 
 def _named(value: object) -> object:
-    return {"name": "convnet", **value} if isinstance(value, dict) else value
+    if not isinstance(value, dict):
+        return value
+    own = VaeUnet3d.model_fields.keys() - ResnetV2.model_fields.keys()
+    return {"name": "vae_unet3d" if own & value.keys() else "convnet", **value}
 
 
 Model = Annotated[
-    Convnet | ResnetV2 | Resnet | KerasApplication | Plugin,
+    Convnet | ResnetV2 | Resnet | KerasApplication | Fcn3d | VaeUnet3d | Plugin,
     Field(discriminator="name"),
     BeforeValidator(_named),
 ]
 ResolvedModel = Annotated[
-    ResolvedConvnet | ResolvedResnetV2 | Resnet | KerasApplication | Plugin,
+    ResolvedConvnet
+    | ResolvedResnetV2
+    | Resnet
+    | KerasApplication
+    | Fcn3d
+    | ResolvedVaeUnet3d
+    | Plugin,
     Field(discriminator="name"),
 ]

@@ -15,6 +15,7 @@ from towerwatch.spec.values import (
     Fraction,
     NonNegative,
     Positive,
+    Probability,
     Section,
     Share,
     Size,
@@ -22,31 +23,43 @@ from towerwatch.spec.values import (
     Whole,
 )
 from towerwatch.wire.base import Name, Text
+from towerwatch.wire.volumes import LONGEST_STRUCTURE_NAME, MOST_CLASSES
 
 Tta = Literal["none", "flips", "ten_crop"]
-"""Test-time augmentation: the views of a picture whose results are averaged."""
+"""Test-time augmentation: the views of an example whose results are averaged."""
+LossName = Literal["cross_entropy", "focal", "dice", "dice_vae"]
+Metric = Literal[
+    "val/loss", "val/accuracy", "val/top5_accuracy", "val/macro_dice", "val/micro_dice"
+]
 
 VIEWS: dict[Tta, int] = {"none": 1, "flips": 2, "ten_crop": 10}
+"""Of a picture."""
 TEN_CROP_SHARE = 0.875
 """Of each side, for a ten-crop of a run that validates on whole pictures."""
 
 HUB_MODEL = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
 
 _OpenFraction = Annotated[float, Field(gt=0, lt=1), NOT_A_FLAG]
+_RegionName = Annotated[Name, Field(max_length=LONGEST_STRUCTURE_NAME)]
+_Members = Annotated[list[Name | Whole], Field(min_length=1, max_length=MOST_CLASSES)]
 
 
 class Input(Section):
     size: Size | None = None
-    channels: Annotated[Literal[1, 3], NOT_A_FLAG] | None = None
+    channels: Count | None = None
     augment: Augment = "none"
+    foreground_share: Probability | None = Field(
+        None, description="Volumes: the share of crops that are centered on a structure."
+    )
 
 
 class Loss(Variant):
-    users: ClassVar[Mapping[str, tuple[str, ...]]] = dict.fromkeys(
-        ("gamma", "alpha", "normalize", "prior"), ("focal",)
-    )
+    users: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        **dict.fromkeys(("gamma", "alpha", "normalize", "prior"), ("focal",)),
+        **dict.fromkeys(("reconstruction_weight", "kl_weight"), ("dice_vae",)),
+    }
 
-    name: Literal["cross_entropy", "focal"] = "cross_entropy"
+    name: LossName | None = Field(None, description="Default: by the model.")
     label_smoothing: Fraction = 0.0
     class_weights: Literal["balanced"] | list[NonNegative] | dict[Text, NonNegative] | None = Field(
         None, description="In the data set's class order, or by name, with 1 for the rest."
@@ -55,6 +68,8 @@ class Loss(Variant):
     alpha: _OpenFraction | None = Field(None, description="The weight of the true class's term.")
     normalize: bool | None = Field(None, description="Divide the gradient by the focal weights.")
     prior: _OpenFraction | None = Field(None, description="Each class's first probability.")
+    reconstruction_weight: NonNegative | None = None
+    kl_weight: NonNegative | None = None
 
 
 class Optimizer(Variant):
@@ -120,6 +135,13 @@ class Validation(Section):
     batch_size: Count | None = Field(None, description="Over all towers.")
     crop: Share | None = Field(None, description="The share of each side that a view keeps.")
     tta: Tta = "none"
+    window: Size | None = Field(None, description="Volumes: the most that is run in one piece.")
+    overlap: Annotated[float, Field(ge=0, le=0.9), NOT_A_FLAG] | None = Field(
+        None, description="Volumes: the least share of a side that neighboring windows have."
+    )
+    regions: Annotated[dict[_RegionName, _Members], Field(max_length=100)] | None = Field(
+        None, description="Volumes: unions of classes, by name or label value, to score as well."
+    )
 
 
 def _on_the_hub(name: str) -> str:
@@ -161,7 +183,7 @@ class Watch(Section):
 
 
 class Checkpoints(Section):
-    metric: Literal["val/loss", "val/accuracy", "val/top5_accuracy"] = "val/loss"
+    metric: Metric | None = Field(None, description="Default: by the data set's kind.")
     mode: Literal["min", "max"] | None = Field(None, description="Default: by the metric.")
     keep_best: Whole = Field(3, ge=1, le=1000)
     every_seconds: Positive | None = 300.0

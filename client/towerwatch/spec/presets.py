@@ -7,7 +7,7 @@ from typing import Any, Literal
 from towerwatch.spec.changes import overridden, value_at
 from towerwatch.spec.parts import HUB_MODEL
 
-Preset = Literal["se-resnet-cosine"]
+Preset = Literal["se-resnet-cosine", "fcn3d", "vae-unet3d"]
 
 _PRESETS: dict[str, dict[str, Any]] = {
     "se-resnet-cosine": {
@@ -34,7 +34,23 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "batch_size": 32,
         "validation": {"crop": 0.875},
         "checkpoints": {"keep_best": 100},
-    }
+    },
+    "fcn3d": {
+        "model": {"name": "fcn3d"},
+        "loss": {"name": "cross_entropy"},
+        # The original has a rate of 1, on raw intensities.
+        "optimizer": {"name": "sgd", "learning_rate": 0.05},
+        "schedule": {"name": "step", "factor": 0.5},
+        "batch_size": 2,
+    },
+    "vae-unet3d": {
+        "model": {"name": "vae_unet3d"},
+        "input": {"size": [128, 128, 128], "augment": "standard", "foreground_share": 0},
+        "optimizer": {"name": "adam", "learning_rate": 1e-4},
+        "schedule": {"name": "poly", "power": 0.9, "per": "epoch"},
+        "epochs": 300,
+        "batch_size": 1,
+    },
 }
 _TIMM_RESNET = re.compile(r"timm/resnet(18|34|50|101|152)\..+")
 

@@ -1,24 +1,23 @@
 """Fill in a spec's defaults from its data set."""
 
 import math
-from typing import Any
 
 from towerwatch.spec.augmentation import changes_of
 from towerwatch.spec.class_weights import class_weights
 from towerwatch.spec.conflicts import refuse_conflicts, refuse_spent_schedule
-from towerwatch.spec.parts import TEN_CROP_SHARE, VIEWS, Init
+from towerwatch.spec.drafts import Draft, fill, refuse_any
+from towerwatch.spec.kinds import misfits, spread_sides
+from towerwatch.spec.models import Convnet
+from towerwatch.spec.parts import Init
+from towerwatch.spec.picture_defaults import fill_for_pictures
 from towerwatch.spec.schema import ResolvedSpec, RunSpec
 from towerwatch.spec.scopes import in_scope
 from towerwatch.spec.timeline import Position, last_step
+from towerwatch.spec.volume_defaults import default_model, fill_for_volumes
 from towerwatch.wire.datasets import DatasetFacts
-
-_Draft = dict[str, Any]
 
 _LEARNING_RATES = {"adam": 2e-3, "adamw": 2e-3, "rmsprop": 1e-3, "sgd": 0.05}
 _MOMENTA = {"adam": 0.9, "adamw": 0.9, "rmsprop": 0.0, "sgd": 0.9}
-_PHOTO_SIDE = 48
-_SMALL_SIDE = 96
-_IMAGENET_SIDE = 224
 _FEW_EXAMPLES = 1000
 """With fewer, a backbone from the hub is left frozen."""
 
@@ -27,18 +26,25 @@ def resolve(
     spec: RunSpec, facts: DatasetFacts, *, gpus_registered: bool, start: Position | None = None
 ) -> ResolvedSpec:
     """`spec.dataset` must already name a version. A fork passes the position it starts from."""
-    draft = spec.model_dump()
     on_gpu = spec.device == "gpu" or (spec.device == "auto" and gpus_registered)
-    _fill(draft, deterministic=not (on_gpu or spec.xla), batch_size=_batch_size(spec, facts))
-    if spec.max_steps is None:
-        _fill(draft, epochs=10)
-    _fill(draft, trainable_scopes=["head"] if _suits_head_only(spec.init, facts) else "all")
-    _fill_input(draft, spec, facts)
-    _fill_model(draft["model"], draft["input"]["size"])
+    if spec.model is None:
+        model = default_model(facts, on_gpu=on_gpu) if facts.volumes else Convnet()
+        spec = spec.model_copy(update={"model": model})
+    draft = spec.model_dump()
+    spread_sides(draft, facts.kind)
+    refuse_any(misfits(draft, facts))
+    if facts.volumes:
+        fill_for_volumes(draft, spec, facts, on_gpu=on_gpu)
+    else:
+        fill_for_pictures(draft, spec, facts)
+    fill(draft, deterministic=not (on_gpu or spec.xla))
+    fill(draft, trainable_scopes=["head"] if _suits_head_only(spec.init, facts) else "all")
+    if isinstance(spec.input.augment, list):
+        draft["input"]["augment"] = changes_of(spec.input.augment)
     _fill_loss(draft, spec, facts)
     _fill_optimizer(draft)
-    _fill_validation(draft, spec)
-    _fill(draft["checkpoints"], mode="min" if spec.checkpoints.metric.endswith("loss") else "max")
+    checkpoints = draft["checkpoints"]
+    fill(checkpoints, mode="min" if checkpoints["metric"].endswith("loss") else "max")
 
     unscheduled = ResolvedSpec.model_validate(draft)
     refuse_conflicts(unscheduled, facts)
@@ -47,15 +53,6 @@ def resolve(
     if start is None:
         refuse_spent_schedule(resolved)
     return resolved
-
-
-def _fill(section: _Draft, **defaults: object) -> None:
-    section.update({key: value for key, value in defaults.items() if section[key] is None})
-
-
-def _batch_size(spec: RunSpec, facts: DatasetFacts) -> int:
-    wanted = min(64 if facts.splits["train"] >= 5000 else 32, facts.splits["train"])
-    return max(1, wanted // spec.towers) * spec.towers
 
 
 def _suits_head_only(init: Init | None, facts: DatasetFacts) -> bool:
@@ -69,43 +66,19 @@ def _within_head(scopes: list[str] | str) -> bool:
     return scopes != "all" and all(in_scope(scope, "head") for scope in scopes)
 
 
-def _fill_input(draft: _Draft, spec: RunSpec, facts: DatasetFacts) -> None:
-    if spec.model.name in ("resnet", "keras_application"):
-        side = max(_SMALL_SIDE, min(_IMAGENET_SIDE, *facts.median_size))
-        _fill(draft["input"], size=[side, side], channels=3)
-    else:
-        largest = _IMAGENET_SIDE if spec.model.name == "resnet_v2" else _SMALL_SIDE
-        scale = min(1.0, largest / max(facts.median_size))
-        size = [max(4, round(side * scale)) for side in facts.median_size]
-        _fill(draft["input"], size=size, channels=facts.channels)
-    if isinstance(spec.input.augment, list):
-        draft["input"]["augment"] = changes_of(spec.input.augment)
-
-
-def _fill_model(model: _Draft, size: list[int]) -> None:
-    if model["name"] == "convnet":
-        # Tiny pictures are mostly centred, so a feature's place says much. In photos it does not.
-        pooling = "flatten" if max(size) < _PHOTO_SIDE else "average"
-        _fill(model, stages=max(1, min(5, int(math.log2(min(size) / 4)))), pooling=pooling)
-    if model["name"] == "resnet_v2":
-        _fill(model, stem="3x3" if max(size) < _SMALL_SIDE else "7x7")
-        if model["blocks"] is None:
-            _fill(model, depth=50)
-        if model["head"] == "cosine":
-            momentum = model["norm_momentum"]
-            _fill(model, head_norm_momentum=momentum, initial_scale=10.0, scale_penalty=0.0)
-
-
-def _fill_loss(draft: _Draft, spec: RunSpec, facts: DatasetFacts) -> None:
+def _fill_loss(draft: Draft, spec: RunSpec, facts: DatasetFacts) -> None:
     loss, model = draft["loss"], draft["model"]
     loss["class_weights"] = class_weights(spec.loss, facts)
+    fill(loss, name="cross_entropy")
+    if loss["name"] == "dice_vae":
+        fill(loss, reconstruction_weight=0.1, kl_weight=0.1)
     if loss["name"] == "focal":
-        _fill(loss, gamma=2.0, alpha=0.75, normalize=True)
-        if model["name"] != "plugin" and model.get("head") != "cosine":
-            _fill(loss, prior=0.01)
+        fill(loss, gamma=2.0, alpha=0.75, normalize=True)
+        if model["name"] not in ("plugin", "fcn3d") and model.get("head") != "cosine":
+            fill(loss, prior=0.01)
 
 
-def _fill_optimizer(draft: _Draft) -> None:
+def _fill_optimizer(draft: Draft) -> None:
     optimizer, model = draft["optimizer"], draft["model"]
     rate = _LEARNING_RATES[optimizer["name"]]
     if draft["init"] and optimizer["learning_rate"] is None:
@@ -114,36 +87,29 @@ def _fill_optimizer(draft: _Draft) -> None:
         elif model["name"] != "plugin":
             # Loaded layers need only a nudge, while the head starts from nothing.
             rate /= 10
-            _fill(optimizer, last_layer_multiplier=10.0)
+            fill(optimizer, last_layer_multiplier=10.0)
     exempt = ["*/*/se"] if model.get("se_ratio") else []
     if model.get("head") == "cosine":
         exempt.append("head")  # It normalizes its outputs, so decay would only raise its rate.
     momentum = _MOMENTA[optimizer["name"]]
-    _fill(optimizer, learning_rate=rate, momentum=momentum)
-    _fill(optimizer, no_decay_scopes=exempt, last_layer_multiplier=1.0)
+    fill(optimizer, learning_rate=rate, momentum=momentum)
+    fill(optimizer, no_decay_scopes=exempt, last_layer_multiplier=1.0)
     if optimizer["name"] == "sgd":
-        _fill(optimizer, nesterov=False)
+        fill(optimizer, nesterov=False)
 
 
-def _fill_validation(draft: _Draft, spec: RunSpec) -> None:
-    tta = spec.validation.tta
-    batch_size = max(spec.towers, draft["batch_size"] // VIEWS[tta])
-    crop = TEN_CROP_SHARE if tta == "ten_crop" else 1.0
-    _fill(draft["validation"], batch_size=batch_size, crop=crop)
-
-
-def _fill_schedule(draft: _Draft, steps: int) -> None:
+def _fill_schedule(draft: Draft, steps: int) -> None:
     schedule = draft["schedule"]
     if schedule["name"] in ("poly", "cosine"):
-        _fill(schedule, total_steps=min(steps, 2**31 - 1))
+        fill(schedule, total_steps=min(steps, 2**31 - 1))
     if schedule["name"] == "poly":
-        _fill(schedule, power=0.9)
+        fill(schedule, power=0.9)
     if schedule["name"] == "inverse":
-        _fill(schedule, gamma=1e-4, power=0.75)
+        fill(schedule, gamma=1e-4, power=0.75)
     if schedule["name"] == "step":
-        _fill(schedule, factor=0.1)
+        fill(schedule, factor=0.1)
         if schedule["boundaries"] is None:
-            _fill(schedule, every_steps=min(math.ceil(steps / 3), 2**31 - 1))
+            fill(schedule, every_steps=min(math.ceil(steps / 3), 2**31 - 1))
     if schedule["slow_start_steps"]:
         rate = draft["optimizer"]["learning_rate"]
-        _fill(schedule, slow_start_learning_rate=rate / 10 or rate)
+        fill(schedule, slow_start_learning_rate=rate / 10 or rate)

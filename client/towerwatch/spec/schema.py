@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from towerwatch.spec import parts
-from towerwatch.spec.models import Convnet, Model, ResolvedModel
+from towerwatch.spec.models import Model, ResolvedModel
 from towerwatch.spec.presets import Preset, with_implied
 from towerwatch.spec.scopes import Scopes
 from towerwatch.spec.values import Count, Real, Section, Size, Whole
@@ -17,7 +17,7 @@ _Trainable = Literal["all"] | Annotated[Scopes, Field(min_length=1)]
 class RunSpec(Section):
     dataset: Name = Field(description="`flowers` for the newest version, or `flowers@2`.")
     preset: Preset | None = Field(None, description="A recipe. Other fields override it.")
-    model: Model = Convnet()
+    model: Model | None = Field(None, description="Default: by the data set's kind.")
     input: parts.Input = parts.Input()
     loss: parts.Loss = parts.Loss()
     optimizer: parts.Optimizer = parts.Optimizer()
@@ -55,10 +55,11 @@ class RunSpec(Section):
 
 class ResolvedInput(parts.Input):
     size: Size
-    channels: Literal[1, 3]
+    channels: Count
 
 
 class ResolvedLoss(parts.Loss):
+    name: parts.LossName
     class_weights: list[Real] | None = None
 
 
@@ -71,10 +72,14 @@ class ResolvedOptimizer(parts.Optimizer):
 
 class ResolvedValidation(parts.Validation):
     batch_size: Count
-    crop: Real
+
+    @property
+    def kept_share(self) -> float:
+        return self.crop or 1.0
 
 
 class ResolvedCheckpoints(parts.Checkpoints):
+    metric: parts.Metric
     mode: Literal["min", "max"]
 
 

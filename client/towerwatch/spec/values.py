@@ -17,8 +17,8 @@ def _not_a_flag(value: object) -> object:
     return value
 
 
-def _square(value: object) -> object:
-    return [value, value] if isinstance(value, int) else value
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, int) else value
 
 
 # Bounds go before a validator. After it, pydantic cannot put them into the JSON schema.
@@ -31,10 +31,11 @@ Positive = Annotated[float, Field(gt=0, le=_LARGEST_REAL, allow_inf_nan=False), 
 NonNegative = Annotated[float, Field(ge=0, le=_LARGEST_REAL, allow_inf_nan=False), NOT_A_FLAG]
 Fraction = Annotated[float, Field(ge=0, lt=1, allow_inf_nan=False), NOT_A_FLAG]
 Share = Annotated[float, Field(gt=0, le=1, allow_inf_nan=False), NOT_A_FLAG]
+Probability = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), NOT_A_FLAG]
 Size = Annotated[
     list[Annotated[int, Field(ge=4, le=4096), NOT_A_FLAG]],
-    Field(min_length=2, max_length=2, description="Height and width."),
-    BeforeValidator(_square),
+    Field(min_length=1, max_length=3, description="Height and width, x, y and z, or one for all."),
+    BeforeValidator(_listed),
 ]
 
 
@@ -45,7 +46,7 @@ class Section(Request):
 class Variant(Section):
     """A section whose `name` decides which of its other fields mean something."""
 
-    name: str
+    name: str | None
     users: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     """For each field that only some names use, those names."""
 
@@ -54,9 +55,10 @@ class Variant(Section):
         for field in self.foreign_fields(self.name):
             if getattr(self, field) is not None:
                 users = " or ".join(self.users[field])
-                raise ValueError(f"`{field}` belongs to {users}, not to {self.name}")
+                fault = f"not to {self.name}" if self.name else "so give that as the `name`"
+                raise ValueError(f"`{field}` belongs to {users}, {fault}")
         return self
 
     @classmethod
-    def foreign_fields(cls, name: str) -> list[str]:
+    def foreign_fields(cls, name: str | None) -> list[str]:
         return [field for field, users in cls.users.items() if name not in users]

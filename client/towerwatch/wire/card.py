@@ -6,6 +6,7 @@ from pydantic import Field, JsonValue
 
 from towerwatch.spec.parts import Tta
 from towerwatch.wire.base import Number, Reply
+from towerwatch.wire.volume_steps import VolumePostprocessing, VolumePreprocessing, Windows
 
 
 class Operation(Reply):
@@ -57,10 +58,10 @@ Preprocessing = Annotated[
 
 
 class Tensor(Reply):
-    shape: list[int | None] = Field(description="Null stands for the batch.")
+    shape: list[int | None] = Field(description="Null stands for any length.")
     axes: list[str]
     dtype: Literal["float32"] = "float32"
-    range: list[float] = Field(description="The least and the greatest value.")
+    range: list[float] | None = Field(description="The least and the greatest value, if any.")
     meaning: str
 
 
@@ -75,10 +76,17 @@ class Origin(Reply):
     versions: dict[str, str] = Field(description="Of the libraries that made the model.")
 
 
-class Card(Reply):
+class BaseCard(Reply):
     format: Literal["towerwatch-card/1"] = "towerwatch-card/1"
-    task: Literal["classification"]
     classes: list[str]
+    input: Tensor
+    output: Tensor
+    metrics: dict[str, Number]
+    origin: Origin
+
+
+class ClassifierCard(BaseCard):
+    task: Literal["classification"]
     preprocessing: list[Preprocessing] = Field(
         description="Applied in order to the first frame of `PIL.Image.open(file)`."
     )
@@ -86,8 +94,22 @@ class Card(Reply):
         description="The views behind `metrics`, whose log-probabilities are averaged. `flips` "
         "adds the mirror image. `ten_crop` also moves `center_crop` to each corner."
     )
-    input: Tensor
-    output: Tensor
     embedding_layer: str | None = Field(description="The layer whose output suits retrieval.")
-    metrics: dict[str, Number]
-    origin: Origin
+
+
+class SegmenterCard(BaseCard):
+    task: Literal["segmentation"]
+    label_values: list[int] = Field(description="What a mask's file holds for each class.")
+    modalities: list[str] = Field(description="The input's channels.")
+    preprocessing: list[VolumePreprocessing] = Field(description="Applied in order to each.")
+    windows: Windows
+    tta: Tta = Field(
+        description="The views behind `metrics`. With `flips`, a window's probabilities are the "
+        "mean over its 8 mirror images."
+    )
+    postprocessing: list[VolumePostprocessing] = Field(
+        description="Applied in order to the whole volume's probabilities."
+    )
+
+
+Card = Annotated[ClassifierCard | SegmenterCard, Field(discriminator="task")]

@@ -7,11 +7,13 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from towerwatch.wire.base import Name, Reply, Request, Text
+from towerwatch.wire.volumes import VolumeFacts
 
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 DatasetState = Literal["importing", "ready", "failed"]
-Layout = Literal["folders", "manifest", "records"]
+DatasetKind = Literal["images", "volumes"]
+Layout = Literal["folders", "manifest", "records", "decathlon", "cases"]
 
 _LAYOUT_OF_OPTION: dict[str, Layout] = {
     "manifest": "manifest",
@@ -118,15 +120,18 @@ class NewDataset(ImportOptions):
 class DatasetFacts(Reply):
     """What an import found. A run's defaults are chosen from these."""
 
-    kind: Literal["images"] = "images"
+    kind: DatasetKind = "images"
     layout: Layout = "folders"
     classes: list[str]
     splits: dict[Split, int]
-    class_counts: dict[Split, list[int]] = Field(description="Examples per class, in class order.")
-    fingerprint: str = Field(description="Equal for equal pictures, labels and splits.")
-    median_size: list[int] = Field(description="Height and width of the pictures as stored.")
-    channels: Literal[1, 3] = Field(description="1 when every picture is grey.")
-    max_side: int
+    class_counts: dict[Split, list[int]] = Field(
+        description="How many examples have each class, in class order."
+    )
+    fingerprint: str = Field(description="Equal for equal examples, labels and splits.")
+    median_size: list[int] = Field(description="As stored: height and width, or x, y and z.")
+    channels: int = Field(description="1 if every picture is grey, else 3; or the modalities.")
+    max_side: int | None = Field(None, description="Of pictures.")
+    volumes: VolumeFacts | None = None
 
 
 class Imbalance(Reply):
@@ -144,7 +149,7 @@ class Dataset(Reply):
     version: int
     state: DatasetState
     progress: float = Field(description="From 0 to 1.")
-    kind: Literal["images"] | None = None
+    kind: DatasetKind | None = None
     layout: Layout | None = Field(None, description="Where the labels were found.")
     classes: list[str] = Field(default_factory=list)
     splits: dict[Split, int] = Field(default_factory=dict)
@@ -153,7 +158,8 @@ class Dataset(Reply):
     fingerprint: str | None = None
     median_size: list[int] | None = None
     channels: int | None = None
-    max_side: int
+    max_side: int | None = None
+    volumes: VolumeFacts | None = None
     size_bytes: int
     problem_count: int
     error: str | None
@@ -171,4 +177,4 @@ class Example(Reply):
     index: int
     source: str
     split: Split
-    label: str
+    label: str | None = Field(description="Null for a volume.")

@@ -4,6 +4,7 @@ from pydantic import ConfigDict, Field
 
 from towerwatch.wire.base import Number, Reply, Text
 from towerwatch.wire.inferences import Inference, NewInference
+from towerwatch.wire.volumes import Structure
 
 
 class NewPrediction(NewInference):
@@ -37,3 +38,7 @@ class PredictionItem(Reply):
     probability: Number | None = Field(None, description="Of that class.")
     top: list[ClassProbability] = Field(default_factory=list, description="Likeliest first.")
     embedding: list[Number] | None = Field(None, description="Of the plain central view.")
+    shape: list[int] | None = Field(None, description="A volume's: of its file, and of its mask.")
+    structures: list[Structure] = Field(
+        default_factory=list, description="A volume's: each class but the background."
+    )

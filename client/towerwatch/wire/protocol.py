@@ -11,8 +11,9 @@ from towerwatch.wire.datasets import DatasetFacts, ImportOptions, Split
 from towerwatch.wire.queue import Gpu
 from towerwatch.wire.reports import BlobRef, Report
 from towerwatch.wire.runs import Environment
+from towerwatch.wire.volumes import VolumeFacts
 
-PROTOCOL = 4
+PROTOCOL = 5
 """Raise it with any change here, in the reports or in the spec that an older side would misread."""
 
 PROTOCOL_HEADER = "Towerwatch-Protocol"
@@ -104,7 +105,8 @@ class TrainedModel(Reply):
     run_name: str
     spec: ResolvedSpec
     classes: list[str]
-    max_side: int = Field(description="Of the data set that it was trained on.")
+    max_side: int | None = Field(description="Of the data set that it was trained on.")
+    volumes: VolumeFacts | None = Field(None, description="Of the same.")
     state: BlobRef
 
 

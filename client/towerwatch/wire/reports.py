@@ -66,6 +66,11 @@ class Scores(Reply):
     confusion: list[list[Step]]
     model: BlobRef
     card: Card
+    cases: BlobRef | None = Field(None, description="A segmenter's `ScoredCases`.")
+    masks: BlobRef | None = Field(None, description="The masks that go with them.")
+
+    def attachments(self) -> list[BlobRef]:
+        return [file for file in (self.model, self.cases, self.masks) if file]
 
 
 class Checkpointed(BaseReport):
@@ -78,7 +83,7 @@ class Checkpointed(BaseReport):
     scores: Scores | None = None
 
     def attachments(self) -> list[BlobRef]:
-        return [self.state, self.scores.model] if self.scores else [self.state]
+        return [self.state, *self.scores.attachments()] if self.scores else [self.state]
 
 
 class Progress(BaseReport):
@@ -120,19 +125,21 @@ class Predicted(BaseReport):
     errors: int = Field(ge=0, lt=2**31)
     items: BlobRef
     csv: BlobRef = Field(description="The same as rows. The first piece has the heading.")
+    mask: BlobRef | None = Field(None, description="A segmenter reports one item at a time.")
 
     def attachments(self) -> list[BlobRef]:
-        return [self.items, self.csv]
+        return [file for file in (self.items, self.csv, self.mask) if file]
 
 
 class Evaluated(BaseReport):
     kind: Literal["evaluated"] = "evaluated"
     metrics: dict[str, Number]
     confusion: list[list[Step]]
-    examples: BlobRef
+    examples: BlobRef = Field(description="`ScoredExamples`, or a segmenter's `ScoredCases`.")
+    masks: BlobRef | None = Field(None, description="The masks that go with the cases.")
 
     def attachments(self) -> list[BlobRef]:
-        return [self.examples]
+        return [file for file in (self.examples, self.masks) if file]
 
 
 class Outcome(BaseReport):

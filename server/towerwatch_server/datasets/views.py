@@ -14,7 +14,7 @@ from towerwatch_server.queue.tables import jobs
 
 
 def view(tx: Tx, dataset: Row) -> Dataset:
-    facts = dataset.facts if dataset.state == "ready" else {"max_side": dataset.options["max_side"]}
+    facts = dataset.facts if dataset.state == "ready" else {}
     count = sa.select(sa.func.count()).where(problems.c.dataset_id == dataset.id)
     return Dataset(
         name=dataset.name,

@@ -32,7 +32,7 @@ def warnings(trained: DatasetFacts, facts: DatasetFacts, split: Split) -> list[s
     found, present = [], set(_classes_in(facts, split))
     if absent := [one for one in trained.classes if one not in present]:
         found.append(f"The split has no example of {_some_of(absent)}.")
-    if facts.max_side != trained.max_side:
+    if facts.max_side and trained.max_side and facts.max_side != trained.max_side:
         fate = "more than in training" if facts.max_side < trained.max_side else "in two steps"
         found.append(
             f"The data set was imported with a max_side of {facts.max_side}, and the run's with "

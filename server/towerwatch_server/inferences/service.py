@@ -95,6 +95,7 @@ def begin(tx: Tx, inference: Row) -> TrainedModel:
         spec=run.spec,
         classes=facts["classes"],
         max_side=facts["max_side"],
+        volumes=facts["volumes"],
         state=blobs.reference(tx, checkpoint.state_blob_id),
     )
 

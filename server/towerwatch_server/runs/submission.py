@@ -4,7 +4,7 @@ import uuid
 from dataclasses import dataclass, replace
 from typing import Any
 
-from towerwatch.spec.conflicts import SpecError
+from towerwatch.spec.drafts import SpecError
 from towerwatch.spec.resolve import resolve
 from towerwatch.spec.schema import ResolvedSpec, RunSpec
 from towerwatch.spec.timeline import Position, first_position, last_step

@@ -15,8 +15,8 @@ def scored(*values):
 
 def test_ties_go_to_the_earlier_and_non_finite_scores_are_never_ranked():
     candidates = scored(math.nan, 0.5, -math.inf, 0.2, math.inf, 0.2, None, 0.5)
-    assert ranked(candidates, ResolvedCheckpoints(mode="min")) == [4, 6, 2, 8]
-    assert ranked(candidates, ResolvedCheckpoints(mode="max")) == [2, 8, 4, 6]
+    assert ranked(candidates, ResolvedCheckpoints(metric="val/loss", mode="min")) == [4, 6, 2, 8]
+    assert ranked(candidates, ResolvedCheckpoints(metric="val/loss", mode="max")) == [2, 8, 4, 6]
 
 
 def test_kept_are_the_best_the_last_two_scored_the_newest_the_periodic_and_the_wanted():
@@ -26,7 +26,7 @@ def test_kept_are_the_best_the_last_two_scored_the_newest_the_periodic_and_the_w
         Candidate(11, None, wanted=True),
         Candidate(12, None),
     ]
-    rules = ResolvedCheckpoints(mode="min", keep_best=2, keep_every_steps=5)
+    rules = ResolvedCheckpoints(metric="val/loss", mode="min", keep_best=2, keep_every_steps=5)
     assert kept(candidates, rules) == {1, 3, 5, 6, 7, 11, 12}
 
 

@@ -39,8 +39,9 @@ class Restored:
 
     def views(self, picture: Image.Image) -> NDArray[np.uint8]:
         """Shards store a picture without loss, so shrinking it is all that an import adds."""
+        assert self._trained.max_side is not None
         spec, stored = self._trained.spec, fit_within(picture, self._trained.max_side)
-        return views(stored, spec.input, spec.validation.crop, self._tta)
+        return views(stored, spec.input, spec.validation.kept_share, self._tta)
 
     def with_embedding(self) -> keras.Model:
         """A model that returns the embedding and the logits, from one pass."""

@@ -13,7 +13,7 @@ from towerwatch.formats.shards import decode_record
 from towerwatch.spec.augmentation import changes_of
 from towerwatch.spec.parts import VIEWS
 from towerwatch.spec.schema import ResolvedSpec
-from towerwatch.wire.card import Card, Origin, Tensor
+from towerwatch.wire.card import Card, ClassifierCard, Origin, Tensor
 from towerwatch_worker.models.heads import EMBEDDING_LAYER
 from towerwatch_worker.tasks import classifier
 from towerwatch_worker.tasks.augmentation import augment
@@ -44,7 +44,7 @@ class Classification:
     def load(self, indices: NDArray[np.intp], epoch: int | None) -> Examples:
         pictures = map(decode_record, self.records.read(indices))
         if epoch is None:
-            crop, tta = self._spec.validation.crop, self._spec.validation.tta
+            crop, tta = self._spec.validation.kept_share, self._spec.validation.tta
             rows = [views(picture, self._spec.input, crop, tta) for picture in pictures]
         else:
             numbered = zip(pictures, indices.tolist(), strict=True)
@@ -81,11 +81,12 @@ class Classification:
 
     def card(self, export: keras.Model, metrics: dict[str, float], origin: Origin) -> Card:
         spec, max_side = self._spec, self.records.facts.max_side
+        assert max_side is not None
         embeds = any(layer.name == EMBEDDING_LAYER for layer in export.layers)
-        return Card(
+        return ClassifierCard(
             task="classification",
             classes=list(self.classes),
-            preprocessing=describe_preprocessing(spec.input, spec.validation.crop, max_side),
+            preprocessing=describe_preprocessing(spec.input, spec.validation.kept_share, max_side),
             tta=spec.validation.tta,
             input=Tensor(
                 shape=[None, *self.input_shape],

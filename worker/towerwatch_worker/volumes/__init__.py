@@ -1,0 +1,1 @@
+"""Scans and masks as NumPy arrays: the same in an import, in validation and in a prediction."""
