@@ -21,6 +21,11 @@ class Modality(Reply):
     name: str
     normalization: Normalization
     window: list[float] | None = Field(None, description="`ct`: the values that become -1 and 1.")
+    source_channel: int | None = Field(
+        None,
+        description="Its place in a 4D file, or its `_0000` number, if the import chose among "
+        "the files' channels or reordered them.",
+    )
 
 
 class VolumeFacts(Reply):
