@@ -186,16 +186,26 @@ class Attempt:
 
     def epoch(self, val_loss, confusion=None):
         """Train to the end of the epoch, and score it."""
-        self.train(self.step - self.step % self._epoch_steps + self._epoch_steps)
-        classes = self.job.dataset.facts.classes
+        self.train_epoch()
         metrics = {"train/loss": 1 / self.step, "train/learning_rate": 0.5, "val/loss": val_loss}
-        scores = reports.Scores(
-            metrics=metrics,
-            confusion=confusion or np.eye(len(classes), dtype=int).tolist(),
-            model=self.put(f"model of {self.job.name} at {self.step}".encode()),
-            card=self._card(classes, metrics),
-        )
-        series = [Points(name="val/loss", steps=[self.step], values=[val_loss])]
+        card = ClassifierCard(
+            **self.card_fields(metrics), task="classification", preprocessing=[],
+            tta="none", embedding_layer=self.embedding_layer,
+        )  # fmt: skip
+        confusion = confusion or np.eye(len(card.classes), dtype=int).tolist()
+        return self.score(metrics, confusion=confusion, card=card)
+
+    def train_epoch(self):
+        self.train(self.step - self.step % self._epoch_steps + self._epoch_steps)
+
+    def score(self, metrics, **fields):
+        model = self.put(f"model of {self.job.name} at {self.step}".encode())
+        scores = reports.Scores(metrics=metrics, model=model, **fields)
+        series = [
+            Points(name=name, steps=[self.step], values=[value])
+            for name, value in metrics.items()
+            if name.startswith("val/")
+        ]
         validated = reports.Metrics(step=self.step, epoch=self._epoch, series=series)
         self.report(validated, self.checkpoint_report(scores))
         return self
@@ -221,17 +231,14 @@ class Attempt:
     def _epoch(self):
         return -(-self.step // self._epoch_steps)
 
-    def _card(self, classes, metrics):
+    def card_fields(self, metrics):
         tensor = Tensor(shape=[None], axes=["batch"], range=[0, 1], meaning="nothing")
         origin = Origin(
             run=self.job.run, name=self.job.name, step=self.step, epoch=self._epoch,
             dataset=self.job.spec.dataset, fingerprint="", model={}, versions={},
         )  # fmt: skip
-        return ClassifierCard(
-            task="classification", classes=classes, preprocessing=[],
-            tta="none", embedding_layer=self.embedding_layer,
-            input=tensor, output=tensor, metrics=metrics, origin=origin,
-        )  # fmt: skip
+        facts = {"classes": self.job.dataset.facts.classes, "metrics": metrics}
+        return {**facts, "input": tensor, "output": tensor, "origin": origin}
 
 
 def log_point(step):

@@ -12,14 +12,18 @@ class NewPrediction(NewInference):
         json_schema_extra={"examples": [{"upload": "6f1c2f0e8d3b4a5c9e7f1a2b3c4d5e6f", "top": 3}]}
     )
 
-    upload: Text = Field(description="The id of an uploaded picture, zip, tar or TFRecords.")
-    top: int = Field(5, ge=1, le=1_000_000, description="How many classes to give, at most.")
+    upload: Text = Field(
+        description="The id of an uploaded picture, NIfTI file, zip, tar or TFRecords."
+    )
+    top: int = Field(
+        5, ge=1, le=1_000_000, description="How many classes a classifier gives, at most."
+    )
     embedding: bool = Field(False, description="Also give each picture's feature vector.")
 
 
 class Prediction(Inference):
     filename: str
-    top: int
+    top: int = Field(description="A segmenter gives every class.")
     embedding: bool
     item_count: int = Field(description="So far. An item never changes once it is there.")
     error_count: int = Field(description="How many of the items have an `error`.")

@@ -204,6 +204,7 @@ def upgrade() -> None:
         sa.Column("environment", sa.JSON(), nullable=False),
         sa.Column("state_blob_id", Id, nullable=False),
         sa.Column("model_blob_id", Id),
+        sa.Column("masks_blob_id", Id),
         sa.Column("metrics", sa.JSON(), nullable=False),
         sa.Column("card", sa.JSON()),
         sa.Column("pinned", sa.Boolean(), nullable=False),
@@ -220,12 +221,16 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["state_blob_id"], ["blobs.id"], name=op.f("fk_checkpoints_state_blob_id")
         ),
+        sa.ForeignKeyConstraint(
+            ["masks_blob_id"], ["blobs.id"], name=op.f("fk_checkpoints_masks_blob_id")
+        ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_checkpoints")),
         sa.UniqueConstraint("run_id", "step", name=op.f("uq_checkpoints_run_id_step")),
         sa.UniqueConstraint("uid", name=op.f("uq_checkpoints_uid")),
     )
     op.create_index(op.f("ix_checkpoints_model_blob_id"), "checkpoints", ["model_blob_id"])
     op.create_index(op.f("ix_checkpoints_state_blob_id"), "checkpoints", ["state_blob_id"])
+    op.create_index(op.f("ix_checkpoints_masks_blob_id"), "checkpoints", ["masks_blob_id"])
     op.create_table(
         "epochs",
         sa.Column("id", Id, nullable=False),
@@ -234,12 +239,17 @@ def upgrade() -> None:
         sa.Column("epoch", sa.Integer(), nullable=False),
         sa.Column("metrics", sa.JSON(), nullable=False),
         sa.Column("confusion", sa.LargeBinary(), nullable=False),
+        sa.Column("cases_blob_id", Id),
         sa.ForeignKeyConstraint(
             ["run_id"], ["runs.id"], name=op.f("fk_epochs_run_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["cases_blob_id"], ["blobs.id"], name=op.f("fk_epochs_cases_blob_id")
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_epochs")),
         sa.UniqueConstraint("run_id", "step", name=op.f("uq_epochs_run_id_step")),
     )
+    op.create_index(op.f("ix_epochs_cases_blob_id"), "epochs", ["cases_blob_id"])
     op.create_table(
         "events",
         sa.Column("id", Id, nullable=False),
@@ -312,6 +322,7 @@ def upgrade() -> None:
         sa.Column("stop", sa.BigInteger(), nullable=False),
         sa.Column("items_blob_id", Id, nullable=False),
         sa.Column("csv_blob_id", Id, nullable=False),
+        sa.Column("mask_blob_id", Id),
         sa.ForeignKeyConstraint(
             ["prediction_id"],
             ["predictions.id"],
@@ -324,6 +335,9 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["csv_blob_id"], ["blobs.id"], name=op.f("fk_prediction_segments_csv_blob_id")
         ),
+        sa.ForeignKeyConstraint(
+            ["mask_blob_id"], ["blobs.id"], name=op.f("fk_prediction_segments_mask_blob_id")
+        ),
         sa.PrimaryKeyConstraint("prediction_id", "start", name=op.f("pk_prediction_segments")),
     )
     op.create_index(
@@ -331,6 +345,9 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("ix_prediction_segments_items_blob_id"), "prediction_segments", ["items_blob_id"]
+    )
+    op.create_index(
+        op.f("ix_prediction_segments_mask_blob_id"), "prediction_segments", ["mask_blob_id"]
     )
     op.create_table(
         "evaluations",
@@ -340,6 +357,7 @@ def upgrade() -> None:
         sa.Column("metrics", sa.JSON()),
         sa.Column("confusion", sa.LargeBinary()),
         sa.Column("examples_blob_id", Id),
+        sa.Column("masks_blob_id", Id),
         sa.ForeignKeyConstraint(
             ["id"], ["inferences.id"], name=op.f("fk_evaluations_id"), ondelete="CASCADE"
         ),
@@ -349,10 +367,14 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["examples_blob_id"], ["blobs.id"], name=op.f("fk_evaluations_examples_blob_id")
         ),
+        sa.ForeignKeyConstraint(
+            ["masks_blob_id"], ["blobs.id"], name=op.f("fk_evaluations_masks_blob_id")
+        ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_evaluations")),
     )
     op.create_index(op.f("ix_evaluations_dataset_id"), "evaluations", ["dataset_id"])
     op.create_index(op.f("ix_evaluations_examples_blob_id"), "evaluations", ["examples_blob_id"])
+    op.create_index(op.f("ix_evaluations_masks_blob_id"), "evaluations", ["masks_blob_id"])
     op.create_table(
         "jobs",
         sa.Column("id", Id, nullable=False),

@@ -131,7 +131,7 @@ def inherit(tx: Tx, parent_id: int, fork: Row, step: int) -> None:
 
 
 def stored_bytes(tx: Tx, run_id: int) -> int:
-    columns = checkpoints.c["state_blob_id", "model_blob_id"]
+    columns = checkpoints.c["state_blob_id", "model_blob_id", "masks_blob_id"]
     used = sa.union(*(sa.select(column).filter_by(run_id=run_id) for column in columns))
     return tx.total(blobs.c.size, blobs.c.id.in_(used))
 

@@ -17,6 +17,7 @@ checkpoints = sa.Table(
     sa.Column("environment", Json, nullable=False),
     blob_reference("state_blob_id"),
     blob_reference("model_blob_id", nullable=True),
+    blob_reference("masks_blob_id", nullable=True),
     sa.Column("metrics", Json, nullable=False),
     sa.Column("card", Json),
     sa.Column("pinned", sa.Boolean, nullable=False, default=False),

@@ -4,7 +4,7 @@ import re
 
 import sqlalchemy as sa
 
-from towerwatch.wire.datasets import ImportOptions, NewDataset
+from towerwatch.wire.datasets import DatasetKind, ImportOptions, NewDataset
 from towerwatch.wire.protocol import DatasetFiles
 from towerwatch.wire.runs import FINAL_STATES
 from towerwatch_server.blobs import service as blobs
@@ -96,6 +96,11 @@ def files(tx: Tx, dataset_id: int) -> DatasetFiles:
 def classes(tx: Tx, dataset_id: int) -> list[str]:
     """Known even after the data set is deleted."""
     return list(tx.get(datasets, dataset_id).facts["classes"])
+
+
+def kind(tx: Tx, dataset_id: int) -> DatasetKind:
+    found: DatasetKind = tx.get(datasets, dataset_id).facts["kind"]
+    return found
 
 
 def delete(tx: Tx, ref: str, *, force: bool) -> None:

@@ -8,7 +8,7 @@ from towerwatch_server.errors import InvalidError
 from towerwatch_server.evaluations.tables import evaluations
 from towerwatch_server.inferences import service as inferences
 from towerwatch_server.insights import confusion
-from towerwatch_server.queue.deliveries import uploaded_blob
+from towerwatch_server.queue.deliveries import optional_blob, uploaded_blob
 from towerwatch_server.queue.kinds import Kind, Lease, Settled
 
 
@@ -35,6 +35,7 @@ def _record(tx: Tx, lease: Lease, report: Report) -> None:
                 metrics=report.metrics,
                 confusion=confusion.packed(report.confusion, classes),
                 examples_blob_id=uploaded_blob(tx, lease, report.examples),
+                masks_blob_id=optional_blob(tx, lease, report.masks),
             )
         case _:
             raise InvalidError.field("entries", f"an evaluation has no {report.kind} report")
@@ -43,9 +44,8 @@ def _record(tx: Tx, lease: Lease, report: Report) -> None:
 def _settle(tx: Tx, job: Row, state: Settled, reason: str | None) -> None:
     if state != "succeeded":
         inferences.advance(tx, job, 0.0)
-        tx.update(
-            evaluations, job.inference_id, metrics=None, confusion=None, examples_blob_id=None
-        )
+        results = ("metrics", "confusion", "examples_blob_id", "masks_blob_id")
+        tx.update(evaluations, job.inference_id, **dict.fromkeys(results))
     elif tx.get(evaluations, job.inference_id).metrics is None:
         raise InvalidError.field("entries", "an evaluation cannot succeed before its result is in")
     inferences.settle(tx, job, state, reason)

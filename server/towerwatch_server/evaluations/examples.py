@@ -54,7 +54,9 @@ def list_examples(
 
 
 def stored_bytes(tx: Tx, run_id: int) -> int:
-    used = sa.select(evaluations.c.examples_blob_id).join(inference_table).filter_by(run_id=run_id)
+    of_run = evaluations.c.id.in_(sa.select(inference_table.c.id).filter_by(run_id=run_id))
+    columns = evaluations.c["examples_blob_id", "masks_blob_id"]
+    used = sa.union(*(sa.select(column).where(of_run) for column in columns))
     return tx.total(blobs.c.size, blobs.c.id.in_(used))
 
 

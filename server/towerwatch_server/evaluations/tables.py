@@ -14,4 +14,5 @@ evaluations = sa.Table(
     sa.Column("metrics", Json),
     sa.Column("confusion", sa.LargeBinary),
     blob_reference("examples_blob_id", nullable=True),
+    blob_reference("masks_blob_id", nullable=True),
 )

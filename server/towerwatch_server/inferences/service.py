@@ -15,7 +15,7 @@ from towerwatch_server.datasets import service as datasets
 from towerwatch_server.datasets.tables import datasets as dataset_table
 from towerwatch_server.db.database import Row, Select, Tx
 from towerwatch_server.db.prefixes import find_by_prefix
-from towerwatch_server.errors import ConflictError
+from towerwatch_server.errors import ConflictError, InvalidError
 from towerwatch_server.inferences.tables import inferences
 from towerwatch_server.queue import jobs
 from towerwatch_server.queue.kinds import Settled
@@ -35,6 +35,8 @@ def enqueue(
     tx: Tx, kind: InferenceKind, run: Row, checkpoint: Row, request: NewInference, device: str
 ) -> Row:
     spec = ResolvedSpec.model_validate(run.spec)
+    if request.tta == "ten_crop" and datasets.kind(tx, run.dataset_id) == "volumes":
+        raise InvalidError.field("tta", "ten_crop is for pictures. A segmenter takes flips or none")
     inference = tx.insert(
         inferences,
         uid=uuid.uuid4().hex,
@@ -82,6 +84,10 @@ def require_success(inference: Row) -> Row:
 def classes(tx: Tx, inference: Row) -> list[str]:
     """The model's."""
     return datasets.classes(tx, inference.run_dataset_id)
+
+
+def is_segmenter(tx: Tx, inference: Row) -> bool:
+    return datasets.kind(tx, inference.run_dataset_id) == "volumes"
 
 
 def begin(tx: Tx, inference: Row) -> TrainedModel:

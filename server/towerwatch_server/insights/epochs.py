@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from towerwatch.wire.checkpoints import Confusion, Epoch
 from towerwatch.wire.reports import Scores
+from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.datasets import service as datasets
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import NotFoundError
@@ -14,15 +15,28 @@ from towerwatch_server.insights import confusion as matrices
 from towerwatch_server.insights.tables import epochs
 
 
-def record(tx: Tx, run: Row, step: int, epoch: int, scores: Scores) -> None:
+def record(
+    tx: Tx, run: Row, step: int, epoch: int, scores: Scores, cases_blob_id: int | None
+) -> None:
     matrix = matrices.packed(scores.confusion, len(datasets.classes(tx, run.dataset_id)))
     tx.insert(
-        epochs, run_id=run.id, step=step, epoch=epoch, metrics=scores.metrics, confusion=matrix
+        epochs,
+        run_id=run.id,
+        step=step,
+        epoch=epoch,
+        metrics=scores.metrics,
+        confusion=matrix,
+        cases_blob_id=cases_blob_id,
     )
 
 
 def inherit(tx: Tx, parent_id: int, fork_id: int, step: int) -> None:
     tx.copy(epochs, (epochs.c.run_id == parent_id) & (epochs.c.step <= step), run_id=fork_id)
+
+
+def stored_bytes(tx: Tx, run_id: int) -> int:
+    used = sa.select(epochs.c.cases_blob_id).filter_by(run_id=run_id)
+    return tx.total(blobs.c.size, blobs.c.id.in_(used))
 
 
 def list_epochs(tx: Tx, run_id: int) -> list[Epoch]:

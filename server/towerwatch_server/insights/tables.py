@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from towerwatch_server.blobs.tables import blob_reference
 from towerwatch_server.db.schema import Json, metadata, owner, primary_key
 
 epochs = sa.Table(
@@ -13,6 +14,8 @@ epochs = sa.Table(
     sa.Column("epoch", sa.Integer, nullable=False),
     sa.Column("metrics", Json, nullable=False),
     sa.Column("confusion", sa.LargeBinary, nullable=False),
+    # A segmenter's. The masks are far larger, so they are the checkpoint's, and go with it.
+    blob_reference("cases_blob_id", nullable=True),
     sa.UniqueConstraint("run_id", "step"),
 )
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from towerwatch.formats.predicted_items import PredictedItems
+from towerwatch.formats.segmented_item import decode_item
 from towerwatch.wire.base import Page
 from towerwatch.wire.predictions import ClassProbability, PredictionItem
 from towerwatch_server.backend import Backend
@@ -27,6 +28,7 @@ def list_items(backend: Backend, ref: str, page: PageRequest) -> Page[Prediction
     with backend.db.read() as tx:
         prediction = service.find(tx, ref)
         classes = inferences.classes(tx, prediction)
+        segmenter = inferences.is_segmenter(tx, prediction)
         limit = min(page.limit, max(1, _MOST_CLASSES_IN_A_PAGE // prediction.top))
         window, cursor = slice_page(prediction.item_count, replace(page, limit=limit))
         files = tx.all(
@@ -36,6 +38,8 @@ def list_items(backend: Backend, ref: str, page: PageRequest) -> Page[Prediction
             .where(segments.c.start < window.stop, segments.c.stop > window.start)
             .order_by(segments.c.start)
         )
+    if segmenter:
+        return Page(items=[decode_item(read_whole(backend, file)) for file in files], next=cursor)
     items = []
     for file in files:
         segment = PredictedItems.decode(read_whole(backend, file))
@@ -60,7 +64,7 @@ def as_csv(backend: Backend, ref: str) -> Download:
 
 def stored_bytes(tx: Tx, run_id: int) -> int:
     of_run = segments.c.prediction_id.in_(sa.select(inference_table.c.id).filter_by(run_id=run_id))
-    columns = segments.c["items_blob_id", "csv_blob_id"]
+    columns = segments.c["items_blob_id", "csv_blob_id", "mask_blob_id"]
     used = sa.union(*(sa.select(column).where(of_run) for column in columns))
     return tx.total(blobs.c.size, blobs.c.id.in_(used))
 

@@ -8,7 +8,7 @@ from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import InvalidError
 from towerwatch_server.inferences import service as inferences
 from towerwatch_server.predictions.tables import predictions, segments
-from towerwatch_server.queue.deliveries import release_blobs, uploaded_blob
+from towerwatch_server.queue.deliveries import optional_blob, release_blobs, uploaded_blob
 from towerwatch_server.queue.kinds import Kind, Lease, Settled
 from towerwatch_server.queue.tables import attempts
 
@@ -51,6 +51,7 @@ def _append(tx: Tx, lease: Lease, report: Predicted) -> None:
         stop=stop,
         items_blob_id=uploaded_blob(tx, lease, report.items),
         csv_blob_id=uploaded_blob(tx, lease, report.csv),
+        mask_blob_id=optional_blob(tx, lease, report.mask),
     )
     errors = prediction.error_count + report.errors
     tx.update(predictions, prediction.id, item_count=stop, error_count=errors)

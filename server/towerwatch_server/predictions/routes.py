@@ -1,8 +1,10 @@
 """The routes of predictions."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated
 
-from towerwatch.wire.base import Page
+from fastapi import APIRouter, Path, Request, Response
+
+from towerwatch.wire.base import MAX_STEP, Page
 from towerwatch.wire.predictions import NewPrediction, Prediction, PredictionItem
 from towerwatch_server.http.dependencies import (
     BackendDep,
@@ -14,7 +16,7 @@ from towerwatch_server.http.dependencies import (
 )
 from towerwatch_server.http.downloads import documented, respond
 from towerwatch_server.inferences import control
-from towerwatch_server.predictions import items, service
+from towerwatch_server.predictions import items, masks, service
 from towerwatch_server.runs.lookup import find_run
 
 router = APIRouter(tags=["predictions"])
@@ -28,7 +30,7 @@ def create_prediction(
     checkpoint: CheckpointRef,
     new: NewPrediction,
 ) -> Prediction:
-    """Classify one picture, or all those in an archive."""
+    """Classify a picture or segment a scan, or all those in an archive."""
     with backend.db.write() as tx:
         uid = idempotency.once(tx, repr(new), lambda: service.create(tx, ref, checkpoint, new))
     return get_prediction(backend, uid)
@@ -73,3 +75,15 @@ def list_prediction_items(
 def download_prediction_items(backend: BackendDep, request: Request, ref: InferenceRef) -> Response:
     """A row for each item, once the prediction has succeeded."""
     return respond(request, items.as_csv(backend, ref), "text/csv; charset=utf-8", "items.csv")
+
+
+@router.get("/predictions/{id}/items/{n}/mask.nii.gz", **documented("application/gzip"))
+def download_prediction_mask(
+    backend: BackendDep,
+    request: Request,
+    ref: InferenceRef,
+    n: Annotated[int, Path(ge=0, le=MAX_STEP, description="The item's `index`.", examples=[0])],
+) -> Response:
+    """A segmenter's mask, with the scan's shape and affine, as soon as the item is there."""
+    download, filename = masks.of_item(backend, ref, n)
+    return respond(request, download, "application/gzip", filename)

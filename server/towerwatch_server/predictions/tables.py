@@ -27,4 +27,6 @@ segments = sa.Table(
     sa.Column("stop", sa.BigInteger, nullable=False),
     blob_reference("items_blob_id"),
     blob_reference("csv_blob_id"),
+    # A segmenter's segment is one item, which has a mask unless it has an error.
+    blob_reference("mask_blob_id", nullable=True),
 )

@@ -51,6 +51,10 @@ def uploaded_blob(tx: Tx, lease: Lease, ref: BlobRef) -> int:
     return blob_id
 
 
+def optional_blob(tx: Tx, lease: Lease, ref: BlobRef | None) -> int | None:
+    return None if ref is None else uploaded_blob(tx, lease, ref)
+
+
 def release_blobs(tx: Tx, lease: Lease, refs: list[BlobRef]) -> None:
     """Their report is in. A long attempt would otherwise keep every checkpoint it ever wrote."""
     named = attempt_blobs.c.sha256.in_([ref.sha256 for ref in refs])

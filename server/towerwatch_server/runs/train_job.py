@@ -18,7 +18,7 @@ from towerwatch_server.files import service as files
 from towerwatch_server.insights import epochs, weight_stats
 from towerwatch_server.logs import service as logs
 from towerwatch_server.metrics import history, ingest
-from towerwatch_server.queue.deliveries import release_blobs, uploaded_blob
+from towerwatch_server.queue.deliveries import optional_blob, release_blobs, uploaded_blob
 from towerwatch_server.queue.kinds import Kind, Lease, Settled
 from towerwatch_server.queue.tables import attempts
 from towerwatch_server.runs import states
@@ -88,7 +88,7 @@ def _register_checkpoint(tx: Tx, lease: Lease, run: Row, report: Checkpointed) -
     if newest is not None and step <= newest.step:
         return  # An attempt that is stopped before its first step saves what it started from.
     if scores is not None:
-        epochs.record(tx, run, step, report.epoch, scores)
+        epochs.record(tx, run, step, report.epoch, scores, optional_blob(tx, lease, scores.cases))
     checkpoints.register(
         tx,
         run,
@@ -98,6 +98,7 @@ def _register_checkpoint(tx: Tx, lease: Lease, run: Row, report: Checkpointed) -
         environment=attempt.environment,
         state_blob_id=uploaded_blob(tx, lease, report.state),
         model_blob_id=uploaded_blob(tx, lease, scores.model) if scores else None,
+        masks_blob_id=optional_blob(tx, lease, scores.masks) if scores else None,
         metrics=scores.metrics if scores else {},
         card=scores.card if scores else None,
     )

@@ -13,7 +13,7 @@ from towerwatch_server.db.schema import moment
 from towerwatch_server.errors import did_you_mean
 from towerwatch_server.evaluations import examples as scored
 from towerwatch_server.files import service as files
-from towerwatch_server.insights import weight_stats
+from towerwatch_server.insights import epochs, weight_stats
 from towerwatch_server.logs import service as logs
 from towerwatch_server.metrics import history, summaries
 from towerwatch_server.predictions import items as predicted
@@ -59,7 +59,7 @@ def view(tx: Tx, run: Row) -> Run:
     if run.parent_uid is not None:
         step = run.parent_position["step"]
         parent = Parent(run=run.parent_uid, checkpoint=run.parent_checkpoint, step=step)
-    stores = (checkpoints, history, weight_stats, files, predicted, scored)
+    stores = (checkpoints, epochs, history, weight_stats, files, predicted, scored)
     return Run(
         **_briefs(tx, [run], Fields())[0],
         notes=run.notes,

@@ -27,6 +27,7 @@ def test_pages_and_ranges_cross_the_segments(api, run, predict, worker):
 
     found = api.read(prediction)
     assert (found["item_count"], found["error_count"], found["progress"]) == (5, 1, 1)
+    assert "no masks" in api.read(f"{prediction}/items/0/mask.nii.gz", 404)["detail"]
     items = list(api.items(f"{prediction}/items", limit=2))
     assert [(item["index"], item["source"][0]) for item in items] == list(enumerate("abcde"))
     assert (items[1]["error"], items[1]["prediction"], items[1]["top"]) == ("It is text.", None, [])
