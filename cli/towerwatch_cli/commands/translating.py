@@ -8,17 +8,26 @@ import typer
 
 from towerwatch_cli.output import say
 from towerwatch_cli.translation.classifier import translate_classifier
+from towerwatch_cli.translation.unet3d import translate_unet3d
 
 app = typer.Typer(help="Turn another program's settings into a spec.", no_args_is_help=True)
 
+Flags = Annotated[list[str] | None, typer.Argument(help="As train.py takes them.")]
 
 # No `-h`, which would be found in absl's `-height`.
-@app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
-def classifier(
-    flags: Annotated[list[str] | None, typer.Argument(help="As train.py takes them.")] = None,
-) -> None:
+_TAKING_FLAGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
+
+@app.command(context_settings=_TAKING_FLAGS)
+def classifier(flags: Flags = None) -> None:
     """Print the spec for a command line of image-retrieval-tf's train.py."""
     say(translate_classifier(flags or []).as_yaml().rstrip())
+
+
+@app.command(context_settings=_TAKING_FLAGS)
+def unet3d(flags: Flags = None) -> None:
+    """Print the spec for a command line of 3d-brain-tumor-segmentation's train.py."""
+    say(translate_unet3d(flags or []).as_yaml().rstrip())
 
 
 @app.command()

@@ -1,15 +1,13 @@
 """The flags of image-retrieval-tf's train.py, as changes to the preset that it became."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
-from pathlib import PurePath
 from typing import Any
 
 from towerwatch.connection import TowerwatchError
 from towerwatch.spec.models import RESNET_V2_BLOCKS
 from towerwatch.spec.parts import Watch
-from towerwatch_cli.translation.draft import UNKNOWN_DATASET, Draft
+from towerwatch_cli.translation.draft import Draft, dataset_name
 from towerwatch_cli.translation.flags import (
     Reader,
     count,
@@ -95,14 +93,13 @@ def translate_classifier(arguments: Sequence[str]) -> Draft:
         )
     if name := flags.get("ckpt_name_to_save"):
         draft.notes.append(f"Name the run: towerwatch submit --name {shlex.quote(name)}")
-    _unused(draft, given, ("train_logdir", "summaries_dir"), "the server keeps a run's outputs")
+    draft.unused(given, ("train_logdir", "summaries_dir"), "the server keeps a run's outputs")
     return draft
 
 
 def _data(draft: Draft, flags: _Flags) -> None:
     folder = flags.get("dataset_dir") or "FOLDER"
-    name = re.sub(r"[^A-Za-z0-9_.-]+", "-", PurePath(flags.get("dataset_dir", "")).name)
-    name = name.strip("_.-")[:64] or UNKNOWN_DATASET
+    name = dataset_name(flags.get("dataset_dir", ""))
     classes = ["--classes", ",".join(flags["labels"])] if flags.get("labels") else []
     command = shlex.join(["towerwatch", "dataset", "add", name, folder, *classes])
     draft.notes.append(f"First import the records: {command}")
@@ -123,7 +120,7 @@ def _rates(draft: Draft, flags: _Flags, given: _Flags) -> None:
     if flags["learning_policy"] == "poly":
         draft.set("schedule.power", flags["learning_power"], "--learning_power")
         draft.set("schedule.total_steps", flags["training_number_of_steps"])
-        _unused(draft, given, _FOR_STEP, "the policy is poly")
+        draft.unused(given, _FOR_STEP, "the policy is poly")
     else:
         factor, every = flags["learning_rate_decay_factor"], flags.get("learning_rate_decay_step")
         draft.set("schedule.factor", factor, "--learning_rate_decay_factor")
@@ -134,9 +131,9 @@ def _rates(draft: Draft, flags: _Flags, given: _Flags) -> None:
         else:
             every = int(every) if every.is_integer() else every
             draft.set("schedule.every_steps", every, "--learning_rate_decay_step")
-        _unused(draft, given, _FOR_POLY, "the policy is step")
+        draft.unused(given, _FOR_POLY, "the policy is step")
     if not flags.get("slow_start_step"):
-        _unused(draft, given, ("slow_start_learning_rate",), "there is no --slow_start_step")
+        draft.unused(given, ("slow_start_learning_rate",), "there is no --slow_start_step")
         return
     draft.set("schedule.slow_start_steps", flags["slow_start_step"], "--slow_start_step")
     if (slow := flags.get("slow_start_learning_rate")) is not None:
@@ -152,7 +149,7 @@ def _start(draft: Draft, flags: _Flags) -> None:
             f"towerwatch inspect {shlex.quote(saved)} --tensor global_step"
         )
         overruled = ("pre_trained_checkpoint", *_FOR_PRETRAINED)
-        _unused(draft, flags, overruled, "all of --saved_checkpoint_dir is loaded")
+        draft.unused(flags, overruled, "all of --saved_checkpoint_dir is loaded")
     elif pretrained := flags.get("pre_trained_checkpoint"):
         draft.set("init.file", pretrained)
         if not flags.get("ignore_missing_vars"):
@@ -166,7 +163,7 @@ def _start(draft: Draft, flags: _Flags) -> None:
             )
         draft.set("init.exclude_scopes", list(dict.fromkeys(excluded)) or None)
     else:
-        _unused(draft, flags, (*_FOR_PRETRAINED, *_FOR_ANY_CHECKPOINT), "no checkpoint is given")
+        draft.unused(flags, (*_FOR_PRETRAINED, *_FOR_ANY_CHECKPOINT), "no checkpoint is given")
         return
     scope = flags.get("checkpoint_model_scope") or None
     draft.set("init.checkpoint_scope", scope, "--checkpoint_model_scope")
@@ -186,8 +183,3 @@ def _scopes(draft: Draft, flags: _Flags, flag: str) -> list[str]:
                 f"{flags['model_name']}/block4, fc1 or ball."
             )
     return list(dict.fromkeys(scopes))
-
-
-def _unused(draft: Draft, given: _Flags, flags: Sequence[str], reason: str) -> None:
-    if unused := [f"--{flag}" for flag in flags if flag in given]:
-        draft.notes.append(f"Not needed, since {reason}: {', '.join(unused)}")

@@ -1,7 +1,10 @@
 """A spec in translation: its fields, where each came from, and what to tell the reader."""
 
 import io
+import re
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from pydantic import ValidationError
@@ -9,9 +12,15 @@ from ruamel.yaml import YAML
 
 from towerwatch.connection import TowerwatchError
 from towerwatch.spec.changes import merged, nested, value_at
+from towerwatch.spec.presets import with_implied
 from towerwatch.spec.schema import RunSpec
 
 UNKNOWN_DATASET = "my-data"
+
+
+def dataset_name(folder: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "-", PurePath(folder).name)
+    return name.strip("_.-")[:64] or UNKNOWN_DATASET
 
 
 @dataclass
@@ -29,6 +38,10 @@ class Draft:
         self.spec = merged(self.spec, nested(path, value))
         if source:
             self._sources[path] = source
+
+    def unused(self, given: Container[str], flags: Sequence[str], reason: str) -> None:
+        if unused := [f"--{flag}" for flag in flags if flag in given]:
+            self.notes.append(f"Not needed, since {reason}: {', '.join(unused)}")
 
     def as_yaml(self) -> str:
         self._check()
@@ -49,7 +62,9 @@ class Draft:
             RunSpec.model_validate(spec)
         except ValidationError as error:
             first = error.errors()[0]
-            path = ".".join(part for part in first["loc"] if isinstance(part, str))
+            # Pydantic puts the model's name in the paths of its fields.
+            tag = value_at(with_implied(spec), "model.name")
+            path = ".".join(part for part in first["loc"] if isinstance(part, str) and part != tag)
             message = first["msg"].removeprefix("Value error, ")
             raise TowerwatchError(
                 f"{self._sources.get(path, 'This')} gives no valid `{path}`: {message}."
