@@ -3,9 +3,11 @@
 import io
 import tarfile
 
+import numpy as np
 import pytest
 from PIL import Image
 
+from tests.support.scan_files import nifti
 from tests.worker.importers.tfrecords import record
 from towerwatch_worker.inference.ahead import map_ahead
 from towerwatch_worker.inference.uploads import picture_of, source_of, uploaded_members
@@ -43,6 +45,11 @@ def test_a_tar_that_starts_like_a_picture_is_an_archive_and_its_links_are_errors
     found = items(archive.getvalue(), "cars.png")
     assert found.pop("BMW/b.png").startswith("It is a link to BMW/a.png.")
     assert found == {"BMW/a.png": (40, 30)}
+
+
+def test_a_scan_is_no_archive_and_no_picture(items):
+    scan = nifti(np.zeros((2, 2, 2)))
+    assert "this model classifies pictures" in items(scan, "a.nii.gz")["a.nii.gz"]
 
 
 def test_each_record_is_an_item(items):

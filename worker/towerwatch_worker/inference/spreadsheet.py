@@ -1,26 +1,57 @@
 """A prediction's items as CSV, in which no file's or class's name can become a formula."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from towerwatch.formats.predicted_items import PredictedItems
+from towerwatch.wire.predictions import PredictionItem
+from towerwatch.wire.volumes import Structure
 
 _NEEDS_APOSTROPHE = ("=", "+", "-", "@", "'")
 """The apostrophe itself is here so that taking one off always gives the name back."""
 _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
+_OF_STRUCTURES = (
+    *("index", "source", "error", "structure", "value", "voxels", "volume_ml", "axis", "slice"),
+    *("area_mm2", "center_x", "center_y", "center_z", "width_mm", "height_mm", "angle"),
+)
 
 
 def write_rows(file: Path, items: PredictedItems, classes: Sequence[str], *, heading: bool) -> None:
-    columns = list(_columns(items))
+    rows = (
+        [
+            _text(source),
+            *(["", *_results(items, row, classes)] if error is None else [_text(error)]),
+        ]
+        for row, (source, error) in enumerate(zip(items.sources, items.errors, strict=True))
+    )
+    _write(file, list(_columns(items)), rows, heading=heading)
+
+
+def write_structures(file: Path, item: PredictionItem) -> None:
+    """A row for each structure, or one for the error."""
+    results = [["", *_measures(one)] for one in item.structures] or [[_text(item.error or "")]]
+    rows = ([str(item.index), _text(item.source), *cells] for cells in results)
+    _write(file, _OF_STRUCTURES, rows, heading=item.index == 0)
+
+
+def _write(file: Path, columns: Sequence[str], rows: Iterable[list[str]], *, heading: bool) -> None:
     with file.open("w", encoding="utf-8", newline="") as out:
         if heading:
             out.write(",".join(columns) + "\n")
-        for row, (source, error) in enumerate(zip(items.sources, items.errors, strict=True)):
-            cells = ["", *_results(items, row, classes)] if error is None else [_text(error)]
-            empty = [""] * (len(columns) - 1 - len(cells))
-            out.write(",".join([_text(source), *cells, *empty]) + "\n")
+        for cells in rows:
+            out.write(",".join(cells + [""] * (len(columns) - len(cells))) + "\n")
+
+
+def _measures(structure: Structure) -> Iterator[str]:
+    yield from (_text(structure.name), str(structure.value), str(structure.voxels))
+    yield _number(np.float32(structure.volume_ml))
+    if section := structure.section:
+        yield from (str(section.axis), str(section.slice))
+        box = section.rectangle
+        figures = (section.area_mm2, *box.center, box.width, box.height, box.angle)
+        yield from map(_number, np.array(figures, np.float32))
 
 
 def _columns(items: PredictedItems) -> Iterator[str]:

@@ -10,6 +10,9 @@ from towerwatch_worker.importers.contents import members_in
 from towerwatch_worker.importers.members import Link, Member, Rejection, format_name
 from towerwatch_worker.importers.record_members import WHOLE
 from towerwatch_worker.pictures import PictureError, read_picture
+from towerwatch_worker.volumes.signatures import is_nifti
+
+_HEAD_BYTES = 1 << 16
 
 
 def uploaded_members(
@@ -17,11 +20,16 @@ def uploaded_members(
 ) -> Iterator[Member]:
     """The same ones in the same order on every call, which lets an attempt go on from another."""
     with path.open("rb") as file:
-        if is_archive(file):
+        if is_archive(file) and not is_nifti(head_of(path)):  # A .nii.gz starts like a .tar.gz.
             members = read_archive(file, filename, advance)
         else:
             members = members_in((filename,), file, path.stat().st_size, lambda: None)
         yield from (member for member in members if member.content is not WHOLE)
+
+
+def head_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_HEAD_BYTES)
 
 
 def source_of(member: Member) -> str:
@@ -33,13 +41,18 @@ def source_of(member: Member) -> str:
 
 def picture_of(member: Member) -> Image.Image | str:
     """Or why there is none."""
-    match member.content:
-        case Rejection(message=message):
-            return message
-        case Link(target=target):  # To follow one, every file that has passed must be remembered.
-            return f"It is a link to {format_name(target)}. Pack the file itself instead."
-        case data:
-            try:
-                return read_picture(data)
-            except PictureError as error:
-                return str(error)
+    if not isinstance(data := member.content, bytes):
+        return why_unread(data)
+    if is_nifti(data):
+        return "It is a NIfTI scan, and this model classifies pictures. Choose a run on volumes."
+    try:
+        return read_picture(data)
+    except PictureError as error:
+        return str(error)
+
+
+def why_unread(content: Link | Rejection) -> str:
+    if isinstance(content, Rejection):
+        return content.message
+    # To follow one, every file that has passed must be remembered.
+    return f"It is a link to {format_name(content.target)}. Pack the file itself instead."
