@@ -1,6 +1,7 @@
 """`towerwatch dataset`: add, list, show and remove."""
 
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +10,9 @@ from pydantic import ValidationError
 
 from towerwatch.api import Api, route
 from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
-from towerwatch.wire.datasets import Dataset, ImportOptions, Layout, NewDataset
+from towerwatch.wire.datasets import DEFAULT_MAX_SIDE, Dataset, ImportOptions, Layout, NewDataset
 from towerwatch_cli.dataset_report import address, print_report
+from towerwatch_cli.import_flags import normalizations, numbers, pairs, words
 from towerwatch_cli.options import Json, Server, option
 from towerwatch_cli.output import file_size, print_json, print_table, remark, say
 from towerwatch_cli.packing import parcel_of, with_progress
@@ -21,6 +23,8 @@ app = typer.Typer(help="Import and look at data sets.", no_args_is_help=True)
 Name = Annotated[str, typer.Argument(help="NAME for the newest version, or NAME@VERSION.")]
 
 _DEFAULTS = ImportOptions()
+_picture = partial(option, rich_help_panel="Pictures")
+_volume = partial(option, rich_help_panel="Volumes")
 
 
 @app.command()
@@ -28,7 +32,7 @@ def add(
     name: Annotated[str, typer.Argument(help="A name that exists gets a new version.")],
     path: Annotated[
         Path,
-        typer.Argument(help="Class folders, pictures with a CSV, or TFRecords; or an archive."),
+        typer.Argument(help="A folder or an archive of pictures or NIfTI files, or TFRecords."),
     ],
     on_worker: Annotated[
         bool, option("--on-worker", "Upload nothing: PATH is under a worker's --data-root.")
@@ -36,28 +40,66 @@ def add(
     validation_fraction: Annotated[
         float, option("--validation-fraction", "The share held out, without a validation folder.")
     ] = _DEFAULTS.validation_fraction,
-    max_side: Annotated[
-        int, option("--max-side", "Larger pictures are shrunk to this many pixels a side.")
-    ] = _DEFAULTS.max_side,
+    group_pattern: Annotated[
+        str | None,
+        option(
+            "--group-pattern",
+            "Its first group names the subject, who stays in one split.",
+            metavar="REGEX",
+        ),
+    ] = None,
+    group_size: Annotated[
+        int | None,
+        option("--group-size", "The group is a number; this many in a row are one subject."),
+    ] = None,
     layout: Annotated[
         Layout | None, option("--layout", "Where the labels are, if that is in doubt.")
     ] = None,
+    classes: Annotated[
+        str | None,
+        option("--classes", "Names for TFRecords' labels or masks' values.", metavar="A,B,..."),
+    ] = None,
+    max_side: Annotated[
+        int | None,
+        _picture("--max-side", f"Shrink to this many pixels a side. Default: {DEFAULT_MAX_SIDE}."),
+    ] = None,
     manifest: Annotated[
-        str | None, option("--manifest", "The table that is the manifest.", metavar="FILE")
+        str | None, _picture("--manifest", "The table that is the manifest.", metavar="FILE")
     ] = None,
     path_column: Annotated[
-        str | None, option("--path-column", "The manifest's column of paths: heading or number.")
+        str | None, _picture("--path-column", "The manifest's column of paths: heading or number.")
     ] = None,
     label_column: Annotated[
-        str | None, option("--label-column", "The manifest's column of labels.")
+        str | None, _picture("--label-column", "The manifest's column of labels.")
     ] = None,
-    classes: Annotated[
-        str | None, option("--classes", "Names for TFRecords' labels 0, 1, ...", metavar="A,B,...")
+    label_map: Annotated[
+        list[str] | None,
+        _volume(
+            "--label-map", "Renumber or merge masks' values. May be repeated.", metavar="4=3,..."
+        ),
+    ] = None,
+    modalities: Annotated[
+        str | None,
+        _volume("--modalities", "Choose and order them, or name all channels.", metavar="A,B,..."),
+    ] = None,
+    normalization: Annotated[
+        str | None,
+        _volume("--normalization", "zscore, nonzero, ct or none: one, or one for each modality."),
+    ] = None,
+    ct_window: Annotated[
+        str | None, _volume("--ct-window", "The values that become -1 and 1.", metavar="LOW,HIGH")
+    ] = None,
+    spacing: Annotated[
+        str | None,
+        _volume("--spacing", "Resample to this, in mm. Default: the median.", metavar="X,Y,Z"),
+    ] = None,
+    shape: Annotated[
+        str | None, _volume("--shape", "Of the volumes in TFRecords.", metavar="X,Y,Z")
     ] = None,
     server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
-    """Import pictures as a data set, and wait for the result."""
+    """Import pictures or volumes as a data set, and wait for the result."""
     api = Api(server)
     request = {
         "name": name,
@@ -67,7 +109,15 @@ def add(
         "manifest": manifest,
         "path_column": path_column,
         "label_column": label_column,
-        "classes": None if classes is None else [name.strip() for name in classes.split(",")],
+        "group_pattern": group_pattern,
+        "group_size": group_size,
+        "classes": words(classes),
+        "label_map": pairs(label_map),
+        "modalities": words(modalities),
+        "normalization": normalizations(normalization),
+        "ct_window": numbers(ct_window),
+        "spacing": numbers(spacing),
+        "shape": numbers(shape),
     }
     source = {"path": str(path)} if on_worker else {"upload": ""}
     try:  # Before the upload, which may be long.

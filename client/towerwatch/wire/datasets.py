@@ -1,5 +1,6 @@
 """Uploads, data sets and their examples."""
 
+import re
 from collections import Counter
 from datetime import datetime
 from typing import Annotated, Literal, Self
@@ -7,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from towerwatch.wire.base import Name, Reply, Request, Text
-from towerwatch.wire.volumes import VolumeFacts
+from towerwatch.wire.volumes import Normalization, VolumeFacts
 
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
@@ -15,11 +16,23 @@ DatasetState = Literal["importing", "ready", "failed"]
 DatasetKind = Literal["images", "volumes"]
 Layout = Literal["folders", "manifest", "records", "decathlon", "cases"]
 
+DEFAULT_MAX_SIDE = 512
+OPTIONS_OF_KIND: dict[DatasetKind, tuple[str, ...]] = {
+    "images": ("max_side", "manifest", "path_column", "label_column"),
+    "volumes": ("label_map", "shape", "modalities", "normalization", "ct_window", "spacing"),
+}
+_KIND_OF_LAYOUT: dict[Layout | None, DatasetKind] = {
+    "folders": "images",
+    "manifest": "images",
+    "decathlon": "volumes",
+    "cases": "volumes",
+}
 _LAYOUT_OF_OPTION: dict[str, Layout] = {
     "manifest": "manifest",
     "path_column": "manifest",
     "label_column": "manifest",
     "classes": "records",
+    "shape": "records",
 }
 
 
@@ -40,8 +53,32 @@ def _downward(path: str) -> str:
 
 def _distinct(names: list[str]) -> list[str]:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"each class needs a name of its own, and {repeated[0]!r} is repeated")
+        raise ValueError(f"each needs a name of its own, and {repeated[0]!r} is repeated")
     return names
+
+
+def _grouping(pattern: str) -> str:
+    try:
+        groups = re.compile(pattern).groups
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"it is no regular expression: {error}") from None
+    if not groups:
+        raise ValueError(r"it needs a group in parentheses that names the subject: (\d+)_")
+    return pattern
+
+
+def _ascending(window: list[float]) -> list[float]:
+    if window[0] >= window[1]:
+        raise ValueError("give the lowest value first, and then a higher one")
+    return window
+
+
+_Names = Annotated[list[Name], Field(min_length=1), AfterValidator(_distinct)]
+_MaskValue = Annotated[int, Field(gt=-(2**24), lt=2**24)]
+_Sides = Annotated[list[Annotated[int, Field(ge=1)]], Field(min_length=3, max_length=4)]
+_Millimetres = Annotated[float, Field(ge=1e-6, le=1e6)]
+_Intensity = Annotated[float, Field(ge=-1e30, le=1e30)]
+_Window = Annotated[list[_Intensity], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
 
 
 class Upload(Reply):
@@ -57,10 +94,25 @@ class ImportOptions(Request):
         0.2,
         gt=0,
         lt=1,
-        description="The share of each class held out when the files have no validation folder.",
+        description="The share held out when the files have no validation folder.",
     )
-    max_side: int = Field(
-        512, ge=8, le=16384, description="Larger pictures are shrunk to this many pixels a side."
+    group_pattern: Annotated[Name, AfterValidator(_grouping)] | None = Field(
+        None,
+        description="A regular expression for the name of a case or picture. Its first group names "
+        "the subject, whose examples stay in one split.",
+    )
+    group_size: int | None = Field(
+        None,
+        ge=1,
+        description="The pattern's group is a number, and each run of this many, from 1, is one "
+        "subject.",
+    )
+    max_side: int | None = Field(
+        None,
+        ge=8,
+        le=16384,
+        description=f"Larger pictures are shrunk to this many pixels a side. {DEFAULT_MAX_SIDE} "
+        "if it is not given.",
     )
     layout: Layout | None = Field(
         None, description="Where the labels are, if the files can be read in several ways."
@@ -68,8 +120,26 @@ class ImportOptions(Request):
     manifest: Name | None = Field(None, description="The table that is the manifest.")
     path_column: Name | None = Field(None, description="A heading, or a number from 1.")
     label_column: Name | None = Field(None, description="A heading, or a number from 1.")
-    classes: Annotated[list[Name], Field(min_length=2), AfterValidator(_distinct)] | None = Field(
-        None, description="The names of TFRecords' labels, in the order of their numbers."
+    classes: _Names | None = Field(
+        None, description="The names of TFRecords' labels or of masks' values, in numerical order."
+    )
+    label_map: Annotated[dict[_MaskValue, _MaskValue], Field(min_length=1)] | None = Field(
+        None, description="From a value in the masks to a new one. 0 is background."
+    )
+    shape: _Sides | None = Field(
+        None, description="Of the volumes in TFRecords: three sides, and perhaps the channels."
+    )
+    modalities: _Names | None = Field(
+        None, description="Chooses and orders the volumes' modalities, or names all channels."
+    )
+    normalization: Normalization | Annotated[list[Normalization], Field(min_length=1)] | None = (
+        Field(None, description="One for all modalities, or one for each. By default, chosen.")
+    )
+    ct_window: _Window | None = Field(
+        None, description="The values that `ct` turns into -1 and 1. By default, measured."
+    )
+    spacing: Annotated[list[_Millimetres], Field(min_length=3, max_length=3)] | None = Field(
+        None, description="In mm along x, y and z. By default, the training cases' median."
     )
 
     @property
@@ -77,17 +147,34 @@ class ImportOptions(Request):
         """An option that only one layout has chooses that layout."""
         return next(iter(self._choices()), None)
 
+    @property
+    def kind_of_layout(self) -> DatasetKind | None:
+        return _KIND_OF_LAYOUT.get(self.layout)
+
+    def given_for(self, kind: DatasetKind) -> list[str]:
+        """The options that are set and that only this kind of data has."""
+        given = [option for option in OPTIONS_OF_KIND[kind] if getattr(self, option) is not None]
+        return given + [f"layout {self.layout!r}"] * (self.kind_of_layout == kind)
+
     def _choices(self) -> dict[Layout, str]:
         choices = {self.layout: f"layout {self.layout!r}"} if self.layout else {}
         for option, layout in _LAYOUT_OF_OPTION.items():
-            if getattr(self, option) is not None:
+            names_structures = option == "classes" and self.kind_of_layout == "volumes"
+            if getattr(self, option) is not None and not names_structures:
                 choices.setdefault(layout, f"{option}, which is for layout {layout!r}")
         return choices
 
     @model_validator(mode="after")
-    def _one_layout(self) -> Self:
+    def _agreeing(self) -> Self:
+        if (images := self.given_for("images")) and (volumes := self.given_for("volumes")):
+            raise ValueError(
+                f"{images[0]}, which is for pictures, cannot go with {volumes[0]}, which is for "
+                "volumes"
+            )
         if len(choices := self._choices()) > 1:
             raise ValueError(", cannot go with ".join(choices.values()))
+        if self.group_size is not None and self.group_pattern is None:
+            raise ValueError(r"group_size needs a group_pattern that finds the number: _(\d+)")
         return self
 
 

@@ -2,20 +2,21 @@
 
 import io
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
 from tests.worker.importers.uploads import Import, encoded, noise, pictures, tar_of, zip_of
-from towerwatch_worker.importers import job, packing
+from towerwatch_worker.importers import packing
 from towerwatch_worker.importers.job import run_import
 
 PETS = pictures("cat", "dog")
 
 
 def test_every_example_has_its_own_pixels_and_label_across_many_shards(imported, monkeypatch):
-    monkeypatch.setattr(job, "plan_shards", lambda examples: packing.plan_shards(examples, 1500))
+    monkeypatch.setattr(packing, "plan_shards", partial(packing.plan_shards, most_bytes=1500))
     files = pictures("cat", "dog", each=300)
     result = imported(tar_of(files))
 

@@ -17,6 +17,7 @@ from towerwatch_worker.importers.record_frames import HEAD_BYTES, records_opener
 from towerwatch_worker.importers.refusals import UNDERSTOOD
 from towerwatch_worker.importers.tar_members import is_tar_header, tar_members
 from towerwatch_worker.importers.zip_members import zip_members
+from towerwatch_worker.volumes.signatures import is_nifti, other_format
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
 _DECOMPRESSORS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\x00": lzma.open}
@@ -71,6 +72,8 @@ def _members(
     with _decompressed(file, head) as stream:
         head = _head(stream, tarfile.BLOCKSIZE)
         if not is_tar_header(head):
+            if remedy := other_format(head):
+                raise JobError(f"The file {filename!r} is a single scan. {remedy} {UNDERSTOOD}")
             raise JobError(
                 f"The file {filename!r} is not an archive that can be read: it is "
                 f"{_describe(head)}. Give a zip, a tar (plain, gzip, bzip2 or xz) or a file of "
@@ -97,5 +100,7 @@ def _decompressed(file: IO[bytes], head: bytes) -> IO[bytes]:
 def _describe(head: bytes) -> str:
     if not head:
         return "empty"
+    if is_nifti(head):
+        return "a single NIfTI volume"
     known = (kind for magic, kind in _OTHER_FILES.items() if head.startswith(magic))
     return next(known, f"a file that starts with {head[:16]!r}")

@@ -12,16 +12,18 @@ from towerwatch.formats.shards import encode_record
 from towerwatch_worker.child.context import JobInterruptedError
 from towerwatch_worker.importers.conversion import Converted, convert
 from towerwatch_worker.importers.decoder_processes import DecoderProcesses
+from towerwatch_worker.importers.inventory import Decoded
+from towerwatch_worker.importers.kinds import OTHER_FORMAT, belongs_to_volumes
 from towerwatch_worker.importers.members import (
-    Link,
     Member,
     Name,
     RecordTag,
     Rejection,
     format_name,
 )
-from towerwatch_worker.importers.spool import Spool, Spooled, SpooledTable
+from towerwatch_worker.importers.spool import Spool, Spooled
 from towerwatch_worker.pictures import PictureError
+from towerwatch_worker.volumes.signatures import other_format
 
 _BATCH_FILES, _BATCH_BYTES = 256, 1 << 20
 _MANY_FILES = 64
@@ -31,7 +33,6 @@ _FILES_BEFORE_PROCESSES = 4096
 _MOST_PROCESSES = 8
 """One thread reads the files, and cannot feed more."""
 
-Decoded = Spooled | SpooledTable | Link | Rejection
 Outcome = tuple[Name, RecordTag | None, Decoded]
 _Converter = Callable[[Sequence[bytes], str], Iterator[Converted]]
 
@@ -77,6 +78,8 @@ def _decode(
             decoded[number] = member.content
         elif member.tag is None and is_table(member.name):
             decoded[number] = spool.add_table(member.content)
+        elif belongs_to_volumes(member):
+            decoded[number] = spool.add_scan(member.content)
         else:
             pictures[number] = member.content
     results = converter(list(pictures.values()), _span(batch))
@@ -87,6 +90,8 @@ def _decode(
 
 def _spooled(result: Converted, content: bytes, spool: Spool) -> Spooled | Rejection:
     if isinstance(result, PictureError):
+        if remedy := other_format(content):
+            return Rejection(OTHER_FORMAT, remedy)
         return Rejection(result.fault, str(result))
     pixels = result.pixels
     mode = "L" if pixels.grey else "RGB"

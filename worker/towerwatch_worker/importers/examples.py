@@ -40,6 +40,17 @@ class Examples:
         )
         self._count += 1
 
+    def append_case(
+        self, source: str, label: str, split: Split, digest: bytes, place: tuple[int, int]
+    ) -> None:
+        """`place` is the record's offset and length in the spool."""
+        self.ledger.execute(
+            f"INSERT INTO {self.table} (source, label, split, digest, start, length) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            (source, label, split, digest, *place),
+        )
+        self._count += 1
+
     def __len__(self) -> int:
         return self._count
 

@@ -33,13 +33,17 @@ def facts_of(labelling: Labelling, max_side: int) -> DatasetFacts:
 def summary(facts: DatasetFacts, problems: Iterable[DatasetProblem]) -> str:
     splits = ", ".join(f"{count:,} {split}" for split, count in facts.splits.items())
     train = facts.class_counts["train"]
-    kinds = sorted(Counter(problem.kind for problem in problems).items())
     return (
         f"Imported {sum(facts.splits.values()):,} {'grey' if facts.channels == 1 else 'colour'} "
         f"pictures in {len(facts.classes):,} classes: {splits}.\n"
         f"Training pictures per class: {min(train):,} to {max(train):,}.\n"
-        f"Problems: {', '.join(f'{count:,} {kind}' for kind, count in kinds) or 'none'}."
+        f"{tally(problems)}"
     )
+
+
+def tally(problems: Iterable[DatasetProblem]) -> str:
+    kinds = sorted(Counter(problem.kind for problem in problems).items())
+    return f"Problems: {', '.join(f'{count:,} {kind}' for kind, count in kinds) or 'none'}."
 
 
 def _median(examples: Examples, column: str) -> int:

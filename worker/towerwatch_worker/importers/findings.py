@@ -26,7 +26,7 @@ def doubtful_labels(examples: Examples) -> Iterator[DatasetProblem]:
             yield DatasetProblem(file=label, kind="doubtful_label", message=message)
 
 
-def duplicates(examples: Examples) -> Iterator[DatasetProblem]:
+def duplicates(examples: Examples, noun: str = "picture") -> Iterator[DatasetProblem]:
     """Each copy of a picture that has another split or another label than the first."""
     examples.ledger.create_function("place_of", 1, SPLITS.index)
     copies = examples.ledger.execute(f"""
@@ -42,7 +42,7 @@ def duplicates(examples: Examples) -> Iterator[DatasetProblem]:
             yield DatasetProblem(
                 file=source,
                 kind="duplicate_across_splits",
-                message=f"It is in {split}, and the same picture is in {first_split} as {first}.",
+                message=f"It is in {split}, and the same {noun} is in {first_split} as {first}.",
             )
         if label != first_label:
             yield DatasetProblem(

@@ -1,10 +1,9 @@
 """Settle what each name stands for in the end, given links and names that come twice."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from towerwatch_worker.importers.decoding import Decoded
 from towerwatch_worker.importers.file_table import FileTable, RecordTable
 from towerwatch_worker.importers.ledger import Ledger
 from towerwatch_worker.importers.members import (
@@ -16,13 +15,16 @@ from towerwatch_worker.importers.members import (
     format_name,
     is_hidden,
 )
-from towerwatch_worker.importers.spool import Spooled, SpooledTable
+from towerwatch_worker.importers.spool import Spooled, SpooledScan, SpooledTable
+
+Decoded = Spooled | SpooledTable | SpooledScan | Link | Rejection
 
 _LONGEST_CHAIN = 40
 """As on Linux. A longer chain of links is taken for a loop."""
 
 REPLACED = Rejection("repeated_name", "Different files have this name. The last one is used.")
 _TABLE = Rejection("not_a_picture", "It is a table.")
+VOLUME = Rejection("not_a_picture", "It belongs to a data set of volumes.")
 _LOOP = Rejection("broken_link", "It is part of a loop of links.")
 
 
@@ -34,6 +36,9 @@ class Inventory:
     """Names that stood for another picture before. The last wins, as it would on unpacking."""
     tables: dict[Name, SpooledTable]
     records: RecordTable
+    scans: dict[Name, SpooledScan] = field(default_factory=dict)
+    volume_records: dict[Name, dict[int, SpooledScan]] = field(default_factory=dict)
+    """By file and number. Like `scans`, they are among the rejections too."""
 
     def source(self, name: Name) -> str:
         """A file's name without the folders that wrap everything."""
@@ -48,17 +53,17 @@ class Inventory:
 
 
 class _Contents:
-    """Each name's latest content. Tables and unresolved links are few, and stay in memory."""
+    """Each name's latest content. Tables, scans and open links are few, and stay in memory."""
 
     def __init__(self, files: FileTable) -> None:
         self._files = files
-        self.others: dict[Name, SpooledTable | Link] = {}
+        self.others: dict[Name, SpooledTable | SpooledScan | Link] = {}
 
     def get(self, name: Name) -> Decoded | None:
         return self.others.get(name) or self._files.get(name)
 
     def put(self, name: Name, content: Decoded) -> None:
-        if isinstance(content, SpooledTable | Link):
+        if isinstance(content, SpooledTable | SpooledScan | Link):
             self.others[name] = content
         else:
             self.others.pop(name, None)
@@ -72,8 +77,7 @@ def take_inventory(
     contents = _Contents(inventory.files)
     for name, tag, content in decoded:
         if tag is not None:
-            assert isinstance(content, Spooled | Rejection)
-            inventory.records.add(name, tag, content)
+            _add_record(inventory, name, tag, content)
             continue
         earlier = contents.get(name)
         is_hard_link = isinstance(content, Link) and content.hard
@@ -82,13 +86,26 @@ def take_inventory(
             isinstance(latest, Spooled) and latest.pixels == earlier.pixels
         ):
             inventory.replaced.add(name)
+        if isinstance(earlier, SpooledScan) and latest != earlier:
+            inventory.replaced.add(name)
         contents.put(name, latest)
     for name, other in contents.others.items():
         end = _followed(other, contents)
         if isinstance(end, SpooledTable):
             inventory.tables[name], end = end, _TABLE
+        elif isinstance(end, SpooledScan):
+            inventory.scans[name], end = end, VOLUME
         inventory.files.put(name, end)
     return inventory
+
+
+def _add_record(inventory: Inventory, name: Name, tag: RecordTag, content: Decoded) -> None:
+    if tag.number == 1:
+        inventory.volume_records.pop(name, None)
+    if isinstance(content, SpooledScan):
+        inventory.volume_records.setdefault(name, {})[tag.number], content = content, VOLUME
+    assert isinstance(content, Spooled | Rejection)
+    inventory.records.add(name, tag, content)
 
 
 def _target(content: Decoded, contents: _Contents) -> Decoded:
@@ -101,7 +118,9 @@ def _target(content: Decoded, contents: _Contents) -> Decoded:
     )
 
 
-def _followed(content: Decoded, contents: _Contents) -> Spooled | SpooledTable | Rejection:
+def _followed(
+    content: Decoded, contents: _Contents
+) -> Spooled | SpooledTable | SpooledScan | Rejection:
     for _ in range(_LONGEST_CHAIN):
         if not isinstance(content, Link):
             return content

@@ -78,6 +78,8 @@ class RecordTag:
     source: str | None = None
     unlabelled: Rejection | None = None
     """What an import says of a record that has a picture and no label."""
+    is_volume: bool = False
+    """The member's content is then the whole record."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,11 +4,17 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from towerwatch.formats.dataset_index import IndexRow
+from towerwatch.formats.dataset_index import DatasetIndex, IndexRow
 from towerwatch.formats.shards import SHARD_HEADER
-from towerwatch.wire.datasets import SPLITS, Split
+from towerwatch.wire.datasets import SPLITS, DatasetFacts, Split
+from towerwatch.wire.reports import BlobRef, Imported, ShardWritten
+from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.importers.examples import Examples, draw
+from towerwatch_worker.importers.reporting import Reporter
 from towerwatch_worker.importers.spool import Spool
+
+PACKING_STARTS = 0.9
+"""On the progress bar."""
 
 _SMALLEST, _LARGEST = 256 << 10, 32 << 20
 _SHARDS = 128
@@ -25,6 +31,32 @@ class _Packed(NamedTuple):
 
 
 Shard = list[_Packed]
+
+
+def store(
+    examples: Examples,
+    facts: DatasetFacts,
+    context: JobContext,
+    spool: Spool,
+    reporter: Reporter,
+) -> None:
+    """Send the shards, and then the index with the facts, which ends the import."""
+    path = context.scratch / "draft"
+    labels = {label: number for number, label in enumerate(facts.classes)}
+    files: list[BlobRef] = []
+
+    def stored() -> Iterator[IndexRow]:
+        done = 0
+        for number, shard in enumerate(plan_shards(examples)):
+            reporter.advance(PACKING_STARTS + (1 - PACKING_STARTS) * done / len(examples))
+            write_shard(path, shard, spool)
+            files.append(context.attach(path))
+            context.send(ShardWritten(file=files[-1]))
+            yield from index_rows(shard, number, labels)
+            done += len(shard)
+
+    DatasetIndex.of(stored()).write(path)
+    context.send(Imported(facts=facts, index=context.attach(path), shards=files))
 
 
 def plan_shards(examples: Examples, most_bytes: int | None = None) -> Iterator[Shard]:

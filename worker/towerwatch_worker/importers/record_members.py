@@ -12,6 +12,9 @@ from towerwatch_worker.importers.tables import tidy
 WHOLE = Rejection("not_a_picture", "It holds TFRecords.")
 """What a file itself comes to, once all its records have been read."""
 
+VOLUME_FEATURES = (("image_raw", "label_raw"), ("x", "y"))
+"""An image and its mask."""
+
 _PICTURE = ("image/encoded", "image")
 _LABEL = ("image/class/label", "label")
 _CLASS_NAME = ("image/class/text", "label_text", "label_name", "class_name", "image/class/synset")
@@ -64,6 +67,9 @@ def _member(name: Name, number: int, frame: bytes | Rejection) -> Member:
     features = parse_features(frame)
     picture, label = _single(features, _PICTURE), _label(features)
     if not isinstance(picture, bytes):
+        if any(image in features and mask in features for image, mask in VOLUME_FEATURES):
+            source = _text(features, _SOURCE)
+            return Member(name, frame, RecordTag(number, source=source, is_volume=True))
         return Member(name, _lacking(features, _PICTURE), RecordTag(number))
     class_name, source = _text(features, _CLASS_NAME), _text(features, _SOURCE)
     unlabelled = _lacking(features, _LABEL) if label is None else None

@@ -17,7 +17,7 @@ from towerwatch_worker.importers.spool import Spooled
 _SHARD = re.compile(r"(.*?)(\d{1,6})-of-(\d{1,6})(\D.*|)")
 _RECORDS_NAME = re.compile(r"\.(tf)?rec(ord)?s?(\.gz)?$|\d-of-\d+(\.gz)?$", re.IGNORECASE)
 _NO_RECORDS = Rejection("broken_records", "It is empty, a link, or does not start as TFRecords do.")
-_NO_SPLIT = Rejection(
+NO_SPLIT = Rejection(
     "doubtful_layout", "Its name gives no single split, so it is read as training data."
 )
 
@@ -29,13 +29,13 @@ def label_by_records(inventory: Inventory, classes: Sequence[str] | None) -> Lab
     names, doubts = name_classes(labels, classes)
     labelling = Labelling.empty("records", inventory.ledger, list(names.values()))
     problems = labelling.problems
-    problems.extend(chain(_lost_files(inventory), _missing_shards(inventory, files), doubts))
+    problems.extend(chain(lost_files(inventory), missing_shards(inventory, files), doubts))
     is_unique = _unique_sources(inventory, files)
     splits = {name: split_of_path(name[len(root) :]) for name in files}
     for name, split in splits.items():
         file = format_name(name[len(root) :])
         if split is None and any(splits.values()):
-            problems.append(_NO_SPLIT.of(file))
+            problems.append(NO_SPLIT.of(file))
         for tag, picture in inventory.records.of(name):
             place = f"{file}, record {tag.number}"
             if not isinstance(picture, Spooled):
@@ -64,7 +64,7 @@ def _unique_sources(inventory: Inventory, files: list[Name]) -> Callable[[str], 
     return lambda source: ledger.execute(query, (source,)).fetchone() is not None
 
 
-def _lost_files(inventory: Inventory) -> Iterator[DatasetProblem]:
+def lost_files(inventory: Inventory) -> Iterator[DatasetProblem]:
     for name, file in inventory.files.rejections():
         if inventory.is_hidden(name):
             continue
@@ -77,7 +77,7 @@ def _lost_files(inventory: Inventory) -> Iterator[DatasetProblem]:
             yield _NO_RECORDS.of(inventory.source(name))
 
 
-def _missing_shards(inventory: Inventory, files: list[Name]) -> Iterator[DatasetProblem]:
+def missing_shards(inventory: Inventory, files: list[Name]) -> Iterator[DatasetProblem]:
     sets: dict[tuple[Name, int], set[int]] = defaultdict(set)
     for name in files:
         if match := _SHARD.fullmatch(name[-1]):

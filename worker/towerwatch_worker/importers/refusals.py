@@ -14,7 +14,8 @@ UNDERSTOOD = (
     "(cat/1.jpg, dog/1.jpg); such folders inside train and, if you have them, validation and test "
     "(train/cat/1.jpg, val/cat/2.jpg); pictures with a CSV manifest that has a column of paths "
     "and one of labels; TFRecords, plain or gzip, with image/encoded and image/class/label or "
-    "with image and label."
+    "with image and label. For volumes: NIfTI files in imagesTr and labelsTr, or in a folder for "
+    "each case (a/t1.nii.gz, a/seg.nii.gz); TFRecords with image_raw and label_raw, or x and y."
 )
 _REASONS_SHOWN = 3
 

@@ -18,13 +18,15 @@ class Reporter:
         self._context = context
         self._clock = clock
         self._last_sent = -math.inf
+        self._reached = 0.0
 
     def advance(self, fraction: float) -> None:
         """Cheap enough to call for every file. Raises once the job has been asked to stop."""
         if self._context.stop.is_set():
             raise JobInterruptedError
+        self._reached = max(self._reached, fraction)
         if self._clock() - self._last_sent >= _PROGRESS_SECONDS:
-            self._context.send(Progress(fraction=fraction))
+            self._context.send(Progress(fraction=self._reached))
             self._last_sent = self._clock()
 
     def problems(self, problems: Iterable[DatasetProblem]) -> None:

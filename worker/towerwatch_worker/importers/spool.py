@@ -50,6 +50,14 @@ class SpooledTable:
     length: int
 
 
+@dataclass(frozen=True, slots=True)
+class SpooledScan:
+    """A file or a record of a data set of volumes, as it came."""
+
+    offset: int
+    length: int
+
+
 class Spool:
     """Threads add to it as they finish, so an offset tells records apart but gives no order."""
 
@@ -59,16 +67,20 @@ class Spool:
         self._lock = threading.Lock()
 
     def add(self, pixels: Pixels, record: bytes) -> Spooled:
-        return Spooled(pixels, self._append(record), len(record))
+        return Spooled(pixels, self.append(record), len(record))
 
     def add_table(self, data: bytes) -> SpooledTable:
-        return SpooledTable(self._append(data), len(data))
+        return SpooledTable(self.append(data), len(data))
+
+    def add_scan(self, data: bytes) -> SpooledScan:
+        return SpooledScan(self.append(data), len(data))
 
     def read(self, offset: int, length: int) -> bytes:
         self._file.flush()
         return os.pread(self._file.fileno(), length, offset)
 
-    def _append(self, data: bytes) -> int:
+    def append(self, data: bytes) -> int:
+        """Returns the offset."""
         with self._lock:
             offset = self._size
             self._size += self._file.write(data)

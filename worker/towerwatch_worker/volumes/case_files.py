@@ -11,7 +11,7 @@ Name = tuple[str, ...]
 
 WHOLE = ""
 """The key of a file that holds all of its case's modalities."""
-TRUTH_WORDS = ("seg", "segmentation", "label", "labels", "truth", "gt", "mask")
+TRUTH_WORDS = ("seg", "segm", "segmentation", "aseg", "label", "labels", "truth", "gt", "mask")
 """The surest first: a `mask` beside a `seg` outlines the brain."""
 
 _EXTENSION = re.compile(r"(\.nii)?(\.gz)?$", re.IGNORECASE)

@@ -1,0 +1,162 @@
+"""Find the cases among NIfTI files, and account for every file that is in none."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from towerwatch.wire.datasets import ImportOptions, Layout, Split
+from towerwatch.wire.volumes import Modality
+from towerwatch_worker.child.context import JobError
+from towerwatch_worker.importers.examples import some_of
+from towerwatch_worker.importers.inventory import REPLACED
+from towerwatch_worker.importers.members import Name, common_folder, format_name, parse_name
+from towerwatch_worker.importers.refusals import UNDERSTOOD
+from towerwatch_worker.importers.split_names import split_of_folders
+from towerwatch_worker.importers.volumes.candidates import Candidate, Candidates, Report
+from towerwatch_worker.importers.volumes.channels import Channel, named_channels, numbered_channels
+from towerwatch_worker.importers.volumes.description import Description
+from towerwatch_worker.importers.volumes.nifti_files import NiftiFiles
+from towerwatch_worker.importers.volumes.pairing import Pair, decathlon_pairs, folder_pairs
+from towerwatch_worker.volumes.case_files import WHOLE, CaseFiles, modality_key, stem
+from towerwatch_worker.volumes.case_reading import files_of
+from towerwatch_worker.volumes.nifti import ScanError
+
+_UNUSED = "It is not the mask of a case, nor one of the modalities that are read."
+
+
+def nifti_cases(files: NiftiFiles, options: ImportOptions, report: Report) -> Candidates:
+    for name, rejection in files.strays():
+        report.problems.append(rejection.of(files.source(name)))
+    layout, pairs = _paired(files, options.layout, report)
+    complete = [pair for pair in pairs if pair.is_complete]
+    description = files.description([pair.mask for pair in complete if pair.mask])
+    pairs, found_as = _with_whole_files(pairs) if layout == "cases" else (pairs, [])
+    cases = [pair.files for pair in pairs if pair.is_complete]
+    channels = _channels(cases, files, description.modalities, found_as, options.modalities)
+    modalities = [
+        Modality(name=c.found_as, normalization="none", source_channel=c.source_channel)
+        for c in channels
+    ]
+    wrapping = len(common_folder((*pair.above, "") for pair in complete))
+    uses = Counter(case.name for case in cases)
+    candidates, accounted = [], set[Name | None]()
+    for pair in pairs:
+        case = pair.files
+        split = (
+            pair.split
+            or split_of_folders(pair.above[wrapping:])
+            or _split_elsewhere(pair, complete[0].above[:wrapping])
+        )
+        images = _images(pair, modalities, split, files, report)
+        is_chosen_from = options.modalities is not None or not images
+        accounted |= {
+            pair.mask,
+            *case.repeats,
+            *(case.images.values() if is_chosen_from else images),
+        }
+        if pair.mask and images:
+            place = case.folder if layout == "cases" else (*case.folder, case.name)
+            source = case.name if uses[case.name] == 1 else files.source(place)
+            read = partial(files.read_pair, case, pair.mask, modalities)
+            names = files.source(images[0]), files.source(pair.mask)
+            candidates.append(Candidate(source, case.name, case.name, split, *names, read))
+    for name in files.names:
+        if name not in accounted:
+            report.remark(files.source(name), "unused_file", _UNUSED)
+        elif files.is_replaced(name):
+            report.problems.append(REPLACED.of(files.source(name)))
+    _list_absent(description, pairs, files, report)
+    return Candidates(layout, candidates, channels, description)
+
+
+def _paired(files: NiftiFiles, wanted: Layout | None, report: Report) -> tuple[Layout, list[Pair]]:
+    if wanted != "cases":
+        pairs = decathlon_pairs(files.names)
+        if any(pair.is_complete for pair in pairs):
+            return "decathlon", pairs
+    if wanted != "decathlon":
+        pairs = folder_pairs(files.names)
+        if any(pair.is_complete for pair in pairs):
+            return "cases", pairs
+    folders = Counter(files.source(name[:-1]) or "the top level" for name in files.names)
+    found = [f"{n:,} in {folder}" for folder, n in folders.items()]
+    examples = {name[:-1]: files.source(name) for name in reversed(files.names)}
+    raise JobError(
+        f"No NIfTI image has a mask of its own name{f' in the layout `{wanted}`' * bool(wanted)}. "
+        f"{UNDERSTOOD} NIfTI files found: {some_of(found) or 'none'}"
+        f"{f', such as {some_of(examples.values(), 2)}' * bool(found)}.{report.causes()}"
+    )
+
+
+def _split_elsewhere(pair: Pair, wrapping: Name) -> Split:
+    """Beside a `train` that wraps all labelled cases, there may be a `test` without masks."""
+    is_inside = pair.above[: len(wrapping)] == wrapping
+    return "train" if is_inside else split_of_folders(pair.above[::-1]) or "train"
+
+
+def _with_whole_files(pairs: list[Pair]) -> tuple[list[Pair], list[str]]:
+    """Where each case has one image, that holds all modalities. Also gives its name, if any."""
+    if any(len(pair.files.images) > 1 for pair in pairs):
+        return pairs, []
+    keys = Counter(modality_key(key) for pair in pairs for key in pair.files.images)
+    if 1 < len(keys) < keys.total():  # A lone t2 among t1s is another modality, not another name.
+        return pairs, []
+    images = (dict(zip([WHOLE], pair.files.images.values(), strict=False)) for pair in pairs)
+    renamed = [
+        replace(p, files=replace(p.files, images=i)) for p, i in zip(pairs, images, strict=True)
+    ]
+    return renamed, [key for key in keys if len(keys) == 1 and not key.isdecimal()]
+
+
+def _channels(
+    cases: list[CaseFiles],
+    files: NiftiFiles,
+    declared: Sequence[str],
+    found_as: Sequence[str],
+    wanted: Sequence[str] | None,
+) -> list[Channel]:
+    keys = Counter(key for case in cases for key in case.images)
+    if all(key == WHOLE or key.isdecimal() for key in keys):
+        counts = Counter(filter(None, map(files.channel_count, cases)))
+        count = max(counts, key=lambda n: (counts[n], n), default=len(declared) or 1)
+        return numbered_channels(count, declared or (found_as if count == 1 else []), wanted)
+    spellings = {modality_key(key): key for key, _ in reversed(keys.most_common()) if key}
+    uses = Counter(modality_key(key) for key in keys.elements() if key)
+    usual = [spellings[key] for key in sorted(uses) if 2 * uses[key] >= max(uses.values())]
+    if declared and {modality_key(name) for name in declared} <= set(spellings):
+        usual = list(declared)
+    return named_channels(sorted(spellings.values()), wanted or usual)
+
+
+def _images(
+    pair: Pair, modalities: Sequence[Modality], split: Split, files: NiftiFiles, report: Report
+) -> list[Name]:
+    """None if the case is left out."""
+    case = pair.files
+    first = next(iter(case.images.values()), pair.mask)
+    if first is None:
+        return []
+    if not case.images:
+        message = f"It is a mask, and there is no image of the case {case.name!r}."
+        report.leave_out(files.source(first), "missing_image", message)
+    elif pair.mask is None:
+        if split != "test":  # Challenges keep their tests' masks to themselves.
+            message = f"There is no mask of the case {case.name!r}. Add one, or remove the case."
+            report.leave_out(files.source(first), "missing_mask", message)
+    else:
+        try:
+            return files_of(case, modalities)
+        except ScanError as error:
+            report.leave_out(files.source(first), error.kind, str(error))
+    return []
+
+
+def _list_absent(
+    description: Description, pairs: list[Pair], files: NiftiFiles, report: Report
+) -> None:
+    present = {pair.files.name for pair in pairs} | set(map(stem, files.names))
+    for name in filter(None, map(parse_name, description.images)):
+        if stem(name) not in present:
+            message = "dataset.json lists it for training, and it is not among the files."
+            report.remark(format_name(name), "missing_file", message)

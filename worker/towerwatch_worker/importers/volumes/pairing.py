@@ -1,0 +1,104 @@
+"""Pair NIfTI images with their masks by name, in either layout."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from towerwatch.wire.datasets import Split
+from towerwatch_worker.child.context import JobError
+from towerwatch_worker.importers.members import Name
+from towerwatch_worker.volumes.case_files import (
+    TRUTH_WORDS,
+    CaseFiles,
+    cases_by_folder,
+    cases_by_suffix,
+    stem,
+)
+
+_FOLDER = re.compile(r"(?:(?P<images>images?)|labels?|masks?)_?(?P<split>tr|ts|val?)?", re.I)
+_SPLITS: dict[str, Split] = {"tr": "train", "ts": "test", "va": "validation", "val": "validation"}
+_ROLES = "|".join(sorted(("image", "img", "volume", *TRUTH_WORDS), key=len, reverse=True))
+_ROLE = re.compile(f"^({_ROLES})(?![a-z])[-_. ]?|[-_. ]({_ROLES})$")
+
+
+@dataclass(frozen=True)
+class Pair:
+    """It may lack its images or its mask."""
+
+    files: CaseFiles
+    mask: Name | None
+    above: Name
+    """The folders that may be named for a split."""
+    split: Split | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.files.images and self.mask)
+
+
+def decathlon_pairs(files: Iterable[Name]) -> list[Pair]:
+    """From a folder of images and one of masks beside it, such as imagesTr and labelsTr."""
+    groups: dict[tuple[Name, Split | None], tuple[list[Name], list[Name]]] = {}
+    for file in files:
+        for depth in reversed(range(len(file) - 1)):
+            if match := _FOLDER.fullmatch(file[depth]):
+                place = (*file[:depth], *file[depth + 1 : -1])
+                split = _SPLITS.get((match["split"] or "").lower())
+                images, masks = groups.setdefault((place, split), ([], []))
+                (images if match["images"] else masks).append(file)
+                break
+    return [
+        Pair(case, mask, place, split)
+        for (place, split), (images, masks) in groups.items()
+        for case, mask in _paired(images, masks)
+    ]
+
+
+def folder_pairs(files: Iterable[Name]) -> list[Pair]:
+    cases = cases_by_folder(files)
+    if all(len(case.truths) < 2 for case in cases):
+        masks = [next(iter(case.truths.values()), None) for case in cases]
+    else:  # A case that lacks its `seg` must not fall back on the `mask` of its brain.
+        key = _truth_key(cases)
+        masks = [case.truths.get(key) for case in cases]
+    return [Pair(case, mask, case.folder[:-1]) for case, mask in zip(cases, masks, strict=True)]
+
+
+def _paired(images: list[Name], masks: list[Name]) -> Iterable[tuple[CaseFiles, Name | None]]:
+    by_case = defaultdict(list)
+    for mask in masks:
+        by_case[_bare(stem(mask))].append(mask)
+    # With a mask `scan_0001`, the image `scan_0001` is a case and no channel.
+    whole = {stem(image) for image in images if _bare(stem(image)) in by_case}
+    cases: dict[str, CaseFiles] = {}
+    for case in cases_by_suffix(images, whole):
+        first = cases.setdefault(_bare(case.name), case)
+        if first is not case:
+            first.repeats.extend(case.images.values())
+    for key, case in cases.items():
+        own = by_case.pop(key, [])
+        case.repeats.extend(own[1:])
+        yield case, next(iter(own), None)
+    for own in by_case.values():
+        yield CaseFiles(stem(own[0]), own[0][:-1]), own[0]
+
+
+def _bare(name: str) -> str:
+    """Equal for `a` and `a_seg`, and for `volume-7` and `segmentation-7`."""
+    return _ROLE.sub("", name.casefold())
+
+
+def _truth_key(cases: list[CaseFiles]) -> str:
+    def rank(key: str) -> tuple[int, bool]:
+        word = re.split("[-_. ]", key)[-1]
+        return TRUTH_WORDS.index(word), word != key
+
+    counts = Counter(key for case in cases for key in case.truths)
+    usual = sorted((key for key, n in counts.items() if 2 * n >= max(counts.values())), key=rank)
+    if len(usual) > 1 and rank(usual[0]) == rank(usual[1]):
+        raise JobError(
+            f"Both {usual[0]} and {usual[1]} could be a case's truth. Give each case a folder, "
+            "with one mask in it that has all its structures and is named seg."
+        )
+    return usual[0]

@@ -1,0 +1,48 @@
+"""Give each case its split, by a hash of its subject."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from towerwatch.wire.datasets import ImportOptions, Split
+from towerwatch_worker.child.context import JobError
+from towerwatch_worker.importers.subjects import (
+    held_out_subjects,
+    subject_of,
+    subjects_across_splits,
+)
+from towerwatch_worker.importers.volumes.candidates import Candidate, Report
+from towerwatch_worker.importers.volumes.survey import Survey
+
+
+def named_subjects(cases: Sequence[Candidate], options: ImportOptions) -> dict[Candidate, str]:
+    """Empty without a `group_pattern`."""
+    if options.group_pattern is None:
+        return {}
+    return {case: subject_of(case.name, case.image, options) for case in cases}
+
+
+def split_cases(
+    surveys: Sequence[Survey], named: dict[Candidate, str], fraction: float, report: Report
+) -> dict[Survey, Split]:
+    splits = {survey: survey.case.split for survey in surveys}
+    training = [survey for survey in surveys if survey.case.split == "train"]
+    is_given = "validation" in splits.values()
+    if len(training) < (1 if is_given else 2):
+        raise JobError(
+            "A data set needs a case to train on and another to validate with, and "
+            f"{len(training)} can be used for training. Add cases.{report.causes()}"
+        )
+    if not is_given:
+        subjects = {s: named.get(s.case) or s.case.key or s.digest.hex() for s in training}
+        if not named and len(set(subjects.values())) < 2:
+            subjects = {survey: survey.case.source for survey in training}
+        copies = defaultdict(set)
+        for survey, subject in subjects.items():
+            copies[survey.digest].add(subject)
+        alike = {subject: {"case"} for subject in subjects.values()}
+        held = held_out_subjects(alike, copies.values(), fraction)
+        splits |= {survey: "validation" for survey in training if subjects[survey] in held}
+    if named:
+        rows = ((s.case.source, named[s.case], split) for s, split in splits.items())
+        report.problems.extend(subjects_across_splits(rows))
+    return splits

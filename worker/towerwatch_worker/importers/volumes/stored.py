@@ -1,0 +1,122 @@
+"""Prepare a case and spool its record; and describe the data set that the records make."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median_low
+
+import numpy as np
+from numpy.typing import NDArray
+
+from towerwatch.formats.volumes import Case
+from towerwatch.wire.datasets import SPLITS, DatasetFacts, DatasetProblem, Layout, Split
+from towerwatch.wire.volumes import Modality, VolumeFacts
+from towerwatch_worker.importers.facts import tally
+from towerwatch_worker.importers.spool import Spool
+from towerwatch_worker.importers.volumes.masks import looked_up
+from towerwatch_worker.importers.volumes.structures import Structures
+from towerwatch_worker.importers.volumes.survey import Survey
+from towerwatch_worker.volumes.preparation import prepare
+from towerwatch_worker.volumes.resampling import resample_labels, resampled_shape
+
+_WITHOUT: dict[Split, str] = {
+    "train": "No training case has this structure, so a model cannot learn it.",
+    "validation": "No validation case has this structure, so no score covers it.",
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    structures: Structures
+    modalities: list[Modality]
+    spacing: list[float]
+
+    def shape_of(self, survey: Survey) -> tuple[int, ...]:
+        return resampled_shape(survey.shape, survey.spacing, self.spacing)
+
+
+@dataclass(frozen=True)
+class Stored:
+    survey: Survey
+    place: tuple[int, int]
+    """The record's offset and length in the spool."""
+    truth_digest: str
+    voxel_counts: NDArray[np.intp]
+
+
+def store_case(survey: Survey, plan: Plan, spool: Spool) -> Stored:
+    scan, mask = survey.case.read()
+    truth, shape = looked_up(mask, plan.structures.class_of), plan.shape_of(survey)
+    del mask
+    labels = resample_labels(truth, shape)
+    # Each channel is let go as soon as it has been packed.
+    channels = (prepare(scan.channels.pop(0), modality, shape) for modality in plan.modalities)
+    record = Case.of(channels, labels, truth, survey.spacing).encode()
+    counts = np.bincount(labels[labels > 0], minlength=len(plan.structures.names))
+    counts[0] = labels.size - counts.sum()
+    place = spool.append(record), len(record)
+    return Stored(survey, place, hashlib.sha256(truth.data).hexdigest(), counts)
+
+
+def facts_of(
+    layout: Layout, plan: Plan, cases: Sequence[Stored], splits: Mapping[Survey, Split]
+) -> DatasetFacts:
+    structures = plan.structures
+    every = {split: [case for case in cases if splits[case.survey] == split] for split in SPLITS}
+    sides = {split: own for split, own in every.items() if own}
+    volumes = VolumeFacts(
+        modalities=plan.modalities,
+        spacing=plan.spacing,
+        label_values=structures.label_values,
+        voxel_counts=np.sum([case.voxel_counts for case in sides["train"]], axis=0).tolist(),
+        regions=structures.regions,
+    )
+    shapes = [plan.shape_of(case.survey) for case in cases]
+    return DatasetFacts(
+        kind="volumes",
+        layout=layout,
+        classes=structures.names,
+        splits={split: len(own) for split, own in sides.items()},
+        class_counts={
+            split: [
+                sum(not case.survey.values.keys().isdisjoint(values) for case in own)
+                for values in structures.label_values
+            ]
+            for split, own in sides.items()
+        },
+        fingerprint=_fingerprint(plan, sides),
+        median_size=[median_low(axis) for axis in zip(*shapes, strict=True)],
+        channels=len(plan.modalities),
+        volumes=volumes,
+    )
+
+
+def missing_structures(facts: DatasetFacts) -> Iterator[DatasetProblem]:
+    for number, name in enumerate(facts.classes[1:], start=1):
+        for split, message in _WITHOUT.items():
+            if not facts.class_counts[split][number]:
+                yield DatasetProblem(file=name, kind="missing_class", message=message)
+
+
+def summary(facts: DatasetFacts, problems: Iterable[DatasetProblem]) -> str:
+    assert facts.volumes is not None
+    splits = ", ".join(f"{count:,} {split}" for split, count in facts.splits.items())
+    modalities = ", ".join(f"{m.name} ({m.normalization})" for m in facts.volumes.modalities)
+    return (
+        f"Imported {sum(facts.splits.values()):,} cases in {len(facts.classes):,} classes: "
+        f"{splits}.\nModalities: {modalities}. Spacing: "
+        f"{' x '.join(f'{size:g}' for size in facts.volumes.spacing)} mm.\n{tally(problems)}"
+    )
+
+
+def _fingerprint(plan: Plan, sides: Mapping[Split, Sequence[Stored]]) -> str:
+    """Of what goes into the records, so that a new compressor does not change it."""
+    rows = sorted(
+        (split, c.survey.digest.hex(), c.truth_digest, [f"{mm:.5g}" for mm in c.survey.spacing])
+        for split, own in sides.items()
+        for c in own
+    )
+    modalities = [(m.name, m.normalization, m.window) for m in plan.modalities]
+    content = [plan.structures.names, modalities, plan.spacing, rows]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
