@@ -6,6 +6,7 @@ from fastapi import APIRouter, FastAPI, Response
 
 from towerwatch import __version__
 from towerwatch_server.backend import Backend
+from towerwatch_server.cases import routes as cases
 from towerwatch_server.checkpoints import routes as checkpoints
 from towerwatch_server.datasets import routes as datasets
 from towerwatch_server.evaluations import routes as evaluations
@@ -49,7 +50,7 @@ def build_app() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     features = (runs, run_actions, metrics, events, logs, checkpoints, insights, files, warm_starts)
-    for feature in (*features, predictions, evaluations, uploads, datasets, queue):
+    for feature in (*features, cases, predictions, evaluations, uploads, datasets, queue):
         app.include_router(feature.router, prefix="/api/v1")
     app.include_router(worker_routes.router, prefix="/api/worker")
     app.include_router(_root)

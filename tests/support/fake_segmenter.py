@@ -44,7 +44,8 @@ def score_epoch(attempt, masks, dice, losses=None, **metrics):
         windows=Windows(smallest=[], largest=[], multiple=1, overlap=0, sigma=1, meaning=""),
     )  # fmt: skip
     cases, stored = _put_cases(attempt, masks, dice, losses)
-    return attempt.score(metrics, confusion=VOXELS, card=card, cases=cases, masks=stored)
+    confusion = np.pad(VOXELS, (0, len(facts.classes) - len(VOXELS))).tolist()
+    return attempt.score(metrics, confusion=confusion, card=card, cases=cases, masks=stored)
 
 
 def evaluate_cases(attempt, masks, dice):

@@ -19,6 +19,7 @@ class Checkpoint(Reply):
     metrics: dict[str, Number]
     best: bool = Field(description="True for the one checkpoint that `best` names.")
     pinned: bool
+    has_masks: bool = Field(False, description="A segmenter's, of its validation cases.")
     size: int = Field(description="Of model.keras; for a resume checkpoint, of its state.")
     sha256: str
     state_sha256: str = Field(description="Of the weights, optimiser and counters together.")

@@ -24,6 +24,7 @@ def view(tx: Tx, run: Row, row: Row) -> Checkpoint:
             "metrics": row.metrics,
             "best": run.best is not None and run.best["checkpoint"] == row.uid,
             "pinned": row.pinned,
+            "has_masks": row.masks_blob_id is not None,
             "size": file.size,
             "sha256": file.sha256,
             "state_sha256": blobs.reference(tx, row.state_blob_id).sha256,

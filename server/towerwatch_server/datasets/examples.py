@@ -1,39 +1,41 @@
 """List a data set's examples and show their pictures, from its index and shards."""
 
-import hashlib
-import io
-from functools import lru_cache
-
 import numpy as np
-import sqlalchemy as sa
 
-from towerwatch.formats.dataset_index import DatasetIndex
 from towerwatch.formats.shards import decode_record
-from towerwatch.wire.base import Page
+from towerwatch.wire.base import FieldError, Page
 from towerwatch.wire.datasets import Example, Split
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.store import FolderStore
-from towerwatch_server.blobs.tables import blobs
+from towerwatch_server.cases import slices
+from towerwatch_server.datasets import records
 from towerwatch_server.datasets.service import address, find, require_ready
-from towerwatch_server.datasets.tables import shards
 from towerwatch_server.db.database import Row
 from towerwatch_server.db.paging import PageRequest, slice_page
-from towerwatch_server.errors import InvalidError, NotFoundError, did_you_mean
-from towerwatch_server.http.downloads import Download
+from towerwatch_server.errors import InvalidError, did_you_mean
+from towerwatch_server.http.downloads import Download, as_png
 
 
 def list_examples(
     backend: Backend, ref: str, split: Split | None, label: str | None, page: PageRequest
 ) -> Page[Example]:
-    dataset, index = _open(backend, ref)
-    classes = dataset.facts["classes"]
+    dataset = _find_ready(backend, ref)
+    index, classes = records.index_of(backend, dataset), dataset.facts["classes"]
+    labelled = dataset.facts["kind"] == "images"
     chosen = index.members(split) if split else np.arange(len(index))
     if label is not None:
+        if not labelled:
+            message = f"{address(dataset)} has volumes, in which each voxel has its own label"
+            raise InvalidError.field("label", message)
         chosen = chosen[index.labels[chosen] == class_number(classes, label, "label")]
     window, cursor = slice_page(len(chosen), page)
     rows = {number: index.row(number) for number in chosen[window].tolist()}
     items = [
-        Example(index=number, source=row.source, split=row.split, label=classes[row.label])
+        Example(
+            index=number,
+            source=row.source,
+            split=row.split,
+            label=classes[row.label] if labelled else None,
+        )
         for number, row in rows.items()
     ]
     return Page(items=items, next=cursor)
@@ -45,33 +47,21 @@ def class_number(classes: list[str], name: str, field: str) -> int:
     return classes.index(name)
 
 
-def picture(backend: Backend, ref: str, number: int, size: int | None) -> Download:
-    dataset, index = _open(backend, ref)
-    if not 0 <= number < len(index):
-        raise NotFoundError(f"{address(dataset)} has examples 0 to {len(index) - 1}.")
-    row = index.row(number)
-    shard = sa.select(blobs.c.key).join(shards).filter_by(dataset_id=dataset.id, number=row.shard)
+def picture(backend: Backend, ref: str, number: int, view: slices.View) -> Download:
+    dataset = _find_ready(backend, ref)
+    record = records.locate(backend, dataset, number)
+    if dataset.facts["kind"] == "volumes":
+        return as_png(slices.draw(record, view))
+    message = f"this is for volumes, and {address(dataset)} has pictures"
+    given = [name for name, value in vars(view).items() if name != "size" and value is not None]
+    if given:
+        raise InvalidError([FieldError(field=name, message=message) for name in given])
+    image = decode_record(record.read(0, record.length))
+    if view.size is not None:
+        image.thumbnail((view.size, view.size))
+    return as_png(image)
+
+
+def _find_ready(backend: Backend, ref: str) -> Row:
     with backend.db.read() as tx:
-        key = tx.scalar(shard)
-    if key is None:
-        raise NotFoundError(f"The data set {address(dataset)} has been deleted.")
-    record = b"".join(backend.store.read(key, row.offset, row.offset + row.length))
-    image = decode_record(record)
-    if size is not None:
-        image.thumbnail((size, size))
-    png = io.BytesIO()
-    image.save(png, "PNG", compress_level=1, icc_profile=None)
-    # Not the fingerprint: versions that share one can hold their pictures in different orders.
-    return Download.of(png.getvalue(), hashlib.sha256(png.getvalue()).hexdigest())
-
-
-def _open(backend: Backend, ref: str) -> tuple[Row, DatasetIndex]:
-    with backend.db.read() as tx:
-        dataset = require_ready(tx, find(tx, ref))
-        blob = tx.get(blobs, dataset.index_blob_id)
-    return dataset, _load_index(backend.store, blob.key, blob.size)
-
-
-@lru_cache(maxsize=4)
-def _load_index(store: FolderStore, key: str, size: int) -> DatasetIndex:
-    return DatasetIndex.decode(b"".join(store.read(key, 0, size)))
+        return require_ready(tx, find(tx, ref))

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from towerwatch.wire.base import Page, Text
 from towerwatch.wire.datasets import Dataset, DatasetProblem, Example, NewDataset, Split
+from towerwatch_server.cases.parameters import ViewDep
 from towerwatch_server.datasets import examples, service, views
 from towerwatch_server.http.dependencies import BackendDep, IdempotencyDep, PageDep
 from towerwatch_server.http.downloads import documented, respond
@@ -70,7 +71,7 @@ def get_example_image(
     request: Request,
     name: DatasetRef,
     index: int,
-    size: Annotated[int | None, Query(ge=1, le=16384, description="The longest side.")] = None,
+    view: ViewDep,
 ) -> Response:
-    """The picture, upright, as training decodes it."""
-    return respond(request, examples.picture(backend, name, index, size), "image/png")
+    """The picture, upright, as training decodes it; or a slice of a volume."""
+    return respond(request, examples.picture(backend, name, index, view), "image/png")

@@ -43,7 +43,9 @@ def list_problems(tx: Tx, dataset: Row, page: PageRequest) -> Page[DatasetProble
     return Page(items=[DatasetProblem(**row._asdict()) for row in rows], next=cursor)
 
 
-def _imbalance(facts: DatasetFacts) -> Imbalance:
+def _imbalance(facts: DatasetFacts) -> Imbalance | None:
+    if facts.kind == "volumes":
+        return None
     counts = zip(facts.classes, facts.class_counts["train"], strict=True)
     sizes = {name: count for name, count in counts if count}
     largest, smallest = max(sizes, key=sizes.__getitem__), min(sizes, key=sizes.__getitem__)

@@ -1,18 +1,17 @@
 """List what an evaluation made of each example, from its file of columns."""
 
-from dataclasses import dataclass
-from typing import Literal
-
 import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from towerwatch.formats.scored_examples import ScoredExamples
 from towerwatch.wire.base import Page
+from towerwatch.wire.cases import ScoredCase
 from towerwatch.wire.evaluations import ScoredExample
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.service import read_whole
 from towerwatch_server.blobs.tables import blobs
+from towerwatch_server.cases import lookup, scores
 from towerwatch_server.datasets.examples import class_number
 from towerwatch_server.db.database import Tx
 from towerwatch_server.db.paging import PageRequest, slice_page
@@ -20,22 +19,21 @@ from towerwatch_server.evaluations import service
 from towerwatch_server.evaluations.tables import evaluations
 from towerwatch_server.inferences import service as inferences
 from towerwatch_server.inferences.tables import inferences as inference_table
-
-
-@dataclass(frozen=True)
-class Choice:
-    label: str | None
-    prediction: str | None
-    sort: Literal["loss"] | None
+from towerwatch_server.insights.choice import Choice, worst_first
 
 
 def list_examples(
     backend: Backend, ref: str, choice: Choice, page: PageRequest
-) -> Page[ScoredExample]:
+) -> Page[ScoredExample] | Page[ScoredCase]:
     with backend.db.read() as tx:
         evaluation = inferences.require_success(service.find(tx, ref))
         classes = inferences.classes(tx, evaluation)
         blob = tx.get(blobs, evaluation.examples_blob_id)
+        segmenter = inferences.is_segmenter(tx, evaluation)
+        scoring = lookup.of_evaluation(tx, evaluation) if segmenter else None
+    if scoring is not None:
+        return scores.list_cases(backend, scoring, choice, page)
+    choice.require_fit_for_pictures()
     scored = ScoredExamples.decode(read_whole(backend, blob))
     rows = _chosen_rows(scored, classes, choice)
     window, cursor = slice_page(len(rows), page)
@@ -67,7 +65,4 @@ def _chosen_rows(scored: ScoredExamples, classes: list[str], choice: Choice) -> 
     if choice.prediction is not None:
         wanted &= scored.predictions == class_number(classes, choice.prediction, "prediction")
     rows = np.flatnonzero(wanted)
-    if choice.sort is None:
-        return rows
-    losses = scored.losses[rows]
-    return rows[np.lexsort((-losses, ~np.isnan(losses)))]  # A NaN is the worst of all.
+    return rows if choice.sort is None else rows[worst_first(scored.losses[rows])]

@@ -1,12 +1,13 @@
 """The routes of evaluations."""
 
-from typing import Annotated, Literal
+from fastapi import APIRouter, Request, Response
 
-from fastapi import APIRouter, Query
-
-from towerwatch.wire.base import Page, Text
+from towerwatch.wire.base import Page
+from towerwatch.wire.cases import ScoredCase
 from towerwatch.wire.checkpoints import Confusion
 from towerwatch.wire.evaluations import Evaluation, NewEvaluation, ScoredExample
+from towerwatch_server.cases import lookup, scores
+from towerwatch_server.cases.parameters import ViewDep
 from towerwatch_server.evaluations import examples, service
 from towerwatch_server.http.dependencies import (
     BackendDep,
@@ -16,7 +17,9 @@ from towerwatch_server.http.dependencies import (
     PageDep,
     RunRef,
 )
+from towerwatch_server.http.downloads import documented, respond
 from towerwatch_server.inferences import control
+from towerwatch_server.insights.choice import ChoiceDep
 from towerwatch_server.runs.lookup import find_run
 
 router = APIRouter(tags=["evaluations"])
@@ -70,14 +73,21 @@ def get_evaluation_confusion(backend: BackendDep, ref: InferenceRef) -> Confusio
         return service.confusion(tx, ref)
 
 
-@router.get("/evaluations/{id}/examples")
+@router.get("/evaluations/{id}/examples", response_model=Page[ScoredExample] | Page[ScoredCase])
 def list_evaluation_examples(
-    backend: BackendDep,
-    ref: InferenceRef,
-    page: PageDep,
-    label: Text | None = None,
-    prediction: Text | None = None,
-    sort: Annotated[Literal["loss"] | None, Query(description="Worst first.")] = None,
-) -> Page[ScoredExample]:
+    backend: BackendDep, ref: InferenceRef, page: PageDep, choice: ChoiceDep
+) -> Response:
     """In the data set's order, unless sorted."""
-    return examples.list_examples(backend, ref, examples.Choice(label, prediction, sort), page)
+    found = examples.list_examples(backend, ref, choice, page)
+    # FastAPI would write it as a union, which turns NaN into null.
+    return Response(found.model_dump_json(), media_type="application/json")
+
+
+@router.get("/evaluations/{id}/examples/{index}/image", **documented("image/png"))
+def get_evaluation_example_image(
+    backend: BackendDep, request: Request, ref: InferenceRef, index: int, view: ViewDep
+) -> Response:
+    """A slice of a case. The truth has the colours of the model's classes."""
+    with backend.db.read() as tx:
+        scoring = lookup.of_evaluation(tx, service.find(tx, ref))
+    return respond(request, scores.picture(backend, scoring, index, view), "image/png")

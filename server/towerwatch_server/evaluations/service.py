@@ -23,7 +23,9 @@ def create(tx: Tx, run_ref: str, checkpoint_ref: str, request: NewEvaluation) ->
     dataset = datasets.hold_ready(tx, _dataset_id(tx, run, request.dataset))
     facts, name = DatasetFacts.model_validate(dataset.facts), datasets.address(dataset)
     split = matching.choose_split(facts, name, request.split)
-    matching.require_known_classes(_facts(tx, run.dataset_id), facts, name, split)
+    trained = _facts(tx, run.dataset_id)
+    matching.require_same_input(trained, facts, name)
+    matching.require_known_classes(trained, facts, name, split)
     device = request.device or run.spec["device"]
     inference = inferences.enqueue(tx, "evaluate", run, checkpoint, request, device)
     tx.insert(evaluations, id=inference.id, dataset_id=dataset.id, split=split)

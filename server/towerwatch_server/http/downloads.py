@@ -1,5 +1,7 @@
 """Stream bytes from any source, with ETag and Range."""
 
+import hashlib
+import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +10,7 @@ from urllib.parse import quote
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
+from PIL import Image
 
 from towerwatch_server.http.problems import problem
 
@@ -34,6 +37,13 @@ class Download:
                 start, end = start - part.size, end - part.size
 
         return cls(sum(part.size for part in parts), etag, read)
+
+
+def as_png(picture: Image.Image) -> Download:
+    png = io.BytesIO()
+    picture.save(png, "PNG", compress_level=1, icc_profile=None)
+    # Not a data set's fingerprint: versions that share one can hold their examples in other orders.
+    return Download.of(png.getvalue(), hashlib.sha256(png.getvalue()).hexdigest())
 
 
 def documented(media_type: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import sqlalchemy as sa
 
@@ -13,6 +14,10 @@ from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import NotFoundError
 from towerwatch_server.insights import confusion as matrices
 from towerwatch_server.insights.tables import epochs
+
+_SEGMENTERS_FIRST = tuple(
+    f"{split}/{name}" for split in ("train", "val") for name in ("loss", "macro_dice", "micro_dice")
+)
 
 
 def record(
@@ -44,23 +49,43 @@ def list_epochs(tx: Tx, run_id: int) -> list[Epoch]:
     return [Epoch(**row._asdict()) for row in tx.all(query.order_by(epochs.c.step))]
 
 
-def as_csv(rows: list[Epoch]) -> bytes:
-    names = {name for row in rows for name in row.metrics} - {"train/learning_rate"}
-    ordered = sorted(names, key=lambda name: (name.split("/")[0], not name.endswith("/loss"), name))
+def as_csv(tx: Tx, run: Row) -> bytes:
+    rows = list_epochs(tx, run.id)
+    segmenter = run.kind == "queued" and datasets.kind(tx, run.dataset_id) == "volumes"
+    first = _SEGMENTERS_FIRST if segmenter else ()
+    rest = {name for row in rows for name in row.metrics} - {"train/learning_rate", *first}
+    ordered = [*first, *sorted(rest, key=_place)]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["epoch", "lr", *(name.replace("/", "_") for name in ordered), "step"])
+    writer.writerow(["epoch", "lr", *map(_heading, ordered), "step"])
     for row in rows:
         values = [row.metrics.get(name) for name in ("train/learning_rate", *ordered)]
         writer.writerow([row.epoch, *values, row.step])
     return text.getvalue().encode()
 
 
-def confusion(tx: Tx, run: Row, epoch: int | None) -> Confusion:
-    query = epochs.select().filter_by(run_id=run.id).order_by(epochs.c.step.desc()).limit(1)
+def find(tx: Tx, run_id: int, epoch: int | None, wanted: str) -> Row:
+    """By default the latest. `wanted` is what the caller was asked for."""
+    query = epochs.select().filter_by(run_id=run_id).order_by(epochs.c.step.desc()).limit(1)
     row = tx.first(query if epoch is None else query.filter_by(epoch=epoch))
     if row is None:
         latest = tx.first(query)
         known = f"Its latest is epoch {latest.epoch}" if latest else "No epoch has ended"
-        raise NotFoundError(f"The run has no such confusion matrix. {known}.")
+        raise NotFoundError(f"The run has no such {wanted}. {known}.")
+    return row
+
+
+def confusion(tx: Tx, run: Row, epoch: int | None) -> Confusion:
+    row = find(tx, run.id, epoch, "confusion matrix")
     return matrices.view(row.confusion, datasets.classes(tx, run.dataset_id), row.epoch, row.step)
+
+
+def _heading(name: str) -> str:
+    """A class's name follows the second slash. It stays distinct from others, and on one line."""
+    escaped = re.sub(r"[\\\x00-\x1f]", lambda found: repr(found[0])[1:-1], name)
+    return escaped.replace("/", "_", 2)
+
+
+def _place(name: str) -> tuple[str, bool, str]:
+    split, _, figure = name.partition("/")
+    return split, figure != "loss", figure

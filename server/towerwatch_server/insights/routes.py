@@ -10,7 +10,7 @@ from towerwatch.wire.checkpoints import Confusion, Epoch
 from towerwatch.wire.metrics import MaxPoints
 from towerwatch.wire.weight_stats import WeightStats
 from towerwatch_server.db.paging import page_of
-from towerwatch_server.http.dependencies import BackendDep, PageDep, RunRef
+from towerwatch_server.http.dependencies import BackendDep, EpochQuery, PageDep, RunRef
 from towerwatch_server.http.downloads import Download, documented, respond
 from towerwatch_server.insights import epochs, hdf5, weight_stats
 from towerwatch_server.runs.lookup import find_run
@@ -27,17 +27,13 @@ def list_epochs(backend: BackendDep, ref: RunRef, page: PageDep) -> Page[Epoch]:
 @router.get("/epochs.csv", **documented("text/csv"))
 def download_epochs(backend: BackendDep, request: Request, ref: RunRef) -> Response:
     with backend.db.read() as tx:
-        table = epochs.as_csv(epochs.list_epochs(tx, find_run(tx, ref).id))
+        table = epochs.as_csv(tx, find_run(tx, ref))
     download = Download.of(table, hashlib.sha256(table).hexdigest())
     return respond(request, download, "text/csv; charset=utf-8", "epochs.csv")
 
 
 @router.get("/confusion")
-def get_confusion(
-    backend: BackendDep,
-    ref: RunRef,
-    epoch: Annotated[int | None, Query(ge=1, lt=2**31, description="Default: the latest.")] = None,
-) -> Confusion:
+def get_confusion(backend: BackendDep, ref: RunRef, epoch: EpochQuery = None) -> Confusion:
     with backend.db.read() as tx:
         return epochs.confusion(tx, find_run(tx, ref), epoch)
 

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from towerwatch.spec.changes import merged
 from towerwatch.spec.schema import RunSpec
+from towerwatch.wire.datasets import DatasetKind
 from towerwatch.wire.protocol import InitFile
 from towerwatch.wire.warm_start import WarmStart
 from towerwatch_server.blobs import service as blobs
@@ -28,7 +29,7 @@ class Source:
     classes: list[str] | None = None
 
 
-def locate(tx: Tx, spec: RunSpec) -> tuple[RunSpec, Source | None]:
+def locate(tx: Tx, spec: RunSpec, kind: DatasetKind) -> tuple[RunSpec, Source | None]:
     """The spec, with `best` and the like fixed, and another run's model and input as defaults."""
     init = spec.init
     if init is None:
@@ -43,15 +44,20 @@ def locate(tx: Tx, spec: RunSpec) -> tuple[RunSpec, Source | None]:
         run = find_run(tx, init.run or "")
         if run.spec is None:
             raise NotFoundError(f"{run.name} is a tracked run, and has no checkpoints.")
+    facts = tx.get(datasets, run.dataset_id).facts
+    if facts["kind"] != kind:
+        message = f"{run.name} was trained on {facts['kind']}, and {spec.dataset} has {kind}"
+        raise InvalidError.field("spec.init.run", message)
     with _blaming("spec.init.checkpoint"):
         checkpoint = checkpoints.find(tx, run, init.checkpoint or "best")
     fields = spec.model_dump(exclude_unset=True)
     fields["init"] |= {"run": run.uid, "checkpoint": checkpoint.uid}
-    shape = {key: run.spec["input"][key] for key in ("size", "channels")}
+    # Pictures can be read with either number of channels. A volume's are its modalities.
+    inherited = ("size", "channels") if kind == "images" else ("size",)
+    shape = {key: run.spec["input"][key] for key in inherited}
     fields = {"model": run.spec["model"], **merged({"input": shape}, fields)}
     origin = f"the run {run.name} at step {checkpoint.step}"
-    classes = tx.get(datasets, run.dataset_id).facts["classes"]
-    source = Source(checkpoint.state_blob_id, origin, checkpoint.uid, classes)
+    source = Source(checkpoint.state_blob_id, origin, checkpoint.uid, facts["classes"])
     return RunSpec.model_validate(fields), source
 
 

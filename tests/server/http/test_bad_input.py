@@ -47,7 +47,7 @@ def results(api, run, worker):
 
 
 def test_odd_text_in_each_parameter_of_each_route(api, run, results):
-    sound = {"name": "shapes", "checkpoint": "best", "index": "0"}
+    sound = {"name": "shapes", "checkpoint": "best", "index": "0", "n": "0"}
     for template, methods in api.read("/openapi.json")["paths"].items():
         sound["id"] = results.get(template.split("/")[3], run.split("/")[-1])
         parameters = methods.get("get", {}).get("parameters", [])

@@ -5,6 +5,13 @@ import pytest
 from tests.support.fake_segmenter import add_volumes, score_epoch
 from tests.support.volumes import case_of, phantom
 
+MOSTLY_ON_SQLITE = [
+    pytest.mark.heavy,
+    pytest.mark.parametrize(
+        "server", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)], indirect=True
+    ),
+]
+
 
 @pytest.fixture(scope="session")
 def cases():

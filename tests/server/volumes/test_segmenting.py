@@ -2,10 +2,11 @@
 
 import pytest
 
+from tests.server.volumes.conftest import MOSTLY_ON_SQLITE
 from tests.support.fake_segmenter import segment
 from tests.support.server import checked
 
-pytestmark = pytest.mark.heavy
+pytestmark = MOSTLY_ON_SQLITE
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""A segmenter's scores case by case, and slices of scans and their masks."""
