@@ -10,6 +10,7 @@ import "./styles/frame.css";
 import "./styles/tables.css";
 import "./styles/run.css";
 import "./styles/charts.css";
+import "./styles/cases.css";
 
 startTheme();
 const root = document.getElementById("root");

@@ -14,6 +14,15 @@ test("loss comes first, the machine last, and numbers in their order", () => {
   ]);
 });
 
+test("a segmenter's overall Dice comes early, and that of each class apart", () => {
+  const names = ["accuracy", "dice/a/b", "dice/c", "region_dice/d", "macro_dice", "loss"];
+  expect(titles([...names.map((name) => `val/${name}`), "train/dice_loss"])).toEqual([
+    ["", "loss", "macro_dice", "dice_loss", "accuracy"],
+    ["Dice by class", "dice/a/b", "dice/c"],
+    ["Dice by region", "region_dice/d"],
+  ]);
+});
+
 test("Keras's names share a chart too", () => {
   expect(planSections(["val_loss", "loss"])[0]?.charts[0]?.lines).toEqual([
     { name: "loss", label: "" },

@@ -11,7 +11,18 @@ export interface Section {
 }
 
 const SPLIT = /^(train|training|val|valid|validation|eval|test)[/_](.+)$/s;
-const FIRST = [/(^|[/_])loss$/, /(^|[/_])acc(uracy)?$/, /accuracy|dice|loss/, /learning_rate/];
+const FIRST = [
+  /(^|\/)loss$/,
+  /m[ai]cro_dice$/,
+  /_loss$/,
+  /(^|[/_])acc(uracy)?$/,
+  /accuracy|dice|loss/,
+  /learning_rate/,
+];
+const HEADINGS = new Map([
+  ["dice", "Dice by class"],
+  ["region_dice", "Dice by region"],
+]);
 const NATURAL = new Intl.Collator("en", { numeric: true });
 
 export function byImportance(a: string, b: string): number {
@@ -40,7 +51,7 @@ function planCharts(names: string[]): ChartPlan[] {
   return [...charts.values()].sort((a, b) => byImportance(a.title, b.title));
 }
 
-/** The first section is untitled. A prefix earns its own with a second chart. */
+/** The first section is untitled. Most prefixes earn their own with a second chart. */
 export function planSections(names: string[]): Section[] {
   const prefixOf = (chart: ChartPlan) => /^([^/]+)\//.exec(chart.title)?.[1] ?? "";
   const charts = planCharts(names);
@@ -50,12 +61,13 @@ export function planSections(names: string[]): Section[] {
   const sections = new Map<string, ChartPlan[]>();
   for (const chart of charts) {
     const prefix = prefixOf(chart);
-    const title = prefix === "system" || (counts.get(prefix) ?? 0) > 1 ? prefix : "";
+    const title =
+      prefix === "system" || HEADINGS.has(prefix) || (counts.get(prefix) ?? 0) > 1 ? prefix : "";
     if (!sections.has(title)) sections.set(title, []);
     sections.get(title)?.push(chart);
   }
   const last = (title: string) => Number(title === "system");
   return [...sections]
     .sort(([a], [b]) => last(a) - last(b) || NATURAL.compare(a, b))
-    .map(([title, members]) => ({ title, charts: members }));
+    .map(([title, members]) => ({ title: HEADINGS.get(title) ?? title, charts: members }));
 }

@@ -6,6 +6,7 @@ import type { Checkpoint, Run } from "../api/types";
 import { byImportance } from "../charts/grouping";
 import { formatBytes, formatCount, formatValue } from "../format";
 import { NotYet } from "../run/NotYet";
+import { isHeadline } from "../run/task";
 import { Failure, Loaded } from "../ui/states";
 import { Age } from "../ui/status";
 import { ForkDialog } from "./ForkDialog";
@@ -39,7 +40,7 @@ function CheckpointTable({ run, items }: { run: Run; items: Checkpoint[] }) {
   });
   const rule = run.spec?.checkpoints;
   const metrics = [...new Set(items.flatMap((item) => Object.keys(item.metrics)))]
-    .filter((name) => name.startsWith("val/") || name === rule?.metric)
+    .filter((name) => isHeadline(run, name) || name === rule?.metric)
     .sort(byImportance);
   const file = (item: Checkpoint, name: string) => (
     <a href={runUrl(run.id, `checkpoints/${item.id}/${name}`)} download>

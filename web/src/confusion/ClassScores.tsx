@@ -7,7 +7,7 @@ import { commonestMistakes } from "./cells";
 const SCORES = { precision: "Precision", recall: "Recall", f1: "F1" } as const;
 const KEYS = Object.keys(SCORES) as (keyof typeof SCORES)[];
 
-export function ClassScores({ confusion }: { confusion: Confusion }) {
+export function ClassScores({ confusion, voxels }: { confusion: Confusion; voxels: boolean }) {
   const { query } = useAddress();
   const sort = KEYS.find((key) => key === query.get("worst"));
   const rows = confusion.per_class.toSorted((a, b) => (sort ? a[sort] - b[sort] : 0));
@@ -27,7 +27,7 @@ export function ClassScores({ confusion }: { confusion: Confusion }) {
                 </button>
               </th>
             ))}
-            <th className="number">Examples</th>
+            <th className="number">{voxels ? "Voxels" : "Examples"}</th>
           </tr>
         </thead>
         <tbody>

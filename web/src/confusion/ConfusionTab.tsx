@@ -2,9 +2,9 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, runUrl, unwrap } from "../api/client";
 import type { Confusion, Run } from "../api/types";
-import { useCheckpoints } from "../checkpoints/queries";
 import { formatCount, formatShare } from "../format";
-import { NotYet } from "../run/NotYet";
+import { EpochChooser, WithEpochs, type Epochs } from "../run/epochs";
+import { isSegmenter } from "../run/task";
 import { changeView, useAddress } from "../shell/address";
 import { Loaded } from "../ui/states";
 import { sum } from "./cells";
@@ -16,22 +16,18 @@ const MOST_CLASSES_IN_A_TABLE = 30;
 
 export function ConfusionTab({ run }: { run: Run }) {
   return (
-    <Loaded query={useCheckpoints(run.id)} what="the epochs">
-      {(checkpoints) => {
-        // The latest scored checkpoint is always kept, and arrives with its epoch's matrix.
-        const latest = checkpoints.findLast(({ kind }) => kind === "scored");
-        if (latest) return <ByEpoch run={run} latest={latest.epoch} />;
-        return <NotYet run={run} what="confusion matrix" when="when the first epoch ends" />;
-      }}
-    </Loaded>
+    <WithEpochs run={run} what="confusion matrix">
+      {(epochs) => <ByEpoch run={run} epochs={epochs} />}
+    </WithEpochs>
   );
 }
 
-function ByEpoch({ run, latest }: { run: Run; latest: number }) {
-  const { query } = useAddress();
-  const asked = Math.trunc(Number(query.get("epoch")));
-  const epoch = asked >= 1 ? Math.min(asked, latest) : latest;
-  const shares = query.has("shares");
+function ByEpoch({ run, epochs }: { run: Run; epochs: Epochs }) {
+  const { epoch } = epochs;
+  const asked = useAddress().query.get("shares");
+  // The background has nearly all the voxels, so their counts say little.
+  const voxels = isSegmenter(run);
+  const shares = asked === null ? voxels : asked !== "0";
   const confusion = useQuery({
     queryKey: ["run", run.id, "confusion", epoch],
     queryFn: () =>
@@ -42,32 +38,16 @@ function ByEpoch({ run, latest }: { run: Run; latest: number }) {
       ),
     placeholderData: keepPreviousData,
   });
-  const show = (wanted: number) => changeView({ epoch: wanted === latest ? null : wanted });
-  const { best } = run;
   return (
     <>
       <div className="row toolbar">
-        <label>
-          Epoch
-          <input
-            type="range"
-            className="long"
-            min={1}
-            max={latest}
-            value={epoch}
-            onChange={({ target }) => show(target.valueAsNumber)}
-          />
-        </label>
-        <span className="epoch">
-          {epoch} of {latest}
-        </span>
-        {best && <button onClick={() => show(best.epoch)}>Best epoch ({best.epoch})</button>}
+        <EpochChooser run={run} epochs={epochs} />
         {(confusion.data?.classes.length ?? 0) <= MOST_CLASSES_IN_A_TABLE && (
           <label>
             <input
               type="checkbox"
               checked={shares}
-              onChange={() => changeView({ shares: shares ? null : 1 })}
+              onChange={() => changeView({ shares: shares === voxels ? Number(!shares) : null })}
             />
             Per cent of each true class
           </label>
@@ -77,32 +57,39 @@ function ByEpoch({ run, latest }: { run: Run; latest: number }) {
         </a>
       </div>
       <Loaded query={confusion} what="the confusion matrix">
-        {(data) => <Scores confusion={data} shares={shares} />}
+        {(data) => <Scores confusion={data} shares={shares} voxels={voxels} />}
       </Loaded>
     </>
   );
 }
 
-function Scores({ confusion, shares }: { confusion: Confusion; shares: boolean }) {
+function Scores(props: { confusion: Confusion; shares: boolean; voxels: boolean }) {
+  const { confusion, shares, voxels } = props;
   const { matrix, classes, epoch } = confusion;
-  const total = sum(matrix.map(sum));
-  const right = sum(matrix.map((row, index) => row[index] ?? 0));
+  const first = voxels ? 1 : 0;
+  const total = sum(matrix.map(sum).slice(first));
+  const right = sum(matrix.map((row, index) => row[index] ?? 0).slice(first));
   return (
     <div className="halves">
       <section className="card padded stack">
         <h2>
-          Epoch {epoch}: {formatCount(right)} of {formatCount(total)} right (
-          {formatShare(right / total)})
+          Epoch {epoch}: {formatCount(right)} of {formatCount(total)}{" "}
+          {voxels && "foreground voxels "}right
+          {total > 0 && ` (${formatShare(right / total)})`}
         </h2>
         {classes.length > MOST_CLASSES_IN_A_TABLE ? (
           <MatrixPicture confusion={confusion} />
         ) : (
           <MatrixTable confusion={confusion} shares={shares} />
         )}
-        <p className="muted">Rows are the true class; columns are the prediction.</p>
+        <p className="muted">
+          Rows are the true class; columns are the prediction.
+          {voxels &&
+            " F1 is the Dice of all cases’ voxels together, in which large cases weigh more."}
+        </p>
       </section>
       <div className="stack">
-        <ClassScores confusion={confusion} />
+        <ClassScores confusion={confusion} voxels={voxels} />
         <Mistakes confusion={confusion} />
       </div>
     </div>

@@ -1,6 +1,6 @@
 // A confusion matrix with few enough classes for every cell to hold its number.
 import type { Confusion } from "../api/types";
-import { shade, sum } from "./cells";
+import { cellText, shade, sum } from "./cells";
 
 export function MatrixTable({ confusion, shares }: { confusion: Confusion; shares: boolean }) {
   const { classes, matrix } = confusion;
@@ -32,7 +32,6 @@ export function MatrixTable({ confusion, shares }: { confusion: Confusion; share
                 {row.map((count, guess) => {
                   const colour = `var(--${truth === guess ? "line-1" : "line-2"})`;
                   const strength = `${(shade(count, support) * 62).toFixed(0)}%`;
-                  const percent = (100 * count) / support;
                   return (
                     <td
                       key={guess}
@@ -42,7 +41,7 @@ export function MatrixTable({ confusion, shares }: { confusion: Confusion; share
                       }}
                       title={`${count} of ${support} ${name} taken for ${classes[guess] ?? ""}`}
                     >
-                      {shares && count ? percent.toFixed(percent < 100 ? 1 : 0) : count}
+                      {cellText(count, support, shares)}
                     </td>
                   );
                 })}

@@ -4,7 +4,14 @@ import { Sparkline } from "../charts/Sparkline";
 import { formatSetting, formatValue } from "../format";
 import type { Changes } from "../shell/address";
 import { Age, Progress, StateBadge } from "../ui/status";
-import { bestMetric, metricColumns, paramColumns, paramOf, searchKey, withSorted } from "./columns";
+import {
+  bestMetrics,
+  metricColumns,
+  paramColumns,
+  paramOf,
+  searchKey,
+  withSorted,
+} from "./columns";
 import { useTrends } from "./trends";
 
 interface Props {
@@ -14,7 +21,7 @@ interface Props {
 }
 
 export function RunTable({ runs, sort, onSearch }: Props) {
-  const best = bestMetric(runs);
+  const bests = bestMetrics(runs);
   const metrics = withSorted(metricColumns(runs), "metrics", sort);
   const params = withSorted(paramColumns(runs), "params", sort);
   const trend = metrics.includes("train/loss") ? "train/loss" : metrics[0];
@@ -45,7 +52,7 @@ export function RunTable({ runs, sort, onSearch }: Props) {
             {heading("Name", "name")}
             {heading("State", "state")}
             {heading("Steps", "step")}
-            {best && heading(best, searchKey("best", best), "best", "number")}
+            {bests.map((name) => heading(name, searchKey("best", name), "best", "number"))}
             {metrics.map((name) => heading(name, searchKey("metrics", name), "last", "number"))}
             {params.map(paramHeading)}
             {heading("Created", "created_at", "", "number")}
@@ -81,7 +88,11 @@ export function RunTable({ runs, sort, onSearch }: Props) {
                 <td>
                   <Progress run={run} />
                 </td>
-                {best && <td className="number strong">{formatValue(run.best?.metrics[best])}</td>}
+                {bests.map((name) => (
+                  <td key={name} className={`number ${name === run.best?.metric ? "strong" : ""}`}>
+                    {formatValue(run.best?.metrics[name])}
+                  </td>
+                ))}
                 {metrics.map((name) => (
                   <td key={name} className="number">
                     <span className="trend">

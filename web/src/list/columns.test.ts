@@ -32,6 +32,12 @@ test("validation leads, and one run's own metric does not push out the common on
   expect(metricColumns(runs)).toEqual(["val/loss", "val/accuracy", "train/loss"]);
 });
 
+test("a segmenter is listed by its overall Dice", () => {
+  const scores = ["accuracy", "dice/loss", "region_dice/a", "micro_dice", "macro_dice", "loss"];
+  const segmenter = run({}, ["train/loss", ...scores.map((name) => `val/${name}`)]);
+  expect(metricColumns([segmenter])).toEqual(["val/loss", "val/macro_dice", "train/loss"]);
+});
+
 test("a name is quoted with the quote that it lacks, and its column follows the sort", () => {
   expect(searchKey("metrics", "a`b")).toBe('metrics."a`b"');
   expect(searchKey("metrics", 'a`"b')).toBeNull();

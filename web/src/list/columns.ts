@@ -1,6 +1,7 @@
 // Choose the columns that tell the listed runs apart.
 import type { RunBrief } from "../api/types";
 import { byImportance } from "../charts/grouping";
+import { isSegmentersDetail } from "../run/task";
 
 export type Listed = Pick<RunBrief, "kind" | "params" | "summary" | "best">;
 
@@ -9,7 +10,7 @@ const MOST_PARAMS = 6;
 
 /** Defaults that follow other fields of a spec, and so would show one difference twice. */
 const FOLLOWERS =
-  /^(schedule\.total_steps|validation\.batch_size|checkpoints\.mode|deterministic)$/;
+  /^(schedule\.total_steps|validation\.batch_size|checkpoints\.mode|validation\.window|deterministic)$/;
 
 /** A key in the syntax of `sort` and `filter`, which has two kinds of quote and no escapes. */
 export function searchKey(entity: string, name: string): string | null {
@@ -27,9 +28,15 @@ function tally(names: string[]) {
   return counts;
 }
 
+function headlines({ kind, summary }: Listed) {
+  const names = Object.keys(summary);
+  if (kind === "tracked" || !names.some((name) => name.endsWith("/macro_dice"))) return names;
+  return names.filter((name) => !isSegmentersDetail(name) && !name.endsWith("/micro_dice"));
+}
+
 /** The metrics that a fair share of the runs have; of those, validation first. */
 export function metricColumns(runs: Listed[]): string[] {
-  const counts = tally(runs.flatMap((run) => Object.keys(run.summary)));
+  const counts = tally(runs.flatMap(headlines));
   const isVal = (name: string) => Number(/^(val|eval|test)/.test(name));
   const enough = (count: number) => Math.min(count, runs.length / 4);
   return [...counts]
@@ -39,10 +46,14 @@ export function metricColumns(runs: Listed[]): string[] {
     .map(([name]) => name);
 }
 
-/** The metric that picks most runs' best checkpoints. */
-export function bestMetric(runs: Listed[]): string | undefined {
-  const counts = tally(runs.flatMap((run) => (run.best ? [run.best.metric] : [])));
-  return [...counts].sort(([, m], [, n]) => n - m)[0]?.[0];
+/** The two metrics that pick most runs' best checkpoints: classifiers and segmenters differ. */
+export function bestMetrics(runs: Listed[]): string[] {
+  const bests = runs.flatMap((run) => run.best ?? []);
+  const commonest = (among: typeof bests) =>
+    [...tally(among.map(({ metric }) => metric))].sort(([, m], [, n]) => n - m)[0]?.[0];
+  const first = commonest(bests);
+  const second = commonest(bests.filter(({ metric }) => metric !== first));
+  return [first, second].filter((name) => name !== undefined);
 }
 
 export function paramColumns(runs: Listed[]): string[] {

@@ -1,9 +1,11 @@
 // What a run was asked to do, and each attempt at it.
 import type { Attempt, Run } from "../api/types";
+import { Scans } from "../cases/Scans";
 import { formatBytes, formatCount, plural } from "../format";
 import { Pairs } from "../ui/Pairs";
 import { Age } from "../ui/status";
 import { Sample } from "./Sample";
+import { isSegmenter } from "./task";
 import { WarmStart } from "./WarmStart";
 
 const when = (time: string | null) => time && new Date(time).toLocaleString();
@@ -49,6 +51,7 @@ export function DetailsTab({ run }: { run: Run }) {
             <h2>About</h2>
             <Pairs pairs={about} />
           </section>
+          {isSegmenter(run) && <Scans run={run} />}
           <Sample run={run} />
           <WarmStart run={run} />
           {tags.length > 0 && (

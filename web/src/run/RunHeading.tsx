@@ -7,6 +7,7 @@ import { useNow } from "../ui/hooks";
 import { Sentence } from "../ui/Sentence";
 import { Age, Progress, StateBadge } from "../ui/status";
 import { Controls } from "./Controls";
+import { isHeadline } from "./task";
 import { secondsLeft, secondsSpent } from "./timing";
 
 export function RunHeading({ run }: { run: Run }) {
@@ -14,7 +15,9 @@ export function RunHeading({ run }: { run: Run }) {
   const [spent, left] = [secondsSpent(run, now), secondsLeft(run, now)];
   const { best, spec, parent } = run;
   const scores = Object.keys(best?.metrics ?? {})
-    .filter((name) => name === best?.metric || /^val\/(?!top5)/.test(name))
+    .filter(
+      (name) => name === best?.metric || (isHeadline(run, name) && !name.startsWith("val/top5")),
+    )
     .sort(byImportance);
   return (
     <>

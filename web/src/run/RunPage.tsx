@@ -4,6 +4,7 @@ import { useEffect } from "react";
 import { every } from "../api/cache";
 import { api, ofRun, unwrap } from "../api/client";
 import type { Run } from "../api/types";
+import { CasesTab } from "../cases/CasesTab";
 import { ChartsTab } from "../charts/ChartsTab";
 import { CheckpointsTab } from "../checkpoints/CheckpointsTab";
 import { ConfusionTab } from "../confusion/ConfusionTab";
@@ -14,15 +15,20 @@ import { Loaded } from "../ui/states";
 import { DetailsTab } from "./DetailsTab";
 import { useLiveRun } from "./live";
 import { RunHeading } from "./RunHeading";
+import { isSegmenter } from "./task";
 
-const CHARTS = { path: "", label: "Charts", View: ChartsTab, tracked: true };
+const always = () => true;
+const isQueued = (run: Run) => run.kind === "queued";
+
+const CHARTS = { path: "", label: "Charts", View: ChartsTab, suits: always };
 const TABS = [
   CHARTS,
-  { path: "confusion", label: "Confusion", View: ConfusionTab, tracked: false },
-  { path: "layers", label: "Layers", View: LayersTab, tracked: false },
-  { path: "checkpoints", label: "Checkpoints", View: CheckpointsTab, tracked: false },
-  { path: "log", label: "Log", View: LogTab, tracked: false },
-  { path: "details", label: "Details", View: DetailsTab, tracked: true },
+  { path: "cases", label: "Cases", View: CasesTab, suits: isSegmenter },
+  { path: "confusion", label: "Confusion", View: ConfusionTab, suits: isQueued },
+  { path: "layers", label: "Layers", View: LayersTab, suits: isQueued },
+  { path: "checkpoints", label: "Checkpoints", View: CheckpointsTab, suits: isQueued },
+  { path: "log", label: "Log", View: LogTab, suits: isQueued },
+  { path: "details", label: "Details", View: DetailsTab, suits: always },
 ];
 
 export function RunPage({ id, tab }: { id: string; tab?: string }) {
@@ -47,7 +53,7 @@ export function RunPage({ id, tab }: { id: string; tab?: string }) {
 
 function LiveRun({ run, tab }: { run: Run; tab?: string }) {
   useLiveRun(run);
-  const tabs = TABS.filter(({ tracked }) => tracked || run.kind === "queued");
+  const tabs = TABS.filter(({ suits }) => suits(run));
   const shown = tabs.find(({ path }) => path === tab) ?? CHARTS;
   return (
     <>

@@ -2,6 +2,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { allPages, api, ofRun, runUrl, unwrap } from "../api/client";
 import type { Run } from "../api/types";
+import { isSegmenter } from "./task";
 
 const FILE = "augmented.png";
 
@@ -21,8 +22,10 @@ export function Sample({ run }: { run: Run }) {
     <section className="card padded" aria-label="Training pictures">
       <h2>Training pictures</h2>
       <p className="muted">
-        The first ones, as the model gets them: {size.join(" × ")} pixels, with{" "}
-        {augment === "none" ? "no augmentation" : `augmentation (${changes})`}.
+        {isSegmenter(run)
+          ? `Slices of the first crops, as the model gets them: ${size.join(" × ")} voxels`
+          : `The first ones, as the model gets them: ${size.join(" × ")} pixels`}
+        , with {augment === "none" ? "no augmentation" : `augmentation (${changes})`}.
       </p>
       <img className="sheet" src={runUrl(run.id, `files/${FILE}`)} alt="A grid of pictures" />
     </section>
