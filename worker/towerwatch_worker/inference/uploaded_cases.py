@@ -14,6 +14,7 @@ from towerwatch_worker.volumes.case_files import (
     TRUTH_WORDS,
     WHOLE,
     CaseFiles,
+    channel_key,
     find_cases,
     has_nifti_suffix,
 )
@@ -66,7 +67,9 @@ def uploaded_cases(
 
     scans = {n for n, place in stored.items() if isinstance(place, Path) or has_nifti_suffix(n)}
     images = [n for n in scans if not any(map(_TRUTH_FOLDER.fullmatch, n[-2:-1]))]
-    found = find_cases(images, [modality.name for modality in modalities])
+    # Where the import chose among numbered channels, the number is a name for the modality too.
+    numbers = [channel_key(m.source_channel) for m in modalities if m.source_channel is not None]
+    found = find_cases(images, [modality.name for modality in modalities] + numbers)
     found += [_alone(name) for name in stored if name not in scans]
     found.sort(key=lambda case: (case.folder, case.name))
     return [UploadedCase(_source(case, filename), case, stored) for case in found]
