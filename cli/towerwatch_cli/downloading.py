@@ -22,6 +22,11 @@ def with_model(api: Api, run: str, checkpoint: str) -> Checkpoint:
     return _scored(api, run)[-1]
 
 
+def segments(api: Api, run: str, checkpoint: Checkpoint) -> bool:
+    """Whether its model is a segmenter."""
+    return bool(json.loads(_card(api, run, checkpoint))["task"] == "segmentation")
+
+
 def require_room(files: Iterable[Path], *, overwrite: bool) -> None:
     for file in files:
         if file.is_dir():
@@ -36,9 +41,7 @@ def card_beside(model: Path) -> Path:
 
 
 def save(api: Api, run: str, checkpoint: Checkpoint, model: Path, card: Path) -> None:
-    # By id: `best` may move on between the two files.
-    with api.stream(route("runs", run, "checkpoints", checkpoint.id, "card.json")) as response:
-        description = response.read()
+    description = _card(api, run, checkpoint)
     with transfer_bar() as bar:
         task = bar.add_task(model.name, total=checkpoint.size)
         path = route("runs", run, "checkpoints", checkpoint.id, "model.keras")
@@ -67,6 +70,12 @@ def save_all(api: Api, run: str, folder: Path, *, overwrite: bool) -> int:
     draft.write_text(json.dumps(index, indent=2) + "\n", encoding="utf-8")
     draft.replace(folder / INDEX)
     return len(saved)
+
+
+def _card(api: Api, run: str, checkpoint: Checkpoint) -> bytes:
+    # By id: `best` may have moved on.
+    with api.stream(route("runs", run, "checkpoints", checkpoint.id, "card.json")) as response:
+        return response.read()
 
 
 def _best(saved: list[Checkpoint], run: Run) -> dict[str, float]:

@@ -43,7 +43,7 @@ def follow_progress(api: Api, run: Run) -> Run:
                     remark(f"Attempt {event.attempt} goes on from step {event.step}.")
                 case MetricsEvent():
                     latest = {series.name: series.values[-1] for series in event.series}
-                    scores |= {name: v for name, v in latest.items() if name.startswith("val/")}
+                    scores |= {name: v for name, v in latest.items() if _is_headline(name)}
                     if "train/loss" in latest:
                         detail = f"step {event.step}, train/loss {latest['train/loss']:.4g}"
                         bar.update(task, completed=event.step, detail=detail)
@@ -125,6 +125,11 @@ def _events(api: Api, run: Run) -> Iterator[Event]:
     except KeyboardInterrupt:
         remark(f"The run goes on. To end it: towerwatch cancel {run.id[:8]}")
         raise
+
+
+def _is_headline(name: str) -> bool:
+    """A segmenter also has a Dice for each of up to 255 structures, which fit no line."""
+    return name.startswith("val/") and name.count("/") == 1
 
 
 def _remark_state(state: str, reason: str | None) -> None:

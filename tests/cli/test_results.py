@@ -61,6 +61,7 @@ def test_a_prediction_that_cannot_work_uploads_nothing(server, cli, trained, sub
     for arguments, cause in (
         ([trained, "a.png", "--embedding"], "--csv FILE or --json"),
         ([trained, "a.png", "--csv=a.png"], "--overwrite"),
+        ([trained, "a.png", "--output=masks"], "classifies pictures. Leave out --output"),
         ([trained, "a.png", "b.png"], "b.png: No such file"),
         ([submit(), "a.png"], "no checkpoint"),
     ):

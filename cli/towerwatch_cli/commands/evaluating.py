@@ -6,6 +6,7 @@ import typer
 
 from towerwatch.api import Api, route
 from towerwatch.connection import DEFAULT_SERVER
+from towerwatch.wire.cases import ScoredCase
 from towerwatch.wire.checkpoints import Confusion
 from towerwatch.wire.datasets import Split
 from towerwatch.wire.evaluations import Evaluation
@@ -20,11 +21,14 @@ from towerwatch_cli.options import (
     login_name,
     option,
 )
-from towerwatch_cli.output import print_fields, print_json, print_table, remark
+from towerwatch_cli.output import cell, print_fields, print_json, print_table, remark
+from towerwatch_cli.scores import score_columns
 
 app = typer.Typer()
 group = typer.Typer(help="List, show and remove evaluations.", no_args_is_help=True)
 app.add_typer(group, name="evaluation")
+
+_WORST_CASES = 10
 
 
 @app.command()
@@ -62,13 +66,14 @@ def list_evaluations(run: RunId, server: Server = DEFAULT_SERVER, json: Json = F
     found = Api(server).items(route("runs", run, "evaluations"), Evaluation)
     if json:
         return print_json(found)
-    header = ("ID", "DATASET", "SPLIT", "TTA", "EPOCH", "STATE", "LOSS", "ACCURACY", "WHY")
+    scores = score_columns([one.metrics for one in found])
+    header = ("ID", "DATASET", "SPLIT", "TTA", "EPOCH", "STATE", "LOSS", *scores, "WHY")
     rows = (
         (
             *(one.id[:8], one.dataset, one.split, one.tta, one.epoch, one.state),
-            *(one.metrics.get("loss"), one.metrics.get("accuracy"), one.state_reason or ""),
+            *(one.metrics.get("loss"), *own, one.state_reason or ""),
         )
-        for one in found
+        for one, *own in zip(found, *scores.values(), strict=True)
     )
     return print_table(header, rows, "This run has no evaluations.")
 
@@ -93,16 +98,31 @@ def _present(api: Api, found: Evaluation, *, json: bool) -> None:
     inferences.demand_success("evaluation", found)
     if json:
         return print_json(found)
+    segmenter = "macro_dice" in found.metrics
+    size = f"{found.example_count:,}, the {found.split} split of {found.dataset}"
     print_fields(
         [
             ("id", found.id),
             ("checkpoint", f"{found.checkpoint[:8]}, of epoch {found.epoch}"),
-            ("examples", f"{found.example_count:,}, the {found.split} split of {found.dataset}"),
+            ("cases" if segmenter else "examples", size),
             ("tta", found.tta),
             *found.metrics.items(),
         ]
     )
     print()
+    if segmenter:
+        return _print_worst_cases(api, found)
     confusion = api.get(route("evaluations", found.id, "confusion"), Confusion)
     rows = ((c.name, c.support, c.precision, c.recall, c.f1) for c in confusion.per_class)
     return print_table(("CLASS", "EXAMPLES", "PRECISION", "RECALL", "F1"), rows, "No classes.")
+
+
+def _print_worst_cases(api: Api, evaluation: Evaluation) -> None:
+    path = route("evaluations", evaluation.id, "examples")
+    cases = api.items(path, ScoredCase, _WORST_CASES, sort="dice")
+    names = [cell(name) for case in cases[:1] for name in (*case.class_dice, *case.region_dice)]
+    rows = (
+        (case.source, case.dice, *case.class_dice.values(), *case.region_dice.values())
+        for case in cases
+    )
+    print_table(("WORST CASES", "DICE", *names), rows, "No cases.")

@@ -8,8 +8,8 @@ import typer
 from towerwatch.api import Api, route
 from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
 from towerwatch.wire.predictions import NewPrediction, Prediction, PredictionItem
-from towerwatch_cli import inferences
-from towerwatch_cli.downloading import require_room, with_model
+from towerwatch_cli import inferences, masks
+from towerwatch_cli.downloading import require_room, segments, with_model
 from towerwatch_cli.inferences import Id, Views
 from towerwatch_cli.options import (
     CheckpointChoice,
@@ -29,44 +29,62 @@ group = typer.Typer(help="List, show and remove predictions.", no_args_is_help=T
 app.add_typer(group, name="prediction")
 
 Csv = Annotated[Path | None, option("--csv", "Save every item in this file.", metavar="FILE")]
+Folder = Annotated[
+    Path | None, option("--output", "The folder for a segmenter's masks.", "-o", metavar="FOLDER")
+]
 
 _DEFAULTS = NewPrediction(upload="")
 _MOST_IN_A_TABLE = 1000
+_CLASSIFIES = "classifies pictures"
 
 
 @app.command()
 def predict(
     run: RunId,
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Pictures and folders, or one archive.")
+        list[Path], typer.Argument(metavar="PATH...", help="Files and folders, or one archive.")
     ],
     checkpoint: CheckpointChoice = "best",
-    top: Annotated[int, option("--top", "How many classes to give.", min=1)] = _DEFAULTS.top,
+    top: Annotated[
+        int | None, option("--top", f"How many classes to give. Default: {_DEFAULTS.top}.", min=1)
+    ] = None,
     embedding: Annotated[bool, option("--embedding", "Also give the feature vector.")] = False,
     tta: Views = None,
     csv: Csv = None,
+    output: Folder = None,
     overwrite: Overwrite = False,
     server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
-    """Classify pictures with a run's model."""
+    """Classify pictures, or segment scans, with a run's model."""
     # These come before the upload, which may be long.
+    api = Api(server)
+    segmenter = segments(api, run, with_model(api, run, checkpoint))
+    if segmenter:
+        _refuse(
+            {"--top": top, "--embedding": embedding, "--tta ten_crop": tta == "ten_crop"},
+            "segments scans",
+        )
+    else:
+        _refuse({"--output": output}, _CLASSIFIES)
     if embedding and not (csv or json):
         raise TowerwatchError("An embedding does not fit in a table. Add --csv FILE or --json.")
     require_room([csv] if csv else [], overwrite=overwrite)
-    api = Api(server)
-    with_model(api, run, checkpoint)
+    masks.require_folder(output)
 
     parcel = parcel_of_several(paths)
     request = {
         "upload": api.upload(parcel.filename, with_progress(parcel)).id,
-        "top": top,
+        **({"top": top} if top else {}),
         "embedding": embedding,
         "tta": tta,
         "submitter": login_name(),
     }
     path = route("runs", run, "checkpoints", checkpoint, "predictions")
-    _present(api, api.create(path, Prediction, request), csv, json=json)
+    prediction = api.create(path, Prediction, request)
+    if segmenter:
+        output = output or Path(f"masks-{prediction.id[:8]}")
+    _present(api, prediction, csv, output, overwrite=overwrite, json=json)
 
 
 @group.command("list")
@@ -90,14 +108,17 @@ def list_predictions(run: RunId, server: Server = DEFAULT_SERVER, json: Json = F
 def show(
     prediction: Id,
     csv: Csv = None,
+    output: Folder = None,
     overwrite: Overwrite = False,
     server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """Wait for a prediction to end, and show its items."""
     require_room([csv] if csv else [], overwrite=overwrite)
+    masks.require_folder(output)
     api = Api(server)
-    _present(api, api.get(route("predictions", prediction), Prediction), csv, json=json)
+    found = api.get(route("predictions", prediction), Prediction)
+    _present(api, found, csv, output, overwrite=overwrite, json=json)
 
 
 @group.command()
@@ -106,29 +127,51 @@ def remove(prediction: Id, server: Server = DEFAULT_SERVER) -> None:
     inferences.remove(Api(server), "prediction", prediction)
 
 
-def _present(api: Api, prediction: Prediction, csv: Path | None, *, json: bool) -> None:
+def _refuse(flags: dict[str, object], job: str) -> None:
+    if given := [flag for flag, value in flags.items() if value]:
+        raise TowerwatchError(f"This run's model {job}. Leave out {' and '.join(given)}.")
+
+
+def _present(
+    api: Api,
+    prediction: Prediction,
+    csv: Path | None,
+    folder: Path | None,
+    *,
+    overwrite: bool,
+    json: bool,
+) -> None:
     prediction = inferences.await_inference(api, "prediction", prediction)
     inferences.demand_success("prediction", prediction)
-    items = route("predictions", prediction.id, "items")
+    path = route("predictions", prediction.id, "items")
+    # A prediction that succeeded has a result, so one is among this many items.
+    sample = api.items(path, PredictionItem, prediction.error_count + 1)
+    if not (segmenter := any(item.shape for item in sample)):
+        _refuse({"--output": folder}, _CLASSIFIES)
     if csv:
         with transfer_bar() as bar:
             task = bar.add_task("downloading", total=None)
-            api.download(f"{items}.csv", csv, None, lambda done: bar.update(task, completed=done))
-    if json:
-        print_json(api.items(items, PredictionItem))
-    elif not csv:
-        rows = map(_row, api.items(items, PredictionItem, _MOST_IN_A_TABLE))
-        print_table(("SOURCE", "PREDICTION", "PROBABILITY", "THEN"), rows, "There are no items.")
+            api.download(f"{path}.csv", csv, None, lambda done: bar.update(task, completed=done))
 
     short, count, errors = prediction.id[:8], prediction.item_count, prediction.error_count
-    summary = f"Prediction {short}, by the model of epoch {prediction.epoch}: "
-    summary += f"{count - errors:,} classified" + f", {errors:,} unreadable" * bool(errors) + "."
-    if csv:
-        summary += f" Saved {csv}."
-    elif not json and count > _MOST_IN_A_TABLE:
-        summary += (
-            f" The table is cut short. For all: towerwatch prediction show {short} --csv FILE"
-        )
+    summary = f"Prediction {short}, by the model of epoch {prediction.epoch}: {count - errors:,} "
+    summary += "segmented" if segmenter else "classified"
+    summary += f", {errors:,} unreadable" * bool(errors) + "." + f" Saved {csv}." * bool(csv)
+    if segmenter:
+        cases = masks.collect(api, prediction, folder, overwrite=overwrite)
+        if json:
+            print_json(cases)
+        elif not csv:
+            masks.print_structures(cases)
+        hint = f" For the masks: towerwatch prediction show {short} --output FOLDER"
+        summary += f" The masks are in {folder}." if folder else hint
+    elif json:
+        print_json(api.items(path, PredictionItem))
+    elif not csv:
+        rows = map(_row, api.items(path, PredictionItem, _MOST_IN_A_TABLE))
+        print_table(("SOURCE", "PREDICTION", "PROBABILITY", "THEN"), rows, "There are no items.")
+        hint = f" The table is cut short. For all: towerwatch prediction show {short} --csv FILE"
+        summary += hint * (count > _MOST_IN_A_TABLE)
     remark(summary)
 
 

@@ -13,6 +13,7 @@ from towerwatch.wire.warm_start import WarmStart
 from towerwatch_cli.following import print_log
 from towerwatch_cli.options import Json, RunId, Server, option
 from towerwatch_cli.output import print_fields, print_json, print_table
+from towerwatch_cli.scores import score_columns
 
 app = typer.Typer()
 
@@ -34,7 +35,8 @@ def runs(
     found = Api(server).items("/runs", RunBrief, limit, trash=trash, **query)
     if json:
         return print_json(found)
-    header = ("ID", "NAME", "STATE", "STEP", "BEST", "ACCURACY", "CREATED", "WHY")
+    scores = score_columns([run.best.metrics if run.best else {} for run in found], "val/")
+    header = ("ID", "NAME", "STATE", "STEP", "BEST", *scores, "CREATED", "WHY")
     rows = (
         (
             run.id[:8],
@@ -42,11 +44,11 @@ def runs(
             run.state,
             _progress(run),
             run.best and f"{run.best.metric}={run.best.value:.4g}",
-            run.best and run.best.metrics.get("val/accuracy"),
+            *own,
             run.created_at,
             run.state_reason or "",
         )
-        for run in found
+        for run, *own in zip(found, *scores.values(), strict=True)
     )
     narrowed = trash or any(query.values())
     empty = "No run matches." if narrowed else "No runs yet: towerwatch submit --set dataset=NAME"
