@@ -1,38 +1,42 @@
-"""Time the import of many tiny pictures and of a few large ones, with its cores and memory."""
+"""Time the import of many tiny pictures and of large ones and scans, with cores and memory."""
 
+import gzip
 import io
 import os
 import re
 import resource
+import sys
 import tempfile
 import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import get_args
 
+import nibabel
 import numpy as np
 import psutil
 from PIL import Image
 
 from tests.support.children import Bench
 from tests.worker.importers.tfrecords import record
-from towerwatch.wire.datasets import ImportOptions, Layout
+from towerwatch.wire.datasets import ImportOptions
 from towerwatch.wire.protocol import ImportJob
 
+LAYOUTS = ("folders", "manifest", "records")
 CASES = [
-    *((count, (28, 28), "PNG", layout) for layout in get_args(Layout) for count in (7_000, 70_000)),
+    *((count, (28, 28), "PNG", layout) for layout in LAYOUTS for count in (7_000, 70_000)),
     (40, (4000, 3000), "JPEG", "folders"),
+    *((count, (240, 240, 155), "scan", "cases") for count in (4, 12)),
 ]
 
 
-def pictures(count: int, size: tuple[int, int], kind: str) -> Iterator[bytes]:
+def pictures(count: int, size: tuple[int, ...], kind: str) -> Iterator[bytes]:
     random = np.random.default_rng(0)
     for _ in range(count):
         # Enlarged noise compresses about as a photograph does.
         coarse = random.integers(0, 256, (size[1] // 4, size[0] // 4, 3), np.uint8)
-        Image.fromarray(coarse).resize(size).save(file := io.BytesIO(), kind)
+        Image.fromarray(coarse).resize((size[0], size[1])).save(file := io.BytesIO(), kind)
         yield file.getvalue()
 
 
@@ -47,6 +51,21 @@ def archive_of(files: Iterator[bytes], layout: str) -> bytes:
             rows.append(f"/moved/{folder}/{number},class{number % 2}")
         if layout == "manifest":
             packed.writestr("labels.csv", "\n".join(rows))
+    return archive.getvalue()
+
+
+def scans(count: int, size: tuple[int, ...]) -> bytes:
+    """As in BraTS: four modalities of a brain with nothing around it, and nested labels."""
+    random, archive = np.random.default_rng(0), io.BytesIO()
+    axes = np.meshgrid(*(np.linspace(-1.4, 1.4, side) for side in size), indexing="ij", sparse=True)
+    radius = np.sqrt(sum(axis**2 for axis in axes))
+    mask = np.select([radius < 0.1, radius < 0.2, radius < 0.4], [4, 1, 2]).astype(np.uint8)
+    with zipfile.ZipFile(archive, "w") as packed:
+        for number in range(count):
+            for part in ("flair", "t1", "t1ce", "t2", "seg"):
+                brain = random.integers(200, 900, size, np.int16) * (radius < 1)
+                data = nibabel.Nifti1Image(mask if part == "seg" else brain, np.eye(4)).to_bytes()
+                packed.writestr(f"case{number}/{part}.nii.gz", gzip.compress(data, 1))
     return archive.getvalue()
 
 
@@ -75,9 +94,12 @@ def cpu_seconds() -> float:
 
 def main() -> None:
     for count, size, kind, layout in CASES:
+        if layout not in (sys.argv[1:] or [layout]):
+            continue
         with tempfile.TemporaryDirectory() as folder:
             bench = Bench(folder)
-            upload = bench.put(archive_of(pictures(count, size, kind), layout))
+            files = pictures(count, size, kind)
+            upload = bench.put(scans(count, size) if kind == "scan" else archive_of(files, layout))
             job = ImportJob(dataset="d@1", filename="d.zip", upload=upload, options=ImportOptions())
             cpu_before, started, child = cpu_seconds(), time.monotonic(), bench.start(job)
             peaks = peaks_until_exit(child.process.pid)

@@ -18,6 +18,8 @@ def _field(number, data):
 
 
 def _feature(value):
+    if isinstance(value, list):
+        return _field(2, _field(1, struct.pack(f"<{len(value)}f", *value)))
     if isinstance(value, int):
         return _field(3, _field(1, _varint(value)))
     return _field(1, _field(1, value.encode() if isinstance(value, str) else value))
