@@ -9,7 +9,7 @@ from PIL import Image
 
 from tests.support.scan_files import nifti
 from tests.worker.importers.tfrecords import record
-from towerwatch_worker.inference.ahead import map_ahead
+from towerwatch_worker.ahead import map_ahead
 from towerwatch_worker.inference.uploads import picture_of, source_of, uploaded_members
 
 

@@ -4,7 +4,7 @@ from towerwatch.spec.drafts import Conflicts, refuse, refuse_any
 from towerwatch.spec.models import KerasApplication, Plugin, ResolvedConvnet, ResolvedResnetV2
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.spec.timeline import first_position, learning_rate
-from towerwatch.spec.volume_models import Fcn3d, VaeUnet3d
+from towerwatch.spec.volume_models import Fcn3d, VaeUnet3d, VolumeModel
 from towerwatch.wire.datasets import DatasetFacts
 
 _LEAST_SIDES = {"InceptionV3": 75, "Xception": 71}
@@ -69,7 +69,7 @@ def _in_model(spec: ResolvedSpec) -> Conflicts:
 
 def _in_segmenter(spec: ResolvedSpec) -> Conflicts:
     model, loss, window = spec.model, spec.loss, spec.validation.window or []
-    if isinstance(model, Fcn3d | VaeUnet3d):
+    if isinstance(model, VolumeModel):
         for field, sides in {"input.size": spec.input.size, "validation.window": window}.items():
             if any(side % model.multiple for side in sides):
                 near = [max(1, round(side / model.multiple)) * model.multiple for side in sides]

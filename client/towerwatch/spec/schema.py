@@ -72,6 +72,7 @@ class ResolvedOptimizer(parts.Optimizer):
 
 class ResolvedValidation(parts.Validation):
     batch_size: Count
+    regions: dict[str, list[str]] | None = None  # type: ignore[assignment]
 
     @property
     def kept_share(self) -> float:

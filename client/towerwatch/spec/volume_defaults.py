@@ -6,7 +6,7 @@ from typing import Any
 
 from towerwatch.spec.drafts import Draft, fill, refuse
 from towerwatch.spec.schema import RunSpec
-from towerwatch.spec.volume_models import Fcn3d, VaeUnet3d
+from towerwatch.spec.volume_models import VaeUnet3d, VolumeModel
 from towerwatch.wire.datasets import DatasetFacts
 
 _LONGEST_SIDE = {"cpu": 64, "gpu": 128}
@@ -27,9 +27,7 @@ def fill_for_volumes(draft: Draft, spec: RunSpec, facts: DatasetFacts, *, on_gpu
     if spec.max_steps is None:
         fill(draft, epochs=max(10, min(300, _CROPS_IN_A_RUN[device] // cases)))
 
-    multiple = (
-        spec.model.multiple if isinstance(spec.model, Fcn3d | VaeUnet3d) else _PLUGIN_MULTIPLE
-    )
+    multiple = spec.model.multiple if isinstance(spec.model, VolumeModel) else _PLUGIN_MULTIPLE
     sides = [min(side, _LONGEST_SIDE[device]) for side in facts.median_size]
     size = [max(1, side // multiple) * multiple for side in sides]
     fill(draft["input"], size=size, channels=facts.channels, foreground_share=1 / 3)

@@ -43,6 +43,13 @@ class VaeUnet3d(Section):
     def multiple(self) -> int:
         return 1 << self.depth
 
+    @property
+    def latent_size(self) -> int:
+        return self.base_filters << (self.depth - 2)
+
 
 class ResolvedVaeUnet3d(VaeUnet3d):
     vae: bool
+
+
+VolumeModel = Fcn3d | VaeUnet3d

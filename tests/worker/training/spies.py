@@ -1,5 +1,6 @@
 """Run a real child with something planted in it: `spies.py SPY [PYTHON'S ARGUMENTS] FOLDER`."""
 
+import itertools
 import os
 import signal
 import sys
@@ -56,20 +57,23 @@ def sigterm_in_step_7(folder):
 
 def sigterm_in_second_validation(folder):
     """Also leaves a mark for each validation batch that is taken."""
-    from towerwatch_worker.training.feed import Feed
+    from towerwatch_worker.tasks.classification import Classification
 
     marks = Path(folder, "validation-batches")
 
-    def signalling(self, validation=Feed.validation):
-        second = marks.exists()
-        for number, batch in enumerate(validation(self)):
+    def signalling(self, judge, threads, validate=Classification.validate):
+        second, numbers = marks.exists(), itertools.count()
+
+        def marking(examples):
             with marks.open("a") as file:
-                file.write(str(number))
+                file.write(str(number := next(numbers)))
             if second and number == 1:
                 signal.raise_signal(signal.SIGTERM)
-            yield batch
+            return judge(examples)
 
-    Feed.validation = signalling
+        return validate(self, marking, threads)
+
+    Classification.validate = signalling
 
 
 def impossible_allocation(folder):

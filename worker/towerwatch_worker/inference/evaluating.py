@@ -14,15 +14,19 @@ from towerwatch.formats.shards import decode_record
 from towerwatch.formats.texts import pack_texts
 from towerwatch.wire.protocol import EvaluateJob
 from towerwatch.wire.reports import Evaluated
+from towerwatch_worker.ahead import map_ahead
 from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.importers.reporting import Reporter
-from towerwatch_worker.inference.ahead import map_ahead
+from towerwatch_worker.inference.evaluating_cases import evaluate_cases
 from towerwatch_worker.inference.restored import Restored
 from towerwatch_worker.tasks import classifier
 from towerwatch_worker.training.records import Records
 
 
 def evaluate(job: EvaluateJob, context: JobContext) -> None:
+    if job.model.volumes:
+        evaluate_cases(job, context)
+        return
     records = Records(job.dataset, context)
     members = records.index.members(job.split)
     records.expect(members)

@@ -14,10 +14,10 @@ from towerwatch.formats.predicted_items import PredictedItems
 from towerwatch.wire.base import made_storable
 from towerwatch.wire.protocol import PredictJob
 from towerwatch.wire.reports import Predicted
+from towerwatch_worker.ahead import map_ahead
 from towerwatch_worker.child.context import JobContext, JobError
 from towerwatch_worker.importers.members import Member
 from towerwatch_worker.importers.reporting import Reporter
-from towerwatch_worker.inference.ahead import map_ahead
 from towerwatch_worker.inference.restored import Restored
 from towerwatch_worker.inference.spreadsheet import write_rows
 from towerwatch_worker.inference.uploads import picture_of, source_of, uploaded_members

@@ -18,19 +18,27 @@ from towerwatch_worker.weights.safetensors_files import open_safetensors
 from towerwatch_worker.weights.stored import WeightsError
 
 
+def restored_model(trained: TrainedModel, context: JobContext) -> keras.Model:
+    """It returns logits."""
+    spec = trained.spec
+    twin = Twin(spec.model, (*spec.input.size, spec.input.channels), len(trained.classes))
+    try:
+        with open_safetensors(context.blob(trained.state)) as state:
+            twin.load({path: stored.read() for path, stored in state.tensors.items()})
+    except WeightsError as error:
+        raise JobError(f"The checkpoint cannot be read. {error}") from error
+    return twin.model
+
+
 class Restored:
+    """A classifier."""
+
     def __init__(self, trained: TrainedModel, tta: Tta, context: JobContext) -> None:
         spec = trained.spec
         shape = (*spec.input.size, spec.input.channels)
-        twin = Twin(spec.model, shape, len(trained.classes))
-        try:
-            with open_safetensors(context.blob(trained.state)) as state:
-                twin.load({path: stored.read() for path, stored in state.tensors.items()})
-        except WeightsError as error:
-            raise JobError(f"The checkpoint cannot be read. {error}") from error
         self._trained = trained
         self._tta = tta
-        self.model = twin.model
+        self.model = restored_model(trained, context)
         """Returns logits."""
         self.signature = tf.TensorSpec([None, VIEWS[tta], *shape], tf.uint8)
         views_on_a_tower = spec.validation.batch_size * VIEWS[spec.validation.tta] // spec.towers

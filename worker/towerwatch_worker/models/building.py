@@ -12,7 +12,7 @@ from towerwatch_worker.models.registry import MODELS
 
 
 def build_model(
-    spec: ResolvedModel, input_shape: Sequence[int], classes: int, precision: str = "float32"
+    spec: ResolvedModel, input_shape: Sequence[int | None], classes: int, precision: str = "float32"
 ) -> keras.Model:
     """A functional model. Layers that Keras names itself get the same names in every build."""
     reset_uids()  # `clear_session` does this too, but also throws away the strategy's scope.
@@ -67,10 +67,11 @@ def tapped(
     rewired = keras.models.clone_model(
         model, clone_function=lambda layer: layer, call_function=call
     )
-    last = path_of(model.layers[-1].name)
-    outputs.pop(last, None)
-    outputs[last] = rewired.outputs[0]
-    return list(outputs), keras.Model(rewired.inputs[0], list(outputs.values()))
+    names = model.output_names if model.outputs[1:] else [model.layers[-1].name]
+    for path, output in zip(map(path_of, names), rewired.outputs, strict=True):
+        outputs.pop(path, None)
+        outputs[path] = output
+    return list(outputs), keras.Model(rewired.input, list(outputs.values()))
 
 
 def take_in_weights(model: keras.Model) -> None:

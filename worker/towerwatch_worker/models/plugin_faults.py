@@ -8,6 +8,7 @@ from keras import layers
 
 from towerwatch_worker.models.heads import EMBEDDING_LAYER
 
+_AXES_OF_A_PICTURE = 3
 _SQUASHING = ("softmax", "sigmoid")
 _KEEPING_VALUES = (
     layers.Activation, layers.Dropout, layers.Flatten, layers.Identity, layers.Reshape,
@@ -34,19 +35,36 @@ def _fault_of_ends(model: keras.Model, input_shape: tuple[int, ...], classes: in
         if not isinstance(end, keras.KerasTensor):
             return f"must have one tensor as its {kind}, and has a {type(end).__name__}"
     expected, shape = (None, *input_shape), tuple(model.input.shape)
-    if len(shape) != len(expected) or any(
-        size not in (None, wanted) for size, wanted in zip(shape, expected, strict=True)
-    ):
+    if not _fits(shape, expected):
         return (
             f"must take inputs of shape {expected}, as the spec's `input` says, and takes {shape}"
         )
     if "float" not in model.input.dtype:
         return f"must take floats, and takes {model.input.dtype}"
-    if (shape := tuple(model.output.shape)) != (None, classes):
-        return (
+    return _fault_of_logits(tuple(model.output.shape), input_shape, classes)
+
+
+def _fault_of_logits(
+    shape: tuple[Any, ...], input_shape: tuple[int, ...], classes: int
+) -> str | None:
+    if len(input_shape) == _AXES_OF_A_PICTURE:
+        fault = (
             f"must return a logit for each class, in shape {(None, classes)}, and returns {shape}"
         )
-    return None
+        return None if shape == (None, classes) else fault
+    expected = (None, *input_shape[:-1], classes)
+    if _fits(shape[:-1], expected[:-1]) and shape[-1] in (classes, classes - 1):
+        return None
+    return (
+        f"must return each voxel's logits, in shape {expected} or with a channel less to leave "
+        f"out the background, and returns {shape}"
+    )
+
+
+def _fits(shape: tuple[Any, ...], expected: tuple[Any, ...]) -> bool:
+    return len(shape) == len(expected) and all(
+        size in (None, wanted) for size, wanted in zip(shape, expected, strict=True)
+    )
 
 
 def _fault_of_part(part: keras.Operation) -> str | None:

@@ -1,4 +1,7 @@
-"""A model as it is validated, exported and used: in float32, and of stock layers alone."""
+"""A model as it is validated, exported and used: in float32, and of stock layers alone.
+
+A segmenter of ours has no VAE here, and takes volumes of any size.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,6 +10,7 @@ import keras
 from numpy.typing import NDArray
 
 from towerwatch.spec.models import ResolvedModel
+from towerwatch.spec.volume_models import VaeUnet3d, VolumeModel
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.models.building import build_model, take_in_weights, weights_by_path
 from towerwatch_worker.models.stand_in import StandIn
@@ -14,7 +18,12 @@ from towerwatch_worker.models.stand_in import StandIn
 
 class Twin:
     def __init__(self, spec: ResolvedModel, input_shape: Sequence[int], classes: int) -> None:
-        built = build_model(spec, input_shape, classes)
+        if isinstance(spec, VaeUnet3d):
+            spec = spec.model_copy(update={"vae": False})
+        any_size = (None, None, None, input_shape[-1])
+        built = build_model(
+            spec, any_size if isinstance(spec, VolumeModel) else input_shape, classes
+        )
         self._weights = weights_by_path(built)
         self._stock = {
             layer: layer.stock_layer() for layer in built.layers if isinstance(layer, StandIn)

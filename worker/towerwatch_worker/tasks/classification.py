@@ -1,6 +1,6 @@
 """One class for each picture."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -14,12 +14,14 @@ from towerwatch.spec.augmentation import changes_of
 from towerwatch.spec.parts import VIEWS
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.wire.card import Card, ClassifierCard, Origin, Tensor
+from towerwatch_worker.ahead import map_ahead
 from towerwatch_worker.models.heads import EMBEDDING_LAYER
 from towerwatch_worker.tasks import classifier
 from towerwatch_worker.tasks.augmentation import augment
 from towerwatch_worker.tasks.contact_sheet import contact_sheet
+from towerwatch_worker.tasks.losses import start_at_prior
 from towerwatch_worker.tasks.preprocessing import describe_preprocessing, preprocess, views
-from towerwatch_worker.tasks.task import Evaluation, Examples
+from towerwatch_worker.tasks.task import Evaluation, Examples, Judge, Signature
 from towerwatch_worker.training.randomness import Stream, generator
 from towerwatch_worker.training.records import Records
 
@@ -35,20 +37,22 @@ class Classification:
         self.input_shape: Sequence[int] = (*spec.input.size, spec.input.channels)
         self._changes = changes_of(spec.input.augment)
         labels, count = tf.TensorSpec([None], tf.int32), VIEWS[spec.validation.tta]
-        self.signature = tf.TensorSpec([None, *self.input_shape], tf.uint8), labels
-        self.validation_signature = (
+        self.signature: Signature = tf.TensorSpec([None, *self.input_shape], tf.uint8), labels
+        self.validation_signature: Signature = (
             tf.TensorSpec([None, count, *self.input_shape], tf.uint8),
             labels,
         )
 
-    def load(self, indices: NDArray[np.intp], epoch: int | None) -> Examples:
+    def load(self, indices: NDArray[np.intp], epoch: int) -> Examples:
         pictures = map(decode_record, self.records.read(indices))
-        if epoch is None:
-            crop, tta = self._spec.validation.kept_share, self._spec.validation.tta
-            rows = [views(picture, self._spec.input, crop, tta) for picture in pictures]
-        else:
-            numbered = zip(pictures, indices.tolist(), strict=True)
-            rows = [self._augmented(picture, epoch, index) for picture, index in numbered]
+        numbered = zip(pictures, indices.tolist(), strict=True)
+        rows = [self._augmented(picture, epoch, index) for picture, index in numbered]
+        return np.stack(rows), self.index.labels[indices]
+
+    def _views(self, indices: NDArray[np.intp]) -> Examples:
+        share, tta = self._spec.validation.kept_share, self._spec.validation.tta
+        pictures = map(decode_record, self.records.read(indices))
+        rows = [views(picture, self._spec.input, share, tta) for picture in pictures]
         return np.stack(rows), self.index.labels[indices]
 
     def _augmented(self, picture: Image.Image, epoch: int, index: int) -> NDArray[np.uint8]:
@@ -58,14 +62,14 @@ class Classification:
         random = generator(Stream.AUGMENTATION, self._spec.seed, epoch, index)
         return augment(pixels, self._changes, random)
 
-    def depict(self, inputs: NDArray[Any]) -> Image.Image:
-        return contact_sheet(inputs)
+    def depict(self, indices: NDArray[np.intp], epoch: int) -> Image.Image:
+        return contact_sheet(self.load(indices, epoch)[0])
 
     def prepare(self, model: keras.Model) -> None:
         if self._spec.loss.prior is not None:
-            classifier.start_at_prior(model, self._spec.loss.prior)
+            start_at_prior(model, self._spec.loss.prior)
 
-    def measure(self, outputs: tf.Tensor, targets: tf.Tensor) -> dict[str, tf.Tensor]:
+    def measure(self, outputs: tf.Tensor, _: Any, targets: tf.Tensor) -> dict[str, tf.Tensor]:
         return classifier.figures(self._spec.loss, outputs[:, None], targets)
 
     def judge(
@@ -73,7 +77,12 @@ class Classification:
     ) -> dict[str, tf.Tensor]:
         return classifier.figures(self._spec.loss, classifier.run_on_views(model, inputs), targets)
 
-    def evaluate(self, figures: Mapping[str, NDArray[Any]]) -> Evaluation:
+    def validate(self, judge: Judge, threads: int) -> Evaluation:
+        members, size = self.index.members("validation"), self._spec.validation.batch_size
+        self.records.expect(members)
+        batches = np.split(members, range(size, len(members), size))
+        parts = [judge(examples) for examples in map_ahead(self._views, batches, threads)]
+        figures = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         return classifier.summed_up(figures, len(self.classes))
 
     def export(self, model: keras.Model) -> keras.Model:

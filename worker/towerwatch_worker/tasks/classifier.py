@@ -1,6 +1,5 @@
 """What a classifier makes of pictures: the same in validation, evaluation and prediction."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,12 +9,10 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from towerwatch.spec.schema import ResolvedLoss
-from towerwatch_worker.child.context import JobError
 from towerwatch_worker.tasks.losses import log_scores, losses
 from towerwatch_worker.tasks.task import Evaluation
 
 _TOP_K = 5
-_FOCAL_KERNEL_DEVIATION = 0.01
 
 
 def run_on_views(model: keras.Model, views: tf.Tensor) -> Any:
@@ -72,14 +69,3 @@ def with_probabilities(loss: ResolvedLoss, model: keras.Model) -> keras.Model:
         x = keras.layers.Activation("log_sigmoid", name="log_scores")(x)
     x = keras.layers.Softmax(name="probabilities")(x)
     return keras.Model(model.inputs[0], x, name=model.name)
-
-
-def start_at_prior(model: keras.Model, prior: float) -> None:
-    """Otherwise the many easy negatives of the first steps swamp a focal loss."""
-    last = model.layers[-1]
-    if not isinstance(last, keras.layers.Dense) or last.bias is None:
-        raise JobError("`loss.prior` needs a model that ends in a Dense layer with a bias.")
-    last.kernel.assign(
-        keras.initializers.RandomNormal(stddev=_FOCAL_KERNEL_DEVIATION)(last.kernel.shape)
-    )
-    last.bias.assign(np.full(last.bias.shape, -math.log((1 - prior) / prior), np.float32))

@@ -9,6 +9,18 @@ from PIL import Image
 _COLUMNS = 8
 _TILE_SIDE = 128
 _GAP = 4
+_TINT = np.array([230, 159, 0])
+_SHOWN_PERCENTILES = (0.5, 99.5)
+
+
+def axial_slice(image: NDArray[np.float32], labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Of a crop's first modality, where it has most foreground, which is tinted. From below."""
+    areas = np.count_nonzero(labels, axis=(0, 1))
+    z = areas.argmax() if areas.any() else len(areas) // 2
+    values, marked = (plane[::-1, ::-1].T for plane in (image[:, :, z, 0], labels[:, :, z] > 0))
+    low, high = np.percentile(values, _SHOWN_PERCENTILES)
+    grey = ((values - low) / (high - low or 1)).clip(0, 1)[..., None] * 255
+    return np.asarray(np.where(marked[..., None], (2 * grey + _TINT) / 3, grey), np.uint8)
 
 
 def contact_sheet(pictures: NDArray[np.uint8]) -> Image.Image:

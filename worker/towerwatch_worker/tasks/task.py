@@ -1,6 +1,6 @@
 """What the loop asks of a task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -11,18 +11,35 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from towerwatch.formats.dataset_index import DatasetIndex
+from towerwatch.formats.scored_cases import ScoredCases
 from towerwatch.wire.card import Card, Origin
+from towerwatch.wire.reports import BlobRef
+from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.training.records import Records
 
-Examples = tuple[NDArray[Any], NDArray[Any]]
-"""Inputs and targets, with a row for each example."""
-Signature = tuple[tf.TensorSpec, tf.TensorSpec]
+Examples = tuple[Any, Any]
+"""Inputs and targets. Each is an array with a row for each example, or a tuple of such."""
+Signature = tuple[Any, Any]
+"""A `tf.TensorSpec` for each of those arrays."""
+Judge = Callable[[Examples], dict[str, NDArray[Any]]]
+"""Runs `Task.judge` on the towers. A stop ends it with `JobInterruptedError`."""
 
 
 @dataclass(frozen=True)
 class Evaluation:
     metrics: dict[str, float]
     confusion: list[list[int]]
+    cases: ScoredCases | None = None
+    masks: bytes = b""
+
+    def attach_cases(self, context: JobContext) -> tuple[BlobRef, BlobRef] | tuple[None, None]:
+        """The files of `cases` and `masks`, to go with the next report."""
+        if self.cases is None:
+            return None, None
+        table, masks = context.scratch / "cases", context.scratch / "masks"
+        self.cases.write(table)
+        masks.write_bytes(self.masks)
+        return context.attach(table), context.attach(masks)
 
 
 class Task(Protocol):
@@ -31,33 +48,32 @@ class Task(Protocol):
     input_shape: Sequence[int]
     classes: Sequence[str]
     signature: Signature
-    """Of what `load` returns for an epoch."""
+    """Of what `load` returns."""
     validation_signature: Signature
+    """Of what `validate` has judged."""
     training_metrics: Sequence[str]
     """The figures of `measure`, other than the loss, that are averaged into `train/*` series."""
 
-    def load(self, indices: NDArray[np.intp], epoch: int | None) -> Examples:
-        """Augmented for `epoch`, or without one for validation. Several threads call it at once."""
+    def load(self, indices: NDArray[np.intp], epoch: int) -> Examples:
+        """Training examples, as `epoch` meets them. Several threads call it at once."""
 
-    def depict(self, inputs: NDArray[Any]) -> Image.Image:
-        """Training inputs, for a person to look at."""
+    def depict(self, indices: NDArray[np.intp], epoch: int) -> Image.Image:
+        """The same, for a person to look at."""
 
     def prepare(self, model: keras.Model) -> None:
         """Give a fresh model the start that the loss needs."""
 
-    def measure(self, outputs: tf.Tensor, targets: tf.Tensor) -> dict[str, tf.Tensor]:
+    def measure(self, outputs: Any, inputs: Any, targets: Any, /) -> dict[str, tf.Tensor]:
         """Figures with a row for each training example. Runs on a tower.
 
         A step follows the gradient of the sum of `loss`, divided by the sum of `normalizer`.
         """
 
-    def judge(
-        self, model: keras.Model, inputs: tf.Tensor, targets: tf.Tensor
-    ) -> dict[str, tf.Tensor]:
-        """Figures with a row for each validation example. Runs on a tower."""
+    def judge(self, model: keras.Model, inputs: Any, targets: Any, /) -> dict[str, tf.Tensor]:
+        """Figures with a row for each of the inputs. Runs on a tower."""
 
-    def evaluate(self, figures: Mapping[str, NDArray[Any]]) -> Evaluation:
-        """Sum up what `judge` gave for a whole split."""
+    def validate(self, judge: Judge, threads: int, /) -> Evaluation:
+        """Score every validation example once."""
 
     def export(self, model: keras.Model) -> keras.Model:
         """What people download. It shares the variables of `model`."""

@@ -11,7 +11,6 @@ from towerwatch.wire.warm_start import WarmStart
 from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.models.building import take_in_weights
 from towerwatch_worker.tasks.registry import TASKS
-from towerwatch_worker.tasks.task import Task
 from towerwatch_worker.training.checkpoints import Checkpoints
 from towerwatch_worker.training.environment import inexact_reasons
 from towerwatch_worker.training.feed import Feed
@@ -34,7 +33,7 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
     spec, facts = job.spec, job.dataset.facts
     task = TASKS[facts.kind](spec, Records(job.dataset, context))
     with towers.strategy.scope():
-        network = Network(spec, task)
+        network = Network(spec, task, on_cpu=not context.devices.gpus)
         optimizer = Optimizer(spec.optimizer, network, towers)
     warmed = warm_start(job, context, network.weights) if spec.init and not job.resume else None
     if warmed:
@@ -49,7 +48,7 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
     progress.adapt(job.run, spec)
     _announce(job, context, towers, network, progress, warmed)
     feed = Feed(task, spec, context.devices.threads)
-    _save_sample(context, task, feed, progress.position, spec.watch.sample_images)
+    _save_sample(context, feed, progress.position, spec.watch.sample_images)
     checkpoints = Checkpoints(job, context, task, state, task.export(network.twin.model))
     if job.resume is None:
         checkpoints.save_trial(progress)
@@ -61,7 +60,7 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
         last_step=last_step(spec, facts.splits["train"], progress.position),
         feed=feed,
         step=Step(spec, task, network, optimizer, watch, towers),
-        validate=Validation(task, network, feed, towers),
+        validate=Validation(task, network, towers, context),
         watch=watch,
         checkpoints=checkpoints,
         series=Series(context.send),
@@ -74,10 +73,10 @@ def _warn_of_frozen_noise(warmed: WarmStart, network: Network) -> None:
         print(f"Warning: not loaded, and not in `trainable_scopes` either: {some(kernels)}.")
 
 
-def _save_sample(context: JobContext, task: Task, feed: Feed, start: Position, count: int) -> None:
+def _save_sample(context: JobContext, feed: Feed, start: Position, count: int) -> None:
     if count:
         file = context.scratch / AUGMENTED_SAMPLE
-        task.depict(feed.sample(start, count)).save(file)
+        feed.sample(start, count).save(file)
         context.send(FileWritten(name=AUGMENTED_SAMPLE, file=context.attach(file)))
 
 

@@ -12,7 +12,7 @@ from towerwatch.wire.card import Origin
 from towerwatch.wire.protocol import TrainJob
 from towerwatch.wire.reports import Checkpointed, Scores
 from towerwatch_worker.child.context import JobContext
-from towerwatch_worker.tasks.task import Task
+from towerwatch_worker.tasks.task import Evaluation, Task
 from towerwatch_worker.training.model_file import write_model
 from towerwatch_worker.training.progress import Progress
 from towerwatch_worker.training.state import Snapshot, State
@@ -44,12 +44,20 @@ class Checkpoints:
         self.save(self.snapshot(progress))
 
     def save_scored(
-        self, progress: Progress, metrics: dict[str, float], confusion: list[list[int]]
+        self, progress: Progress, metrics: dict[str, float], evaluation: Evaluation
     ) -> None:
         card = self._task.card(self._export, metrics, self._origin(progress))
         state = self._write_state(self.snapshot(progress))  # First: it refuses spoiled weights.
         model = self._context.attach(self._write_model())
-        scores = Scores(metrics=metrics, confusion=confusion, model=model, card=card)
+        cases, masks = evaluation.attach_cases(self._context)
+        scores = Scores(
+            metrics=metrics,
+            confusion=evaluation.confusion,
+            model=model,
+            card=card,
+            cases=cases,
+            masks=masks,
+        )
         self._send(progress, state, scores)
 
     def save(self, snapshot: Snapshot) -> None:

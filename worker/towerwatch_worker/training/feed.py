@@ -10,18 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
+from PIL import Image
 
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.spec.timeline import Position, batches
-from towerwatch_worker.tasks.task import Signature, Task
+from towerwatch_worker.tasks.task import Examples, Signature, Task
 from towerwatch_worker.training.order import epoch_order
 
 _MOST_THREADS = 8
 
 
 class Shard(NamedTuple):
-    inputs: NDArray[Any]
-    targets: NDArray[Any]
+    inputs: Any
+    targets: Any
     own: NDArray[np.bool_]
     """Which rows count on this tower. Each example of the batch counts on exactly one."""
 
@@ -31,6 +32,20 @@ Batch = list[Shard]
 
 def shard_signatures(signature: Signature, towers: int) -> Batch:
     return [Shard(*signature, tf.TensorSpec([None], tf.bool))] * towers
+
+
+def shared_out(examples: Examples, towers: int) -> Batch:
+    arrays = tf.nest.flatten(examples)
+    if (size := len(arrays[0])) < towers:
+        # Some towers have nothing to do, yet must join in every all-reduce, and oneDNN's
+        # convolution gives the wrong shape for an empty input. So each computes the whole
+        # batch and counts its own part. Equal copies leave batch norm's moments as they are.
+        return [Shard(*examples, np.arange(size) == tower) for tower in range(towers)]
+    shards = []
+    for rows in zip(*(np.array_split(array, towers) for array in arrays), strict=True):
+        inputs, targets = tf.nest.pack_sequence_as(examples, rows)
+        shards.append(Shard(inputs, targets, np.ones(len(rows[0]), bool)))
+    return shards
 
 
 @dataclass(frozen=True)
@@ -58,22 +73,18 @@ class Feed:
             size = min(left, spec.examples_per_step)
             yield StepInput(list(islice(loaded, batches(spec, size))), size, size == left)
 
-    def validation(self) -> Iterator[Batch]:
-        members = self._task.index.members("validation")
-        return self._pass(members, self._spec.validation.batch_size, epoch=None)
-
-    def sample(self, start: Position, count: int) -> NDArray[Any]:
-        """The first inputs that training will see from `start` on."""
+    def sample(self, start: Position, count: int) -> Image.Image:
+        """The first examples that training will see from `start` on."""
         rest = self._rest_of_epoch(start)
         self._task.records.expect(rest)
-        return self._task.load(rest[:count], start.epoch)[0]
+        return self._task.depict(rest[:count], start.epoch)
 
     def _rest_of_epoch(self, start: Position) -> NDArray[np.intp]:
         return epoch_order(self._task.index, self._spec.seed, start.epoch)[start.offset :]
 
-    def _pass(self, indices: NDArray[np.intp], size: int, epoch: int | None) -> Iterator[Batch]:
+    def _pass(self, indices: NDArray[np.intp], size: int, epoch: int) -> Iterator[Batch]:
         self._task.records.expect(indices)
-        depth = max(self._threads, 0 if epoch is None else self._spec.optimizer.accumulate_steps)
+        depth = max(self._threads, self._spec.optimizer.accumulate_steps)
         ahead: deque[Future[Batch]] = deque()
         for start in range(0, len(indices), size):
             ahead.append(self._pool.submit(self._load, indices[start : start + size], epoch))
@@ -82,15 +93,5 @@ class Feed:
         while ahead:
             yield ahead.popleft().result()
 
-    def _load(self, indices: NDArray[np.intp], epoch: int | None) -> Batch:
-        towers, size = self._spec.towers, len(indices)
-        if size >= towers:
-            shares = np.array_split(indices, towers)
-            shards = [Shard(*self._task.load(s, epoch), np.ones(len(s), bool)) for s in shares]
-        else:
-            # Some towers have nothing to do, yet must join in every all-reduce, and oneDNN's
-            # convolution gives the wrong shape for an empty input. So each computes the whole
-            # batch and counts its own part. Equal copies leave batch norm's moments as they are.
-            examples = self._task.load(indices, epoch)
-            shards = [Shard(*examples, np.arange(size) == tower) for tower in range(towers)]
-        return shards
+    def _load(self, indices: NDArray[np.intp], epoch: int) -> Batch:
+        return shared_out(self._task.load(indices, epoch), self._spec.towers)

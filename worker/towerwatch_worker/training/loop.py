@@ -90,7 +90,7 @@ class Loop:
         result = self._update(examples, watched=True, average=True)
         at = progress.position
         self.series.flush()
-        evaluation = self.validate(self.context.stop)
+        evaluation = self.validate()
         if evaluation is None:
             self.checkpoints.save(step_before)
             raise JobInterruptedError
@@ -105,7 +105,7 @@ class Loop:
         if logged or self._finished():
             self._log_point(result)
         progress.begin_next_epoch()
-        self.checkpoints.save_scored(progress, row, evaluation.confusion)
+        self.checkpoints.save_scored(progress, row, evaluation)
 
         figures = ", ".join(f"{name} {value:.4g}" for name, value in row.items())
         print(f"Epoch {at.epoch}, step {at.step} of {self.last_step}: {figures}")

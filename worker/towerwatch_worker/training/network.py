@@ -1,5 +1,7 @@
 """The model being trained, and the paths by which its variables and activations are known."""
 
+from typing import Any
+
 import keras
 import tensorflow as tf
 
@@ -13,6 +15,7 @@ from towerwatch_worker.models.building import (
     tapped,
     weights_by_path,
 )
+from towerwatch_worker.models.folding import folded
 from towerwatch_worker.models.twin import Twin
 from towerwatch_worker.tasks.task import Task
 from towerwatch_worker.training.scoping import select
@@ -21,7 +24,7 @@ from towerwatch_worker.training.scoping import select
 class Network:
     """Make it in the strategy's scope."""
 
-    def __init__(self, spec: ResolvedSpec, task: Task) -> None:
+    def __init__(self, spec: ResolvedSpec, task: Task, *, on_cpu: bool) -> None:
         keras.utils.set_random_seed(spec.seed)
         self.model = build_model(spec.model, task.input_shape, len(task.classes), spec.precision)
         task.prepare(self.model)
@@ -33,15 +36,19 @@ class Network:
         self.seeds = [
             state for state in self.model.variables if state.name == "seed_generator_state"
         ]
-        self._activation_names, self._probe = tapped(self.model, _activates)
+        self._activation_names, self._probe = tapped(
+            folded(self.model) if on_cpu else self.model, _activates
+        )
         self.twin = Twin(spec.model, task.input_shape, len(task.classes))
         """Is validated and exported, so that a download gives the score shown beside it."""
+        self.judged = folded(self.twin.model) if on_cpu else self.twin.model
 
-    def forward(self, inputs: tf.Tensor) -> tuple[tf.Tensor, list[tf.Tensor]]:
+    def forward(self, inputs: Any) -> tuple[Any, list[tf.Tensor]]:
         """The float32 outputs in training mode, and the watched activations."""
-        activations = self._probe(tf.cast(inputs, tf.float32), training=True)
-        activations = tf.nest.flatten(activations)
-        return tf.cast(activations[-1], tf.float32), activations
+        given = [tf.cast(one, tf.float32) for one in tf.nest.flatten(inputs)]
+        activations = tf.nest.flatten(self._probe(given if given[1:] else given[0], training=True))
+        outputs = [tf.cast(one, tf.float32) for one in activations[-len(self.model.outputs) :]]
+        return outputs if outputs[1:] else outputs[0], activations
 
     def refresh_twin(self) -> None:
         """Where the towers' moving statistics differ, those of the first count."""

@@ -11,6 +11,7 @@ class Stream(IntEnum):
     ORDER = 1
     AUGMENTATION = 2
     LAYERS = 3
+    NOISE = 4
 
 
 def generator(stream: Stream, seed: int, *coordinates: int) -> np.random.Generator:

@@ -150,7 +150,7 @@ class Step:
             state.assign(seeds[n])
         with tf.GradientTape() as tape:
             outputs, activations = self._network.forward(shard.inputs)
-            figures = self._task.measure(outputs, shard.targets)
+            figures = self._task.measure(outputs, shard.inputs, shard.targets)
             sums = {
                 name: tf.reduce_sum(tf.where(shard.own, figures[name], 0.0))
                 for name in self._summed

@@ -1,45 +1,43 @@
 """Score the model as it will be exported, on every validation example once."""
 
-import threading
-from collections import defaultdict
+from typing import Any
 
-import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 
-from towerwatch_worker.child.context import JobInterruptedError
-from towerwatch_worker.tasks.task import Evaluation, Task
-from towerwatch_worker.training.feed import Feed, shard_signatures
+from towerwatch_worker.child.context import JobContext, JobInterruptedError
+from towerwatch_worker.tasks.task import Evaluation, Examples, Task
+from towerwatch_worker.training.feed import shard_signatures, shared_out
 from towerwatch_worker.training.network import Network
 from towerwatch_worker.training.towers import Towers
 
 
 class Validation:
-    def __init__(self, task: Task, network: Network, feed: Feed, towers: Towers) -> None:
+    def __init__(self, task: Task, network: Network, towers: Towers, context: JobContext) -> None:
         self._task = task
         self._network = network
-        self._feed = feed
+        self._towers = towers
+        self._context = context
         self._measure = tf.function(
             lambda shards: towers.join(towers.run(self._on_tower, shards)),
             [shard_signatures(task.validation_signature, towers.count)],
             autograph=False,
         )
 
-    def __call__(self, stop: threading.Event) -> Evaluation | None:
-        """None if `stop` was set before the last batch began."""
+    def __call__(self) -> Evaluation | None:
+        """None if a stop came before the last batch began."""
         self._network.refresh_twin()
-        columns = defaultdict(list)
         try:
-            for batch in self._feed.validation():
-                if stop.is_set():
-                    return None
-                for name, figures in self._measure(batch).items():
-                    columns[name].append(figures.numpy())
-        except JobInterruptedError:  # The feed was waiting for a shard.
+            return self._task.validate(self._judge, self._context.devices.threads)
+        except JobInterruptedError:
             return None
-        return self._task.evaluate({name: np.concatenate(parts) for name, parts in columns.items()})
 
-    def _on_tower(
-        self, inputs: tf.Tensor, targets: tf.Tensor, own: tf.Tensor
-    ) -> dict[str, tf.Tensor]:
-        figures = self._task.judge(self._network.twin.model, inputs, targets)
+    def _judge(self, examples: Examples) -> dict[str, NDArray[Any]]:
+        if self._context.stop.is_set():
+            raise JobInterruptedError
+        figures = self._measure(shared_out(examples, self._towers.count))
+        return {name: rows.numpy() for name, rows in figures.items()}
+
+    def _on_tower(self, inputs: Any, targets: Any, own: tf.Tensor) -> dict[str, tf.Tensor]:
+        figures = self._task.judge(self._network.judged, inputs, targets)
         return {name: tf.boolean_mask(rows, own) for name, rows in figures.items()}

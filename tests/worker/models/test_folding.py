@@ -1,0 +1,78 @@
+"""Folded layers against the stock ones that they stand for."""
+
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.heavy
+
+LAYERS = {
+    "plain": ("Conv3D", (3, 3), {"padding": "same", "activation": "relu"}),
+    "pointwise": ("Conv3D", (2, 1), {"use_bias": False}),
+    "strided": ("Conv3D", (3, 3, 2), {"padding": "same"}),
+    "uneven": ("Conv3D", (2, (4, 1, 2), (3, 1, 2)), {"padding": "same"}),
+    "valid": ("Conv3D", (2, (3, 2, 3), (2, 1, 1)), {}),
+    "transposed": ("Conv3DTranspose", (3, 3, 2), {"padding": "same"}),
+    "transposed wide": ("Conv3DTranspose", (2, 8, 4), {"padding": "same", "use_bias": False}),
+    "transposed uneven": ("Conv3DTranspose", (2, (5, 2, 1), (3, 2, 1)), {"padding": "same"}),
+    "group norm": ("GroupNormalization", (2,), {}),
+}
+
+
+def model_of(name, sides):
+    import keras
+
+    kind, arguments, options = LAYERS[name]
+    volume = keras.Input((*sides, 4))
+    model = keras.Model(volume, getattr(keras.layers, kind)(*arguments, **options)(volume))
+    random = np.random.default_rng(0)
+    model.set_weights([random.normal(0, 0.3, weight.shape) for weight in model.weights])
+    return model
+
+
+def outputs_and_gradients(model, volumes):
+    import tensorflow as tf
+
+    with tf.GradientTape() as tape:
+        tape.watch(volumes)
+        outputs = model(volumes)
+        objective = tf.reduce_sum(tf.sin(outputs))
+    return [outputs, *tape.gradient(objective, [volumes, *model.trainable_weights])]
+
+
+def operations(function):
+    return {operation.type for operation in function.graph.get_operations()}
+
+
+@pytest.mark.parametrize("name", LAYERS)
+@pytest.mark.parametrize("shape", [(6, 5, 4), (7, 4, 5)], ids=["fixed", "of any size"])
+def test_a_folded_layer_gives_the_stock_outputs_and_gradients(name, shape):
+    import tensorflow as tf
+
+    from towerwatch_worker.models.folding import folded
+
+    sides = shape if shape[0] == 6 else (None,) * 3
+    model = model_of(name, sides)
+    quick = folded(model)
+    graph = tf.function(lambda volumes: outputs_and_gradients(quick, volumes), autograph=False)
+    graph = graph.get_concrete_function(tf.TensorSpec([None, *sides, 4]))
+    volumes = tf.constant(np.random.default_rng(1).normal(3, 1, (2, *shape, 4)), tf.float32)
+
+    assert quick is not model
+    assert not any(operation.startswith("Conv3D") for operation in operations(graph))
+    for found, stock in zip(graph(volumes), outputs_and_gradients(model, volumes), strict=True):
+        np.testing.assert_allclose(found, stock, atol=2e-5 * np.abs(stock).max())
+
+
+def test_layers_inside_an_inner_model_are_folded_and_rare_ones_are_left():
+    import keras
+    import tensorflow as tf
+
+    from towerwatch_worker.models.folding import folded
+
+    volume = keras.Input((6, 5, 4, 4))
+    dilated = keras.layers.Conv3D(2, 3, padding="same", dilation_rate=2)
+    model = keras.Model(volume, dilated(model_of("plain", (6, 5, 4))(volume)))
+    volumes = np.random.default_rng(1).normal(size=(1, 6, 5, 4, 4)).astype(np.float32)
+    graph = tf.function(folded(model), autograph=False).get_concrete_function(volumes)
+    assert {"Conv2D", "Conv3D"} <= operations(graph)
+    np.testing.assert_allclose(graph(volumes), model(volumes), atol=1e-5)

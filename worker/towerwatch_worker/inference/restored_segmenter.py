@@ -1,0 +1,42 @@
+"""A checkpoint's segmenter, fed as its run's validation fed it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from towerwatch.spec.parts import Tta
+from towerwatch.wire.protocol import TrainedModel
+from towerwatch_worker.child.context import JobContext, JobInterruptedError
+from towerwatch_worker.inference.restored import restored_model
+from towerwatch_worker.models.folding import folded
+from towerwatch_worker.tasks.segmenter import Segmenter, windows_signature
+from towerwatch_worker.tasks.voxel_losses import VoxelLoss
+from towerwatch_worker.volumes.windows import Volume
+
+
+class RestoredSegmenter(Segmenter):
+    """A stop ends its work between two batches of windows, with `JobInterruptedError`."""
+
+    def __init__(self, trained: TrainedModel, tta: Tta, context: JobContext) -> None:
+        spec, classes = trained.spec, len(trained.classes)
+        model, loss = restored_model(trained, context), VoxelLoss(spec.loss, classes)
+        if not context.devices.gpus:
+            model = folded(model)
+        graph = tf.function(
+            lambda windows: loss.probabilities(model(windows, training=False)),
+            [windows_signature(spec)],
+            autograph=False,
+        )
+
+        def run(windows: Volume) -> Volume:
+            if context.stop.is_set():
+                raise JobInterruptedError
+            return np.asarray(graph(windows))
+
+        super().__init__(spec, classes, tta, run, max(1, spec.validation.batch_size // spec.towers))
+
+    def mask(self, image: Volume, shape: Sequence[int]) -> NDArray[np.uint8]:
+        """From a prepared (x, y, z, channel) image to class numbers on a grid of `shape`."""
+        return self.decide(self.probabilities(image), shape)

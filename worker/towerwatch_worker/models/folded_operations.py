@@ -1,0 +1,95 @@
+"""3D operations as a CPU does them best: with the depth folded into the batch, or into wide rows.
+
+TensorFlow's own 3D convolutions are many times slower than its 2D ones, which oneDNN runs. Slices
+are moved by `split` and `concat` because those, and their gradients, are plain copies: `pad` and
+strided slices would take longer than the convolutions. A kernel must be no smaller than its stride.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+_Length = Any
+"""An integer, or a tensor where the length is known only as the graph runs."""
+
+
+def convolution(x: tf.Tensor, kernel: tf.Tensor, strides: Sequence[int], padding: str) -> tf.Tensor:
+    """`tf.nn.conv3d`, as the sum of a 2D convolution for each of the kernel's slices."""
+    (batch, depth, *plane), taps, stride = _lengths(x), kernel.shape[0], strides[0]
+    count, before = (depth - taps) // stride + 1, 0
+    if padding == "SAME":
+        count = -(-depth // stride)
+        before = (taps - 1) // 2 if stride == 1 else ((count - 1) * stride + taps - depth) // 2
+    padded = _padded(x, before, taps - 1 - before + count * stride - depth)
+    parts = []
+    for tap, weights in enumerate(tf.unstack(kernel)):
+        slices = _slices(padded, tap, count * stride)
+        if stride > 1:
+            slices = tf.unstack(tf.reshape(slices, [batch * count, stride, -1]), axis=1)[0]
+        slices = tf.reshape(slices, [batch * count, *plane])
+        parts.append(tf.nn.conv2d(slices, weights, strides[1:], padding))
+    total = tf.add_n(parts)
+    return tf.reshape(total, [batch, count, *_lengths(total)[1:]])
+
+
+def transposed_convolution(x: tf.Tensor, kernel: tf.Tensor, strides: Sequence[int]) -> tf.Tensor:
+    """`tf.nn.conv3d_transpose` with SAME padding."""
+    (batch, depth, *plane), taps, stride = _lengths(x), kernel.shape[0], strides[0]
+    wide = [plane[0] * strides[1], plane[1] * strides[2], kernel.shape[3]]
+    # Output slice `stride * n + phase` gets input slice `n + shift` through each of its taps.
+    places = [divmod((taps - stride) // 2 - tap + stride - 1, stride) for tap in range(taps)]
+    before = -min(shift for shift, _ in places)
+    padded = _padded(x, before, max(shift for shift, _ in places))
+    phases: list[list[tf.Tensor]] = [[] for _ in range(stride)]
+    for (shift, rest), weights in zip(places, tf.unstack(kernel), strict=True):
+        slices = tf.reshape(_slices(padded, before + shift, depth), [batch * depth, *plane])
+        part = tf.nn.conv2d_transpose(slices, weights, [batch * depth, *wide], strides[1:], "SAME")
+        phases[stride - 1 - rest].append(tf.reshape(part, [batch * depth, -1]))
+    woven = tf.concat([tf.add_n(parts) for parts in phases], axis=1)
+    return tf.reshape(woven, [batch, depth * stride, *wide])
+
+
+def group_norm(
+    x: tf.Tensor, groups: int, gamma: tf.Tensor, beta: tf.Tensor, epsilon: float
+) -> tf.Tensor:
+    """Sums and broadcasts are slow along a few channels, and quick along a whole row of voxels."""
+    batch, depth, height, width, channels = _lengths(x)
+    rows = tf.reshape(x, [batch, depth * height, width * channels])
+
+    def group_means(values: tf.Tensor) -> tf.Tensor:
+        columns = tf.reshape(tf.reduce_mean(values, axis=1), [batch, width, groups, -1])
+        means = tf.reduce_mean(columns, axis=[1, 3])[:, :, None]
+        return tf.reshape(tf.tile(means, [1, 1, channels // groups]), [batch, channels])
+
+    def as_row(per_channel: tf.Tensor) -> tf.Tensor:
+        return tf.tile(per_channel, [1, width])[:, None]
+
+    centered = rows - as_row(group_means(rows))
+    scale = gamma * tf.math.rsqrt(group_means(tf.square(centered)) + epsilon)
+    return tf.reshape(centered * as_row(scale) + as_row(beta[None]), tf.shape(x))
+
+
+def _lengths(x: tf.Tensor) -> list[_Length]:
+    return [tf.shape(x)[axis] if known is None else known for axis, known in enumerate(x.shape)]
+
+
+def _padded(x: tf.Tensor, before: _Length, after: _Length) -> tf.Tensor:
+    """As (example, slice, all the rest), with that many slices of zeros at each end."""
+    batch, depth, height, width, channels = _lengths(x)
+    rest = height * width * channels
+    parts = [tf.reshape(x, [batch, depth, rest])]
+    for place, count in ((0, before), (2, after)):
+        if tf.is_tensor(count) or count > 0:
+            parts.insert(place, tf.zeros([batch, _at_least_0(count), rest], x.dtype))
+    return tf.concat(parts, axis=1)
+
+
+def _at_least_0(count: _Length) -> _Length:
+    return tf.maximum(count, 0) if tf.is_tensor(count) else count
+
+
+def _slices(padded: tf.Tensor, start: int, count: _Length) -> tf.Tensor:
+    if not tf.is_tensor(count) and padded.shape[1] == count:
+        return padded
+    return tf.split(padded, [start, count, -1], axis=1)[1]

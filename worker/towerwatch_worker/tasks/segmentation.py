@@ -1,0 +1,116 @@
+"""One class for each voxel of a volume."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+from PIL import Image
+
+from towerwatch.formats.volumes import Case
+from towerwatch.spec.augmentation import changes_of
+from towerwatch.spec.schema import ResolvedSpec
+from towerwatch.spec.volume_models import ResolvedVaeUnet3d
+from towerwatch.wire.card import Card, Origin
+from towerwatch_worker.tasks import case_scoring
+from towerwatch_worker.tasks.contact_sheet import axial_slice, contact_sheet
+from towerwatch_worker.tasks.crops import Crop, Cropper
+from towerwatch_worker.tasks.losses import start_at_prior
+from towerwatch_worker.tasks.segmenter import Segmenter, windows_signature
+from towerwatch_worker.tasks.segmenter_card import segmenter_card
+from towerwatch_worker.tasks.task import Evaluation, Examples, Judge, Signature
+from towerwatch_worker.tasks.voxel_losses import VoxelLoss, vae_losses
+from towerwatch_worker.tasks.voxel_scores import crop_scores
+from towerwatch_worker.training.randomness import Stream, generator
+from towerwatch_worker.training.records import Records
+
+_VAE_TERMS = ("dice_loss", "reconstruction_loss", "kl_loss")
+
+
+class Segmentation:
+    def __init__(self, spec: ResolvedSpec, records: Records) -> None:
+        self._spec = spec
+        self.records = records
+        self.index = records.index
+        self.classes: Sequence[str] = records.facts.classes
+        self.input_shape: Sequence[int] = (*spec.input.size, spec.input.channels)
+        self._loss = VoxelLoss(spec.loss, len(self.classes))
+        assert records.facts.volumes is not None
+        self._cropper = Cropper(
+            spec.input.size,
+            spec.input.foreground_share or 0,
+            changes_of(spec.input.augment, "volumes"),
+            records.facts.volumes.spacing,
+        )
+
+        model = spec.model
+        self._latent = (
+            model.latent_size if isinstance(model, ResolvedVaeUnet3d) and model.vae else 0
+        )
+        inputs = tf.TensorSpec([None, *self.input_shape], tf.float32)
+        self.training_metrics: Sequence[str] = ("macro_dice", "micro_dice", "accuracy")
+        if self._latent:
+            inputs = inputs, tf.TensorSpec([None, self._latent], tf.float32)
+            self.training_metrics = (*self.training_metrics, *_VAE_TERMS)
+        self.signature: Signature = inputs, tf.TensorSpec([None, *spec.input.size], tf.uint8)
+        self.validation_signature: Signature = windows_signature(spec), ()
+
+    def load(self, indices: NDArray[np.intp], epoch: int) -> Examples:
+        crops = (self._crop(index, epoch) for index in indices.tolist())
+        volumes, labels = map(np.stack, zip(*crops, strict=True))
+        if not self._latent:
+            return volumes, labels
+        sources = (generator(Stream.NOISE, self._spec.seed, epoch, n) for n in indices.tolist())
+        noise = [random.standard_normal(self._latent, np.float32) for random in sources]
+        return (volumes, np.stack(noise)), labels
+
+    def _crop(self, index: int, epoch: int) -> Crop:
+        random = generator(Stream.AUGMENTATION, self._spec.seed, epoch, index)
+        return self._cropper(Case.decode(self.records.read(np.array([index]))[0]), random)
+
+    def depict(self, indices: NDArray[np.intp], epoch: int) -> Image.Image:
+        slices = [axial_slice(*self._crop(index, epoch)) for index in indices.tolist()]
+        return contact_sheet(np.stack(slices))
+
+    def prepare(self, model: keras.Model) -> None:
+        if self._spec.loss.prior is not None:
+            start_at_prior(model, self._spec.loss.prior)
+
+    def measure(self, outputs: Any, inputs: Any, targets: tf.Tensor) -> dict[str, tf.Tensor]:
+        logits, *of_vae = tf.nest.flatten(outputs)
+        voxels = int(np.prod(self._spec.input.size))
+        logits = tf.reshape(logits, [-1, voxels, logits.shape[-1]])
+        labels = tf.reshape(tf.cast(targets, tf.int32), [-1, voxels])
+        figures = self._loss.from_sums(self._loss.sums(logits, labels))._asdict()
+        if of_vae:
+            dice, (error, divergence) = figures["loss"], vae_losses(inputs[0], *of_vae)
+            loss = self._spec.loss
+            figures |= zip(_VAE_TERMS, (dice, error, divergence), strict=True)
+            figures["loss"] += loss.reconstruction_weight * error + loss.kl_weight * divergence
+        return figures | crop_scores(logits, labels, len(self.classes))
+
+    def judge(self, model: keras.Model, inputs: tf.Tensor, _: Any) -> dict[str, tf.Tensor]:
+        return {"probabilities": self._loss.probabilities(model(inputs, training=False))}
+
+    def validate(self, judge: Judge, _threads: int) -> Evaluation:
+        spec, classes = self._spec, len(self.classes)
+        segmenter = Segmenter(
+            spec,
+            classes,
+            spec.validation.tta,
+            lambda windows: judge((windows, ()))["probabilities"],
+            spec.validation.batch_size,
+        )
+        members, numbers = self.index.members("validation"), np.arange(classes, dtype=np.uint8)
+        cases = list(case_scoring.score_cases(segmenter, self.records, members, numbers))
+        return case_scoring.summed_up(cases, self.classes, spec.validation.regions or {})
+
+    def export(self, model: keras.Model) -> keras.Model:
+        activation = self._loss.activation(model.output.shape[-1])
+        probabilities = keras.layers.Activation(activation, name="probabilities")(model.output)
+        return keras.Model(model.input, probabilities, name=model.name)
+
+    def card(self, export: keras.Model, metrics: dict[str, float], origin: Origin) -> Card:
+        return segmenter_card(self._spec, self.records.facts, export, metrics, origin)
