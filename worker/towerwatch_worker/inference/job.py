@@ -14,8 +14,12 @@ def run_inference(job: PredictJob | EvaluateJob, context: JobContext) -> None:
     with started_tensorflow(spec, context, settings, _TO_SAVE_MEMORY):
         from towerwatch_worker.inference.evaluating import evaluate
         from towerwatch_worker.inference.predicting import predict
+        from towerwatch_worker.inference.predicting_masks import predict_masks
+        from towerwatch_worker.inference.restored_segmenter import RestoredSegmenter
 
-        if job.kind == "predict":
-            predict(job, context)
-        else:
+        if job.kind == "evaluate":
             evaluate(job, context)
+        elif job.model.volumes:
+            predict_masks(job, context, RestoredSegmenter(job.model, job.tta, context).mask)
+        else:
+            predict(job, context)
