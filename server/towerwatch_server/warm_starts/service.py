@@ -55,7 +55,10 @@ def locate(tx: Tx, spec: RunSpec, kind: DatasetKind) -> tuple[RunSpec, Source | 
     # Pictures can be read with either number of channels. A volume's are its modalities.
     inherited = ("size", "channels") if kind == "images" else ("size",)
     shape = {key: run.spec["input"][key] for key in inherited}
-    fields = {"model": run.spec["model"], **merged({"input": shape}, fields)}
+    model = dict(run.spec["model"])
+    if spec.loss.name is not None:
+        model.pop("vae", None)  # The loss decides whether the U-Net has that branch.
+    fields = {"model": model, **merged({"input": shape}, fields)}
     origin = f"the run {run.name} at step {checkpoint.step}"
     source = Source(checkpoint.state_blob_id, origin, checkpoint.uid, facts["classes"])
     return RunSpec.model_validate(fields), source

@@ -53,6 +53,8 @@ def test_a_segmenter_can_be_forked_and_begun_from(api, run, worker, cases):
     spec = {"dataset": "two", "init": {"run": parent["id"]}}
     begun = api.write("/runs?dry_run=true", {"spec": spec})["spec"]
     assert (begun["model"], begun["input"]["channels"]) == (parent["spec"]["model"], 2)
+    plain = api.write("/runs?dry_run=true", {"spec": spec | {"loss": {"name": "dice"}}})["spec"]
+    assert plain["model"] == begun["model"] | {"vae": False}
 
     changes = {"epochs": 3, "validation": {"regions": {"both": [1, 4]}}}
     fork = api.write(f"{run}/fork", {"checkpoint": "best", "spec": changes})

@@ -30,7 +30,7 @@ export function Panels({ slice, image, truth, result }: Props) {
             {mask && <img className="mask" src={mask} alt={`${title} mask`} />}
           </div>
           <small className="edges muted" title="The patient’s sides">
-            <span>{left}</span> <span>{right}</span>
+            <span>‹ {left}</span> <span>{right} ›</span>
           </small>
         </figure>
       ))}
@@ -41,19 +41,35 @@ export function Panels({ slice, image, truth, result }: Props) {
 export function Legend({ classes, errors }: { classes: string[]; errors: boolean }) {
   const palette = usePalette().data;
   if (!palette) return null;
-  const entries = classes.map((name, number) => [name, palette.classes[number]]).slice(1);
-  if (errors) {
-    entries.push(
-      ["Missed", palette.missed],
-      ["Extra", palette.extra],
-      ["Wrong class", palette.confused],
-    );
-  }
+  const { missed, extra, confused } = palette;
   return (
-    <ul className="row swatches" aria-label="Legend">
-      {entries.map(([name, colour], place) => (
-        <li key={place} title={name} className={place === classes.length - 1 ? "pushed" : ""}>
-          <i style={{ background: colour }} /> <span className="clip">{name}</span>
+    <div className="row toolbar legends">
+      <Swatches label="Legend" names={classes.slice(1)} colours={palette.classes.slice(1)} />
+      {errors && (
+        <Swatches
+          label="Kinds of error"
+          names={["Missed", "Extra", "Wrong class"]}
+          colours={[missed, extra, confused]}
+        />
+      )}
+    </div>
+  );
+}
+
+function Swatches({
+  label,
+  names,
+  colours,
+}: {
+  label: string;
+  names: string[];
+  colours: string[];
+}) {
+  return (
+    <ul className="row swatches" aria-label={label}>
+      {names.map((name, place) => (
+        <li key={name} title={name}>
+          <i style={{ background: colours[place] }} /> <span className="clip">{name}</span>
         </li>
       ))}
     </ul>
