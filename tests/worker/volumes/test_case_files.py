@@ -41,8 +41,3 @@ def test_a_folder_is_one_case(files, images, truth):
 def test_a_prediction_finds_its_cases_in_either_layout(files, modalities, cases):
     found = find_cases(names(files), modalities.split())
     assert {case.name: len(case.images) for case in found} == cases
-
-
-def test_a_model_of_one_chosen_channel_takes_numbers_for_channels():
-    (case,) = find_cases(names("a_0000 a_0001"), ["t2"], is_choice=True)
-    assert set(case.images) == {"0000", "0001"}

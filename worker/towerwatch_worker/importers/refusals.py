@@ -9,13 +9,17 @@ from towerwatch_worker.importers.inventory import Inventory
 from towerwatch_worker.importers.members import format_name
 from towerwatch_worker.importers.spool import Spooled
 
+UNDERSTOOD_VOLUMES = (
+    "Volumes can be NIfTI files in imagesTr and labelsTr (imagesTr/a.nii.gz, labelsTr/a.nii.gz); "
+    "a folder for each case (a/t1.nii.gz, a/seg.nii.gz); or TFRecords with image_raw and "
+    "label_raw, or with x and y."
+)
 UNDERSTOOD = (
     "These layouts are understood, inside any wrapping folders: a folder for each class "
     "(cat/1.jpg, dog/1.jpg); such folders inside train and, if you have them, validation and test "
     "(train/cat/1.jpg, val/cat/2.jpg); pictures with a CSV manifest that has a column of paths "
     "and one of labels; TFRecords, plain or gzip, with image/encoded and image/class/label or "
-    "with image and label. For volumes: NIfTI files in imagesTr and labelsTr, or in a folder for "
-    "each case (a/t1.nii.gz, a/seg.nii.gz); TFRecords with image_raw and label_raw, or x and y."
+    f"with image and label. {UNDERSTOOD_VOLUMES}"
 )
 _REASONS_SHOWN = 3
 

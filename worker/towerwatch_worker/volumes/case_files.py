@@ -91,13 +91,8 @@ def cases_by_folder(files: Iterable[Name]) -> list[CaseFiles]:
     return _gathered(keyed)
 
 
-def find_cases(
-    files: Iterable[Name], modalities: Collection[str], *, is_choice: bool = False
-) -> list[CaseFiles]:
-    """The cases for a model that reads these modalities, in either layout. Masks are left out.
-
-    `is_choice` says that they have a `source_channel`, so that a case may have more channels.
-    """
+def find_cases(files: Iterable[Name], modalities: Collection[str]) -> list[CaseFiles]:
+    """The cases for a model that reads these modalities, in either layout. Masks are left out."""
     rest = {file for file in files if not is_truth(stem(file))}
     keyed, wanted = [], {modality_key(name) for name in modalities}
     for file in sorted(rest):
@@ -115,7 +110,7 @@ def find_cases(
         prefixes[case.folder].append("" if bare else case.name)
     # What else lies in such a case is a modality that the model does not read.
     rest = {f for f in rest if not any(not p or _rest(stem(f), p) for p in prefixes[f[:-1]])}
-    whole = set() if is_choice else _numbered_cases(rest, len(modalities))
+    whole = _numbered_cases(rest, len(modalities))
     return sorted(named + cases_by_suffix(rest, whole), key=_place)
 
 

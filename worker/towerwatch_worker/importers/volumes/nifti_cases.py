@@ -9,10 +9,8 @@ from towerwatch.wire.datasets import ImportOptions, Layout, Split
 from towerwatch.wire.volumes import Modality
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.examples import some_of
-from towerwatch_worker.importers.inventory import REPLACED
 from towerwatch_worker.importers.members import Name, common_folder, format_name, parse_name
-from towerwatch_worker.importers.refusals import UNDERSTOOD
-from towerwatch_worker.importers.split_names import split_of_folders
+from towerwatch_worker.importers.refusals import UNDERSTOOD_VOLUMES
 from towerwatch_worker.importers.volumes.candidates import Candidate, Candidates, Report
 from towerwatch_worker.importers.volumes.channels import Channel, named_channels, numbered_channels
 from towerwatch_worker.importers.volumes.description import Description
@@ -38,34 +36,23 @@ def nifti_cases(files: NiftiFiles, options: ImportOptions, report: Report) -> Ca
         Modality(name=c.found_as, normalization="none", source_channel=c.source_channel)
         for c in channels
     ]
-    wrapping = len(common_folder((*pair.above, "") for pair in complete))
+    wrapping = common_folder((*pair.above, "") for pair in complete)
     uses = Counter(case.name for case in cases)
-    candidates, accounted = [], set[Name | None]()
+    candidates, unused = [], set(files.names)
     for pair in pairs:
-        case = pair.files
-        split = (
-            pair.split
-            or split_of_folders(pair.above[wrapping:])
-            or _split_elsewhere(pair, complete[0].above[:wrapping])
-        )
+        case, split = pair.files, pair.split_within(wrapping)
         images = _images(pair, modalities, split, files, report)
-        is_chosen_from = options.modalities is not None or not images
-        accounted |= {
-            pair.mask,
-            *case.repeats,
-            *(case.images.values() if is_chosen_from else images),
-        }
+        unused -= {pair.mask, *case.repeats, *images}
+        if options.modalities or not images:  # Passed over on purpose, or listed with its case.
+            unused -= set(case.images.values())
         if pair.mask and images:
             place = case.folder if layout == "cases" else (*case.folder, case.name)
             source = case.name if uses[case.name] == 1 else files.source(place)
             read = partial(files.read_pair, case, pair.mask, modalities)
             names = files.source(images[0]), files.source(pair.mask)
             candidates.append(Candidate(source, case.name, case.name, split, *names, read))
-    for name in files.names:
-        if name not in accounted:
-            report.remark(files.source(name), "unused_file", _UNUSED)
-        elif files.is_replaced(name):
-            report.problems.append(REPLACED.of(files.source(name)))
+    for name in sorted(unused):
+        report.remark(files.source(name), "unused_file", _UNUSED)
     _list_absent(description, pairs, files, report)
     return Candidates(layout, candidates, channels, description)
 
@@ -84,15 +71,9 @@ def _paired(files: NiftiFiles, wanted: Layout | None, report: Report) -> tuple[L
     examples = {name[:-1]: files.source(name) for name in reversed(files.names)}
     raise JobError(
         f"No NIfTI image has a mask of its own name{f' in the layout `{wanted}`' * bool(wanted)}. "
-        f"{UNDERSTOOD} NIfTI files found: {some_of(found) or 'none'}"
+        f"{UNDERSTOOD_VOLUMES} NIfTI files found: {some_of(found) or 'none'}"
         f"{f', such as {some_of(examples.values(), 2)}' * bool(found)}.{report.causes()}"
     )
-
-
-def _split_elsewhere(pair: Pair, wrapping: Name) -> Split:
-    """Beside a `train` that wraps all labelled cases, there may be a `test` without masks."""
-    is_inside = pair.above[: len(wrapping)] == wrapping
-    return "train" if is_inside else split_of_folders(pair.above[::-1]) or "train"
 
 
 def _with_whole_files(pairs: list[Pair]) -> tuple[list[Pair], list[str]]:
@@ -132,7 +113,7 @@ def _channels(
 def _images(
     pair: Pair, modalities: Sequence[Modality], split: Split, files: NiftiFiles, report: Report
 ) -> list[Name]:
-    """None if the case is left out."""
+    """A file for each modality, or none at all if the case is left out."""
     case = pair.files
     first = next(iter(case.images.values()), pair.mask)
     if first is None:

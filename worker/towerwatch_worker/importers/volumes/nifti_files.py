@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from towerwatch.wire.volumes import Modality
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.examples import some_of
-from towerwatch_worker.importers.inventory import Inventory
+from towerwatch_worker.importers.inventory import REPLACED, Inventory
 from towerwatch_worker.importers.kinds import OTHER_FORMAT, is_description
 from towerwatch_worker.importers.members import (
     Name,
@@ -47,22 +47,17 @@ class NiftiFiles:
         is_inside = name[: len(self._wrapping)] == self._wrapping
         return format_name(name[len(self._wrapping) :] if is_inside else name)
 
-    def is_replaced(self, name: Name) -> bool:
-        return name in self._inventory.replaced
-
     def strays(self) -> Iterator[tuple[Name, Rejection]]:
-        """What is no NIfTI and may be meant as data. One file stands for a series of DICOMs."""
-        folders = set()
+        """What was lost and may be meant as data. One file stands for a series of DICOMs."""
+        yield from ((name, REPLACED) for name in self.names if name in self._inventory.replaced)
+        series = set()
         for name, rejection in self._inventory.files.rejections():
-            if name in self._lost or self._is_hidden(name):
+            if name in self._lost or name in self._inventory.scans or self._is_hidden(name):
                 continue
-            is_first = rejection.kind == OTHER_FORMAT and name[:-1] not in folders
-            if (
-                is_first
-                or rejection.may_hide_pictures
-                or (is_description(name) and name not in self._inventory.scans)
-            ):
-                folders.add(name[:-1])
+            if rejection.kind == OTHER_FORMAT and name[:-1] not in series:
+                series.add(name[:-1])
+                yield name, rejection
+            elif rejection.may_hide_pictures or is_description(name):
                 yield name, rejection
 
     def description(self, masks: Sequence[Name]) -> Description:

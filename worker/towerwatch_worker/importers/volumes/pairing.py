@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from towerwatch.wire.datasets import Split
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.members import Name
+from towerwatch_worker.importers.split_names import split_of_folders
 from towerwatch_worker.volumes.case_files import (
     TRUTH_WORDS,
     CaseFiles,
@@ -35,6 +36,12 @@ class Pair:
     @property
     def is_complete(self) -> bool:
         return bool(self.files.images and self.mask)
+
+    def split_within(self, wrapping: Name) -> Split:
+        """Beside a `train` that wraps all labelled cases, there may be a `test` without masks."""
+        is_inside = self.above[: len(wrapping)] == wrapping
+        folders = self.above[len(wrapping) :] if is_inside else self.above[::-1]
+        return self.split or split_of_folders(folders) or "train"
 
 
 def decathlon_pairs(files: Iterable[Name]) -> list[Pair]:
