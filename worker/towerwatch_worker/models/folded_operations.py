@@ -8,6 +8,7 @@ strided slices would take longer than the convolutions. A kernel must be no smal
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 _Length = Any
@@ -56,18 +57,21 @@ def group_norm(
     """Sums and broadcasts are slow along a few channels, and quick along a whole row of voxels."""
     batch, depth, height, width, channels = _lengths(x)
     rows = tf.reshape(x, [batch, depth * height, width * channels])
+    voxels = tf.cast(depth * height * width, x.dtype)
+    members = channels // groups
+    averaging = tf.constant(np.kron(np.eye(groups), np.ones((members, members)) / members), x.dtype)
 
     def group_means(values: tf.Tensor) -> tf.Tensor:
-        columns = tf.reshape(tf.reduce_mean(values, axis=1), [batch, width, groups, -1])
-        means = tf.reduce_mean(columns, axis=[1, 3])[:, :, None]
-        return tf.reshape(tf.tile(means, [1, 1, channels // groups]), [batch, channels])
+        """One for each channel of each example."""
+        columns = tf.reshape(tf.reduce_sum(values, axis=1), [batch, width, channels])
+        return tf.reduce_sum(columns, axis=1) @ averaging / voxels
 
     def as_row(per_channel: tf.Tensor) -> tf.Tensor:
-        return tf.tile(per_channel, [1, width])[:, None]
+        return tf.tile(tf.reshape(per_channel, [-1, 1, channels]), [1, 1, width])
 
     centered = rows - as_row(group_means(rows))
     scale = gamma * tf.math.rsqrt(group_means(tf.square(centered)) + epsilon)
-    return tf.reshape(centered * as_row(scale) + as_row(beta[None]), tf.shape(x))
+    return tf.reshape(centered * as_row(scale) + as_row(beta), _lengths(x))
 
 
 def _lengths(x: tf.Tensor) -> list[_Length]:

@@ -11,6 +11,7 @@ from PIL import Image
 
 from towerwatch.formats.volumes import Case
 from towerwatch.spec.augmentation import changes_of
+from towerwatch.spec.models import Plugin
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.spec.volume_models import ResolvedVaeUnet3d
 from towerwatch.wire.card import Card, Origin
@@ -49,12 +50,15 @@ class Segmentation:
         self._latent = (
             model.latent_size if isinstance(model, ResolvedVaeUnet3d) and model.vae else 0
         )
-        inputs = tf.TensorSpec([None, *self.input_shape], tf.float32)
+        # A graph of fixed shapes is half as large. Only a plug-in can have a batch norm, which
+        # would count the copies that fill a ragged batch.
+        rows = None if isinstance(model, Plugin) else -(-spec.batch_size // spec.towers)
+        inputs = tf.TensorSpec([rows, *self.input_shape], tf.float32)
         self.training_metrics: Sequence[str] = ("macro_dice", "micro_dice", "accuracy")
         if self._latent:
-            inputs = inputs, tf.TensorSpec([None, self._latent], tf.float32)
+            inputs = inputs, tf.TensorSpec([rows, self._latent], tf.float32)
             self.training_metrics = (*self.training_metrics, *_VAE_TERMS)
-        self.signature: Signature = inputs, tf.TensorSpec([None, *spec.input.size], tf.uint8)
+        self.signature: Signature = inputs, tf.TensorSpec([rows, *spec.input.size], tf.uint8)
         self.validation_signature: Signature = windows_signature(spec), ()
 
     def load(self, indices: NDArray[np.intp], epoch: int) -> Examples:

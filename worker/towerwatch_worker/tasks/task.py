@@ -20,7 +20,7 @@ from towerwatch_worker.training.records import Records
 Examples = tuple[Any, Any]
 """Inputs and targets. Each is an array with a row for each example, or a tuple of such."""
 Signature = tuple[Any, Any]
-"""A `tf.TensorSpec` for each of those arrays."""
+"""A `tf.TensorSpec` for each of those arrays. If it fixes a tower's rows, copies fill the gaps."""
 Judge = Callable[[Examples], dict[str, NDArray[Any]]]
 """Runs `Task.judge` on the towers. A stop ends it with `JobInterruptedError`."""
 

@@ -31,21 +31,27 @@ Batch = list[Shard]
 
 
 def shard_signatures(signature: Signature, towers: int) -> Batch:
-    return [Shard(*signature, tf.TensorSpec([None], tf.bool))] * towers
+    rows = tf.nest.flatten(signature)[0].shape[:1]
+    return [Shard(*signature, tf.TensorSpec(rows, tf.bool))] * towers
 
 
-def shared_out(examples: Examples, towers: int) -> Batch:
+def shared_out(examples: Examples, signature: Signature, towers: int) -> Batch:
     arrays = tf.nest.flatten(examples)
-    if (size := len(arrays[0])) < towers:
+    size, fixed = len(arrays[0]), tf.nest.flatten(signature)[0].shape[0]
+    if fixed:
+        places = np.arange(towers * fixed).reshape(fixed, towers).T
+        shares = [(rows % size, rows < size) for rows in places]
+    elif size < towers:
         # Some towers have nothing to do, yet must join in every all-reduce, and oneDNN's
         # convolution gives the wrong shape for an empty input. So each computes the whole
         # batch and counts its own part. Equal copies leave batch norm's moments as they are.
-        return [Shard(*examples, np.arange(size) == tower) for tower in range(towers)]
-    shards = []
-    for rows in zip(*(np.array_split(array, towers) for array in arrays), strict=True):
-        inputs, targets = tf.nest.pack_sequence_as(examples, rows)
-        shards.append(Shard(inputs, targets, np.ones(len(rows[0]), bool)))
-    return shards
+        shares = [(np.arange(size), np.arange(size) == tower) for tower in range(towers)]
+    else:
+        shares = [(rows, rows < size) for rows in np.array_split(np.arange(size), towers)]
+    return [
+        Shard._make([*tf.nest.pack_sequence_as(examples, [array[rows] for array in arrays]), own])
+        for rows, own in shares
+    ]
 
 
 @dataclass(frozen=True)
@@ -94,4 +100,4 @@ class Feed:
             yield ahead.popleft().result()
 
     def _load(self, indices: NDArray[np.intp], epoch: int) -> Batch:
-        return shared_out(self._task.load(indices, epoch), self._spec.towers)
+        return shared_out(self._task.load(indices, epoch), self._task.signature, self._spec.towers)

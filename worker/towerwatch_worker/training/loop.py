@@ -70,8 +70,6 @@ class Loop:
     def _update(self, examples: StepInput, *, watched: bool, average: bool) -> StepResult:
         at, scale = self.progress.position, self.progress.loss_scale
         rate = learning_rate(self.job.spec, at)
-        if not self.step.is_traced(watched=watched):
-            self.series.flush()
         result = self.step(
             examples, at.step + 1, rate, scale.value if scale else 1, watched=watched
         )

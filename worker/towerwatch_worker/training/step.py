@@ -1,8 +1,11 @@
-"""One update over all towers, traced twice: plain, and with the statistics of a log point."""
+"""One update over all towers, with the statistics of a log point where they are asked for.
+
+Those are branches of the one graph. A second graph would take as long again to trace, which for a
+large model is many seconds, and might round differently.
+"""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import tensorflow as tf
@@ -58,16 +61,8 @@ class Step:
         seeds = tf.TensorSpec([towers.count, len(network.seeds), 2], tf.int64)
         signature = [shard_signatures(task.signature, towers.count), seeds, sums, scalar, scalar]
         self._gather = tf.function(self._accumulate, signature, autograph=False)
-        self._variants = {
-            watched: tf.function(
-                partial(self._step, watched), [*signature, scalar], autograph=False
-            )
-            for watched in (False, True)
-        }
-
-    def is_traced(self, *, watched: bool) -> bool:
-        """The first call of each variant takes seconds."""
-        return bool(self._variants[watched].experimental_get_tracing_count())
+        flag = tf.TensorSpec([], tf.bool)
+        self._update = tf.function(self._step, [*signature, scalar, flag], autograph=False)
 
     def __call__(
         self, examples: StepInput, step: int, rate: float, loss_scale: float, *, watched: bool
@@ -77,11 +72,11 @@ class Step:
         *earlier, last = ((batch, self._seeds(step, n)) for n, batch in enumerate(examples.batches))
         for batch in earlier:
             sums = self._gather(*batch, sums, *scalars[:2])
-        totals, applied, statistics = self._variants[watched](*last, sums, *scalars)
+        totals, applied, statistics = self._update(*last, sums, *scalars, np.bool_(watched))
         return StepResult(
             dict(zip(self._summed[1:], totals.numpy()[1:].tolist(), strict=True)),
             bool(applied),
-            {name: values.numpy().tolist() for name, values in statistics.items()},
+            {name: row.numpy().tolist() for name, row in statistics.items() if watched},
         )
 
     def _seeds(self, step: int, batch: int) -> NDArray[np.int64]:
@@ -108,17 +103,21 @@ class Step:
 
     def _step(
         self,
-        watched: bool,
         shards: list[Shard],
         seeds: tf.Tensor,
         earlier: tf.Tensor,
         size: tf.Tensor,
         loss_scale: tf.Tensor,
         rate: tf.Tensor,
+        watched: tf.Tensor,
     ) -> tuple[tf.Tensor, tf.Tensor, dict[Statistic, tf.Tensor]]:
         def on_tower(*arguments: Any) -> Any:
-            gradients, *rest = self._compute(*arguments)
-            return self._accumulator.drain(gradients) if self._accumulator else gradients, *rest
+            gradients, sums, activations = self._compute(*arguments)
+            if self._accumulator:
+                gradients = self._accumulator.drain(gradients)
+            blank = tf.zeros([len(activations), 3])
+            seen = tf.cond(watched, lambda: activation_sums(activations), lambda: blank)
+            return gradients, sums, seen
 
         towers = self._towers
         arguments = [(shard, seeds[n], size, loss_scale) for n, shard in enumerate(shards)]
@@ -132,11 +131,16 @@ class Step:
         gradient_norms = factor * norms([towers.first(gradient) for gradient in gradients])
         norm = tf.norm(gradient_norms)
         finite = tf.math.is_finite(loss) & tf.math.is_finite(norm)
-        before = self._watch.read_weights() if watched else []
+        blanks = [tf.zeros([0])] * len(gradients)
+        before = tf.nest.flatten(tf.cond(watched, self._watch.read_weights, lambda: blanks))
         tf.cond(finite, lambda: self._optimizer.apply(gradients, factor, norm, rate), lambda: None)
-        if not watched:
-            return sums, finite, {}
-        return sums, finite, self._watch.measure(before, gradient_norms, towers.sum(activations))
+        activations = towers.sum(activations)
+        statistics = tf.cond(
+            watched,
+            lambda: self._watch.measure(before, gradient_norms, activations),
+            lambda: dict.fromkeys(get_args(Statistic), tf.zeros([0])),
+        )
+        return sums, finite, statistics
 
     def _compute(self, *arguments: Any) -> Any:
         if self._spec.xla:
@@ -145,7 +149,7 @@ class Step:
 
     def _differentiate(
         self, shard: Shard, seeds: tf.Tensor, size: tf.Tensor, loss_scale: tf.Tensor
-    ) -> tuple[list[tf.Tensor], tf.Tensor, tf.Tensor]:
+    ) -> tuple[list[tf.Tensor], tf.Tensor, list[tf.Tensor]]:
         for n, state in enumerate(self._network.seeds):
             state.assign(seeds[n])
         with tf.GradientTape() as tape:
@@ -160,6 +164,4 @@ class Step:
         weights = [weight.value for weight in self._network.trainable.values()]
         scaled = tape.gradient(objective, weights, unconnected_gradients="zero")
         gradients = [gradient / loss_scale for gradient in scaled]
-        # The plain variant drops the activations' sums, and TensorFlow prunes them. XLA keeps
-        # them, so that both variants compile alike and watching never changes a rounding.
-        return gradients, tf.stack(list(sums.values())), activation_sums(activations)
+        return gradients, tf.stack(list(sums.values())), activations
