@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from towerwatch.wire.warm_start import Fresh
 from towerwatch_worker.weights.matching import Match
-from towerwatch_worker.weights.sources import Sources, Variables, head_of
+from towerwatch_worker.weights.sources import VOLUME_KERNEL_AXES, Sources, Variables, head_of
 from towerwatch_worker.weights.stored import Shape, WeightsError, some
 
 _Reasons = dict[str, Fresh]
@@ -48,7 +48,7 @@ def plan(
 
     gates = _fresh_gates(fresh, variables)
     loads = {path: found.sources[path] for path in variables if path not in fresh}
-    if classes.theirs and classes.theirs != classes.ours:
+    if classes.theirs and classes.theirs != classes.ours and not _segments(variables):
         loads |= _in_our_order({p: loads[p] for p in classifier if p in loads}, classes)
     open_gates = [gate for gate in gates if gate.removesuffix("se") + "conv3/kernel" in loads]
     return Plan(loads, [fresh[path] for path in variables if path in fresh], open_gates)
@@ -74,7 +74,11 @@ def _new_head(
     classifier, rest = head_of(variables)
     faults = [unfit[path] for path in (*classifier, *rest) if path in unfit]
     kernel = sources.get(classifier[0])
-    if kernel and kernel.shape[-1:] not in ((), variables[classifier[0]][-1:]):
+    if _segments(variables) and (faults or _other_structures(classes)):
+        message = "The file has no head for these features and classes, in this order."
+    elif _segments(variables):
+        return {}
+    elif kernel and kernel.shape[-1:] not in ((), variables[classifier[0]][-1:]):
         message = f"The file's head has {kernel.shape[-1]:,} classes, not {len(classes.ours):,}."
     elif any(fault.cause == "missing" for fault in faults):
         message = "The file has no such head."
@@ -86,6 +90,15 @@ def _new_head(
         return {}
     paths = [*classifier, *(rest if any(path in unfit for path in rest) else [])]
     return {path: Fresh(name=path, cause="new_head", message=message) for path in paths}
+
+
+def _segments(variables: Variables) -> bool:
+    return len(variables[head_of(variables)[0][0]]) == VOLUME_KERNEL_AXES
+
+
+def _other_structures(classes: Classes) -> bool:
+    """The first class is the background, whatever it is called."""
+    return bool(classes.theirs and list(classes.theirs[1:]) != list(classes.ours[1:]))
 
 
 def _in_our_order(classifier: Sources, classes: Classes) -> Sources:

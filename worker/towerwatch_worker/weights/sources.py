@@ -12,6 +12,8 @@ Array = NDArray[Any]
 Variables = Mapping[str, Shape]
 """A model's variables by path, in the order of its layers."""
 
+VOLUME_KERNEL_AXES = 5
+
 
 @dataclass(frozen=True)
 class Source:
@@ -43,6 +45,9 @@ def layer_of(path: str) -> str:
 
 def head_of(variables: Variables) -> tuple[list[str], list[str]]:
     """The variables of the last layer, which has a column for each class, and the head's others."""
+    if len(variables.get("head/logits/kernel", ())) == VOLUME_KERNEL_AXES:
+        # A segmenter's VAE comes after its head, and all of that head is sized by the classes.
+        return [path for path in variables if path.startswith("head/")], []
     last = layer_of([*variables][-1])
     classifier = [path for path in variables if layer_of(path) == last]
     rest = [path for path in variables if path.startswith("head/") and path not in classifier]
