@@ -1,6 +1,5 @@
 """Which data sets a segmenter can be scored on, and which runs can begin from it."""
 
-
 from tests.server.volumes.conftest import MOSTLY_ON_SQLITE
 from tests.support.fake_segmenter import add_volumes, score_epoch
 from towerwatch.wire.volumes import Modality

@@ -39,7 +39,9 @@ MODELS = {
 }
 slow = pytest.mark.slow
 both_models = pytest.mark.parametrize("model", MODELS)
-long_for_the_unet = pytest.mark.parametrize("model", [pytest.param("vae_unet3d", marks=slow), "fcn3d"])
+long_for_the_unet = pytest.mark.parametrize(
+    "model", [pytest.param("vae_unet3d", marks=slow), "fcn3d"]
+)
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +99,10 @@ def test_a_resumed_run_writes_the_same_bytes(bench, job, trained, model):
 @both_models
 def test_validation_scores_whole_cases_on_their_own_grids(bench, trained, model):
     scores = last_checkpoint(trained(model)).scores
-    table, masks = ScoredCases.decode(bench.path(scores.cases).read_bytes()), bench.path(scores.masks)
+    table, masks = (
+        ScoredCases.decode(bench.path(scores.cases).read_bytes()),
+        bench.path(scores.masks),
+    )
     dice, confusion = [], np.zeros((3, 3), int)
     for row, case in enumerate(CASES[TRAIN:]):
         mask = decode_mask(masks.read_bytes()[slice(*table.mask_range(row))]).read()

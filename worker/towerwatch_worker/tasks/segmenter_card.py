@@ -53,7 +53,10 @@ def segmenter_card(
 
 def _preprocessing(facts: VolumeFacts) -> list[steps.VolumePreprocessing]:
     return [
-        steps.Load(meaning="The values with the header's slope and intercept applied, as float32."),
+        steps.Load(
+            meaning="The values with the header's slope and intercept applied, as float32. A "
+            "modality with a `source_channel` is that channel of a 4D file."
+        ),
         steps.Reorient(
             meaning="Swap and reverse axes until they run to the right, the front and the top, as "
             "nibabel.as_closest_canonical does. Nothing is interpolated."
