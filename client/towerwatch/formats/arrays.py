@@ -1,13 +1,16 @@
 """Named arrays and a JSON header in one safetensors file, which holds nothing that can run."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
+
+Read = Callable[[int, int], bytes]
+"""A file's bytes from a start up to, and not including, an end."""
 
 
 class FormatError(ValueError):
@@ -40,10 +43,44 @@ def read_arrays(data: bytes, kind: str, version: int) -> tuple[dict[str, NDArray
     """The arrays and the header of a file of this `kind`, no newer than `version`."""
     try:
         arrays = safetensors.numpy.load(data)
-        length = int.from_bytes(data[:8], "little")
-        described = json.loads(json.loads(data[8 : 8 + length])["__metadata__"]["towerwatch"])
-    except (safetensors.SafetensorError, KeyError, ValueError) as error:
+    except safetensors.SafetensorError as error:
         raise FormatError(f"this is not a Towerwatch {kind} file: {error}") from error
+    return arrays, StoredArrays(reader_of(data), kind, version).header
+
+
+def reader_of(data: bytes) -> Read:
+    return lambda start, stop: data[start:stop]
+
+
+class StoredArrays:
+    """Such a file where it lies. Only what is asked for is read."""
+
+    def __init__(self, read: Read, kind: str, version: int) -> None:
+        self._read = read
+        self._body = 8 + int.from_bytes(read(0, 8), "little")
+        try:
+            self._table = json.loads(read(8, self._body))
+            described = json.loads(self._table["__metadata__"]["towerwatch"])
+        except (KeyError, ValueError) as error:
+            raise FormatError(f"this is not a Towerwatch {kind} file: {error}") from error
+        _require(described, kind, version)
+        self.header = described["header"]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._table
+
+    def array(self, name: str, dtype: str) -> NDArray[Any]:
+        entry = self._table[name]
+        start, stop = (self._body + offset for offset in entry["data_offsets"])
+        return np.frombuffer(self._read(start, stop), dtype).reshape(entry["shape"])
+
+    def reader(self, name: str) -> Read:
+        """Of one array's bytes."""
+        first = self._body + self._table[name]["data_offsets"][0]
+        return lambda start, stop: self._read(first + start, first + stop)
+
+
+def _require(described: Mapping[str, Any], kind: str, version: int) -> None:
     if described["kind"] != kind:
         raise FormatError(f"expected a {kind} file, but this is a {described['kind']} file")
     if described["version"] > version:
@@ -51,4 +88,3 @@ def read_arrays(data: bytes, kind: str, version: int) -> tuple[dict[str, NDArray
             f"this {kind} file has format version {described['version']}, and this Towerwatch "
             f"reads up to {version}: upgrade it"
         )
-    return arrays, described["header"]

@@ -9,6 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from towerwatch.formats.arrays import Read, StoredArrays, reader_of
+
 _SIDE = 32
 
 Box = tuple[slice, ...]
@@ -22,7 +24,7 @@ class Blocks:
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     ends: NDArray[np.int64]
-    data: NDArray[np.uint8]
+    data: Read
 
     @classmethod
     def of(cls, array: NDArray[Any]) -> Self:
@@ -31,16 +33,17 @@ class Blocks:
             values = np.ascontiguousarray(array[box], dtype).reshape(-1, 1)
             parts.append(zlib.compress(values.view(np.uint8).T.tobytes(), level=1))
         ends = np.cumsum([len(part) for part in parts], dtype=np.int64)
-        return cls(array.shape, dtype, ends, np.frombuffer(b"".join(parts), np.uint8))
+        return cls(array.shape, dtype, ends, reader_of(b"".join(parts)))
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, NDArray[Any]], name: str, dtype: str) -> Self:
-        shape = tuple(arrays[f"{name}/shape"].tolist())
-        return cls(shape, np.dtype(dtype), arrays[f"{name}/ends"], arrays[f"{name}/data"])
+    def open(cls, stored: StoredArrays, name: str, dtype: str) -> Self:
+        shape, ends = (stored.array(f"{name}/{part}", "<i8") for part in ("shape", "ends"))
+        return cls(tuple(shape.tolist()), np.dtype(dtype), ends, stored.reader(f"{name}/data"))
 
     def as_arrays(self, name: str) -> dict[str, NDArray[Any]]:
         shape = np.array(self.shape, np.int64)
-        return {f"{name}/shape": shape, f"{name}/ends": self.ends, f"{name}/data": self.data}
+        data = np.frombuffer(self.data(0, int(self.ends[-1])), np.uint8)
+        return {f"{name}/shape": shape, f"{name}/ends": self.ends, f"{name}/data": data}
 
     def read(self, box: Box | None = None) -> NDArray[Any]:
         box = box or whole(self.shape)
@@ -55,8 +58,8 @@ class Blocks:
         return found
 
     def _unpack(self, number: int) -> NDArray[Any]:
-        start = self.ends[number - 1] if number else 0
-        raw = np.frombuffer(zlib.decompress(self.data[start : self.ends[number]].data), np.uint8)
+        start = int(self.ends[number - 1]) if number else 0
+        raw = np.frombuffer(zlib.decompress(self.data(start, int(self.ends[number]))), np.uint8)
         return np.stack(list(raw.reshape(self.dtype.itemsize, -1)), axis=1).view(self.dtype)
 
 

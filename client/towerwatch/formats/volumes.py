@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from towerwatch.formats.arrays import dump_arrays, read_arrays
+from towerwatch.formats.arrays import Read, StoredArrays, dump_arrays, reader_of
 from towerwatch.formats.blocks import Blocks, Box
 
 _CASE, _MASK, _VERSION = "case", "mask", 1
@@ -52,13 +52,18 @@ class Case:
         return cls(packed, stored, own, list(map(float, spacing)), _centers(labels), ranges)
 
     @classmethod
+    def open(cls, record: Read) -> Self:
+        """Blocks are read as they are wanted."""
+        stored = StoredArrays(lambda start, stop: record(start + 1, stop + 1), _CASE, _VERSION)
+        spacing, ranges = stored.header["spacing"], stored.header["ranges"]
+        channels = [Blocks.open(stored, f"channel{n}", "<f4") for n in range(len(ranges))]
+        labels = Blocks.open(stored, "labels", "u1")
+        truth = Blocks.open(stored, "truth", "u1") if "truth/shape" in stored else labels
+        return cls(channels, labels, truth, spacing, stored.array("centers", "<i4"), ranges)
+
+    @classmethod
     def decode(cls, record: bytes) -> Self:
-        arrays, header = read_arrays(record[1:], _CASE, _VERSION)
-        count = len(header["ranges"])
-        channels = [Blocks.from_arrays(arrays, f"channel{n}", "<f4") for n in range(count)]
-        labels = Blocks.from_arrays(arrays, "labels", "u1")
-        truth = Blocks.from_arrays(arrays, "truth", "u1") if "truth/shape" in arrays else labels
-        return cls(channels, labels, truth, header["spacing"], arrays["centers"], header["ranges"])
+        return cls.open(reader_of(record))
 
     def encode(self) -> bytes:
         arrays: dict[str, NDArray[Any]] = {"centers": self.centers}
@@ -80,7 +85,7 @@ def encode_mask(mask: NDArray[np.uint8]) -> bytes:
 
 
 def decode_mask(data: bytes) -> Blocks:
-    return Blocks.from_arrays(read_arrays(data, _MASK, _VERSION)[0], "mask", "u1")
+    return Blocks.open(StoredArrays(reader_of(data), _MASK, _VERSION), "mask", "u1")
 
 
 def _centers(labels: NDArray[np.uint8]) -> NDArray[np.int32]:

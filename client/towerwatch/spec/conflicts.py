@@ -79,7 +79,11 @@ def _in_segmenter(spec: ResolvedSpec) -> Conflicts:
         yield "validation.window", "a plug-in is built for `input.size`, and takes no other"
     has_vae = isinstance(model, VaeUnet3d) and bool(model.vae)
     if has_vae != (loss.name == "dice_vae"):
-        yield "loss.name", "`dice_vae` and a `vae_unet3d` with its `vae` each need the other"
+        message = (
+            "`dice_vae` and a `vae_unet3d` with its `vae` each need the other. To add or drop the "
+            "branch in a trained model, start a new run from it with `init`"
+        )
+        yield "loss.name", message
     if isinstance(model, Fcn3d) and loss.prior is not None:
         yield "loss.prior", "it sets the bias of the logits, and fcn3d has none"
     for field in ("label_smoothing", "class_weights"):

@@ -1,5 +1,6 @@
 """Which of a spec's fields and values suit only pictures, and which only volumes."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ _AXES: dict[DatasetKind, tuple[str, ...]] = {
     "images": ("height", "width"),
     "volumes": ("x", "y", "z"),
 }
+_MOST_VOXELS = 512**3
 _ANY_VALUE = ()
 _ONLY: dict[DatasetKind, dict[str, tuple[Any, ...]]] = {
     "images": {
@@ -49,7 +51,8 @@ def misfits(draft: Draft, facts: DatasetFacts) -> Conflicts:
     for field, values in _ONLY[other].items():
         value = value_at(draft, field)
         if value in values or (values == _ANY_VALUE and value is not None):
-            yield field, f"{value if values else 'this'} {reason}"
+            from_hub = field == "model.name" and value_at(draft, "init.hub")
+            yield "init.hub" if from_hub else field, f"{value if values else 'this'} {reason}"
             if field == "preset":
                 return  # All that it implies would be listed too.
     if isinstance(changes := draft["input"]["augment"], list):
@@ -64,6 +67,8 @@ def _in_shapes(draft: Draft, facts: DatasetFacts) -> Iterator[tuple[str, str]]:
     for field in ("input.size", "validation.window"):
         if (sides := value_at(draft, field)) and len(sides) != len(axes):
             yield field, f"for {_NOUNS[facts.kind]}, give [{', '.join(axes)}] or one number"
+        elif sides and math.prod(sides) > _MOST_VOXELS:
+            yield field, f"that is {math.prod(sides):,} voxels, and {_MOST_VOXELS:,} are the most"
     if facts.kind == "images" and channels not in (None, 1, 3):
         yield "input.channels", "pictures are read as grey or RGB, so give 1 or 3"
     if facts.kind == "volumes" and channels not in (None, facts.channels):

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from towerwatch.formats.blocks import Blocks, whole
-from towerwatch.formats.stored_case import open_case
 from towerwatch.formats.volumes import Case
 from towerwatch.wire.cases import PLANES, Layer, Plane
 from towerwatch_server.cases import drawing
@@ -109,7 +108,7 @@ def _fullest(record: Record, axis: int) -> int:
 
 @lru_cache(maxsize=16)
 def _case(record: Record) -> Case:
-    return open_case(record.read)
+    return Case.open(record.read)
 
 
 def _across(blocks: Blocks, axis: int, start: int, thickness: int) -> NDArray[Any]:
