@@ -6,7 +6,7 @@ GPU := $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo gpu)
 WEB_SOURCES := $(shell find web -path web/node_modules -prune -o -type f -not -name '*.pyc' -not -name schema.d.ts -print)
 DASHBOARD := server/towerwatch_server/static/index.html
 
-.PHONY: demo install install-dev test test-quick test-slow lint constraints
+.PHONY: demo install install-dev test test-quick test-slow lint lint-python lint-web constraints
 
 demo: install
 	exec $(BIN)/towerwatch up --demo
@@ -24,11 +24,15 @@ test-quick: install-dev
 test-slow: install-dev
 	$(BIN)/pytest -m slow
 
-lint: install-dev web/node_modules/.package-lock.json
+lint: lint-python lint-web
+
+lint-python: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-web: install-dev
 	cd web && PATH="$(abspath $(BIN)):$$PATH" npm run --silent check
 
 # Needs uv. Pins every extra, for every platform.
