@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML
 
 from tests.support.datasets import facts_of, resolved
+from tests.support.volumes import volume_facts
 from towerwatch.spec.changes import merged
 from towerwatch.spec.drafts import SpecError
 from towerwatch.spec.resolve import resolve
@@ -235,5 +236,6 @@ def test_the_manual_lists_every_field():
 @pytest.mark.parametrize("file", sorted((ROOT / "examples").glob("*.yaml")), ids=lambda f: f.name)
 def test_each_example_is_a_spec_that_is_kept_as_written(file):
     fields = YAML(typ="safe").load(file)
-    spec = resolved(FASHION if "fashion" in fields["dataset"] else PHOTOS, **fields)
+    known = {"fashion-mnist": FASHION, "hippocampus": volume_facts(188, 45, (35, 50, 36))}
+    spec = resolved(known.get(fields["dataset"], PHOTOS), **fields)
     assert (spec.dataset, spec.epochs) == (fields["dataset"], fields.get("epochs", 10))

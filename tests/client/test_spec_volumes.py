@@ -57,6 +57,8 @@ def test_balanced_weights_count_voxels():
         (BRATS, {"input": {"size": [64, 64]}}, "input.size", "[x, y, z]"),
         (BRATS, {"input": {"size": [64, 70, 64]}}, "input.size", "[64, 64, 64]"),
         (BRATS, {"validation": {"window": 100}}, "validation.window", "multiples of 16"),
+        (BRATS, {"input": {"size": 1024}}, "input.size", "are the most"),
+        (BRATS, {"init": {"hub": "timm/resnet18.a1_in1k"}}, "init.hub", "is for pictures"),
         (BRATS, {"input": {"channels": 3}}, "input.channels", "has 4"),
         (BRATS, {"validation": {"regions": {"a": [2]}}}, "validation.regions.a", "dark (4)"),
         (BRATS, {"preset": "fcn3d", "loss": {"name": "dice_vae"}}, "loss.name", "vae_unet3d"),

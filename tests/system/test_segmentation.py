@@ -28,7 +28,6 @@ SPEC = {
     "loss": {"name": "dice"},
     "optimizer": {"learning_rate": 0.002},
     "validation": {"regions": {"whole": [1, 4]}},
-    "watch": {"every_steps": 1},  # Then only one form of the step is traced.
 }
 UNET = SPEC | {
     "epochs": 4,

@@ -41,11 +41,11 @@ def build({parameters}):
 def build(tmp_path, monkeypatch):
     from towerwatch_worker.models.building import build_model
 
-    def built(body, parameters="shape, classes", **options):
+    def built(body, parameters="shape, classes", shape=(8, 8, 1), **options):
         file = tmp_path / "mine.py"
         file.write_text(FILE.format(body=body, parameters=parameters))
         monkeypatch.setitem(offered, "mine", File(file))
-        return build_model(Plugin(name="plugin", plugin="mine", options=options), (8, 8, 1), 3)
+        return build_model(Plugin(name="plugin", plugin="mine", options=options), shape, 3)
 
     return built
 
@@ -144,3 +144,12 @@ def test_a_model_that_has_just_left_the_worker_is_left_to_another():
 
     with pytest.raises(RetryableError, match="no longer has the model 'gone'"):
         build_model(Plugin(name="plugin", plugin="gone"), (8, 8, 1), 3)
+
+
+def test_a_model_for_volumes_gives_each_voxels_logits_with_or_without_the_background(build):
+    for channels in (2, 3):
+        model = build(f"Sequential([Conv3D({channels}, 1)])", shape=(4, 6, 8, 1))
+        assert model.output.shape == (None, 4, 6, 8, channels)
+    for layer in ("Conv3D(4, 1)", "Conv3D(3, 3)", "GlobalAveragePooling3D()"):
+        with pytest.raises(JobError, match=r"each voxel's logits, in shape \(None, 4, 6, 8, 3\)"):
+            build(f"Sequential([{layer}])", shape=(4, 6, 8, 1))

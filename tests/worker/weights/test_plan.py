@@ -173,3 +173,21 @@ def test_a_backbone_s_own_file_fits_a_plug_in_that_nests_it(tmp_path):
     source = write_keras_2(tmp_path / "weights", {"first": {"kernel:0": filled(1)}})
     report = start_from(source, variables_of(shapes), 3, exclude_scopes=["hidden"])
     assert causes(report) == {"hidden/kernel": "excluded", "out/kernel": "new_head"}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "kept"),
+    [(["air", "a", "b"], True), (["background", "b", "a"], False), (["background", "a"], False)],
+)
+def test_a_segmenters_head_is_kept_only_for_the_same_structures_and_its_vae_always(
+    file, theirs, kept
+):
+    def shapes(classes):
+        head = dict(zip(HEAD, [(1, 1, 1, 4, classes - 1), (classes - 1,)], strict=True))
+        return {"encoder/kernel": (3, 3, 3, 1, 4), **head, "vae/mean/kernel": (4, 3)}
+
+    model = variables_of(shapes(3))
+    report = start_from(file(shapes(len(theirs))), model, ["background", "a", "b"], theirs)
+    assert causes(report) == ({} if kept else dict.fromkeys(HEAD, "new_head"))
+    for path in loaded(model):
+        np.testing.assert_array_equal(model[path].value, file.arrays[path])
