@@ -45,6 +45,13 @@ def test_classes_know_their_values_in_the_users_files(imported, values, labels, 
     assert result.problems == []
 
 
+@pytest.mark.parametrize("values", [(0, 1, 3), (0, 1, 2), (0, 2, 3)])
+def test_a_structure_that_no_mask_has_keeps_its_name_and_place(imported, values):
+    facts = imported(zip_of(decathlon(2, values)), classes=["a", "b", "c"]).facts
+    assert facts.classes == ["background", "a", "b", "c"]
+    assert facts.volumes.label_values == [[0], [1], [2], [3]]
+
+
 def test_nnunets_regions_become_unions_of_classes(imported):
     labels = {"background": 0, "whole": [1, 2], "core": [2], "ignore": 3}
     facts = imported(zip_of(decathlon(2, labels=labels))).facts

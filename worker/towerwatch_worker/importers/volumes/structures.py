@@ -62,10 +62,10 @@ def find_structures(
 
 
 def _as_given(names: Sequence[str], targets: list[int]) -> dict[int, str]:
-    """The names may start with the background's. If they do not fit the values, they count up."""
+    """Names that do not fit the values count up. One to spare may be of an absent structure."""
     if long := [name for name in names if len(name) > LONGEST_STRUCTURE_NAME]:
         raise JobError(f"Shorten the class {long[0]!r} to {LONGEST_STRUCTURE_NAME} characters.")
-    if names[0].casefold() not in _BACKGROUND and len(names) != len(targets) + 1:
+    if names[0].casefold() not in _BACKGROUND:
         names = ["background", *names]
     fits = len(names) == len(targets) + 1
     return dict(zip([0, *targets], names, strict=True) if fits else enumerate(names))
