@@ -40,18 +40,16 @@ def kind_of(inventory: Inventory, options: ImportOptions) -> DatasetKind:
 
 
 def _found(inventory: Inventory) -> DatasetKind:
-    scans = sum(
-        (name in inventory.scans and not is_description(name))
-        or has_nifti_suffix(name)
-        or rejection.kind == OTHER_FORMAT
-        for name, rejection in inventory.files.rejections()
-    )
-    scans += 2 * sum(map(len, inventory.volume_records.values()))
-    if not scans:
+    scans, has_other_formats = 2 * sum(map(len, inventory.volume_records.values())), False
+    for name, rejection in inventory.files.rejections():
+        scans += (name in inventory.scans and not is_description(name)) or has_nifti_suffix(name)
+        has_other_formats = has_other_formats or rejection.kind == OTHER_FORMAT
+    if not (scans or has_other_formats):
         return "images"
     pictures = sum(isinstance(file, Spooled) for _, file in inventory.files.items())
     for file in inventory.records.counts:
         pictures += sum(isinstance(record, Spooled) for _, record in inventory.records.of(file))
+    # DICOM and its like cannot be imported, so however many they are, they outweigh no picture.
     # A few previews may lie among scans, and a stray scan among pictures.
     if pictures <= scans:
         return "volumes"

@@ -173,6 +173,16 @@ def test_what_cannot_be_imported_is_refused_with_the_cause(imported, files, opti
 
 
 @pytest.mark.heavy
+@pytest.mark.parametrize("beside", [{}, {"dataset.json": b"{}"}])
+def test_pictures_stay_pictures_beside_their_dicom_files(imported, beside):
+    dicom = {f"{folder}/{n}.dcm": bytes(128) + b"DICM" for folder in "ab" for n in range(2)}
+    for each in (2, 3):
+        result = imported(zip_of(pictures("a", "b", each=each) | dicom | beside))
+        assert (result.facts.kind, len(result.rows)) == ("images", 2 * each)
+        assert {(name, "other_format") for name in dicom} <= result.listed
+
+
+@pytest.mark.heavy
 def test_a_stray_scan_among_pictures_is_listed(imported):
     result = imported(
         zip_of(pictures("a", "b") | {"a/x.nii": nifti(image(0)), "dataset.json": b"?"})
