@@ -11,10 +11,11 @@ AS_IS = [[0, 1], [1, 1], [2, 1]]
 SHUFFLED = [[2, -1], [0, 1], [1, -1]]
 
 
-def nifti(values, spacing=(1, 1, 1), orientation=AS_IS):
+def nifti(values, spacing=(1, 1, 1), orientation=AS_IS, stored_as=None):
     """`values` are in canonical orientation, and the file has them in `orientation`."""
     affine = nibabel.affines.from_matvec(np.diag(np.float64(spacing)), [-8, 3, 40])
     image = nibabel.Nifti1Image(values, affine).as_reoriented(np.array(orientation))
+    image.set_data_dtype(stored_as or values.dtype)
     return gzip.compress(image.to_bytes(), compresslevel=1)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.scan_files import nifti
 from tests.worker.importers.uploads import zip_of
-from tests.worker.importers.volumes.scans import LABELS, decathlon, mask, stored
+from tests.worker.importers.volumes.scans import LABELS, SHAPE, decathlon, mask, stored
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.volumes.description import read_description
 
@@ -78,6 +78,18 @@ def test_an_odd_mask_is_left_out_and_named(imported):
     assert set(messages) == {("labelsTr/c_2.nii.gz", "not_finite"), ("label_map", "unused_option")}
     assert set(result.rows) == {"c_2", "c_3", "c_4"}
     assert np.array_equal(stored(result, "c_2").truth.read(), mask(2))
+
+
+@pytest.mark.parametrize("most", [13, 117, 238])
+def test_labels_that_were_scaled_into_bytes_are_whole_numbers(imported, most):
+    labels = np.arange(240, dtype=np.float32).reshape(SHAPE) % (most + 1)
+    files = decathlon(3) | {
+        "labelsTr/c_0.nii.gz": nifti(labels, stored_as=np.uint8),
+        "labelsTr/c_1.nii.gz": nifti(mask(1, (0, 0.5, 13)), stored_as=np.uint8),
+    }
+    result = imported(zip_of(files))
+    assert np.array_equal(stored(result, "c_0").truth.read(), labels)
+    assert ("labelsTr/c_1.nii.gz", "bad_mask") in result.listed
 
 
 def test_a_value_of_one_mask_alone_is_listed_where_nothing_is_declared(imported):

@@ -5,14 +5,25 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from towerwatch_worker.volumes.nifti import ScanError
+from towerwatch_worker.volumes.nifti import Scan, ScanError
 
 _SLACK = 0.02
-"""A writer that scales floats into bytes, as nibabel does, turns 1 into 1.004."""
+"""A mask that was once scaled into bytes has 1.004 for 1, even as floats."""
 _MOST_VALUES = 4096
 """More than a data set has classes, since `label_map` can merge the parts of an atlas."""
 _LARGEST = 2**24
 """From here on, float32 does not tell whole numbers apart."""
+
+
+def without_scaling_error(mask: Scan) -> NDArray[np.float32]:
+    """A writer that scales floats into integers, as nibabel does, is off by up to half a step."""
+    values, header = mask.channels[0], mask.geometry.header
+    step = abs(header.get_slope_inter()[0] or 1)
+    # With steps of 1 or more, nothing was scaled, or neighbouring labels have been merged.
+    if step >= 1 or header.get_data_dtype().kind == "f":
+        return values
+    whole = np.rint(values)
+    return np.where(abs(values - whole) <= step * 0.501, whole, values)
 
 
 def value_counts(mask: NDArray[np.float32], file: str) -> dict[int, int]:

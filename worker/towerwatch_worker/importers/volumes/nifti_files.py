@@ -19,6 +19,7 @@ from towerwatch_worker.importers.members import (
 )
 from towerwatch_worker.importers.spool import Spool
 from towerwatch_worker.importers.volumes.description import Description, read_description
+from towerwatch_worker.importers.volumes.masks import without_scaling_error
 from towerwatch_worker.volumes.case_files import WHOLE, CaseFiles, has_nifti_suffix
 from towerwatch_worker.volumes.case_reading import blamed_on, read_case
 from towerwatch_worker.volumes.geometry import grid_difference
@@ -116,4 +117,4 @@ def _fitting(mask: Scan, scan: Scan) -> NDArray[np.float32]:
             "copy the image's affine if it has lost its own.",
             "grid_mismatch",
         )
-    return mask.channels[0]
+    return without_scaling_error(mask)
