@@ -15,6 +15,7 @@ from towerwatch_worker.importers.decoder_processes import DecoderProcesses
 from towerwatch_worker.importers.inventory import Decoded
 from towerwatch_worker.importers.kinds import OTHER_FORMAT, belongs_to_volumes
 from towerwatch_worker.importers.members import (
+    LARGEST_FILE,
     Member,
     Name,
     RecordTag,
@@ -62,7 +63,9 @@ def decode_members(
             converter = processes.convert if pays else convert_here
             waiting.append(pool.submit(_decode, batch, converter, is_table, spool))
             seen += len(batch)
-            if len(waiting) > 2 * threads:
+            last = batch[-1].content
+            is_huge = isinstance(last, bytes) and len(last) > LARGEST_FILE
+            while len(waiting) > (0 if is_huge else 2 * threads):
                 yield from waiting.popleft().result()
         while waiting:
             yield from waiting.popleft().result()

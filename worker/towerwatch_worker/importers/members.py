@@ -14,6 +14,8 @@ Name = tuple[str, ...]
 
 LARGEST_FILE = 256 << 20
 """A file is decoded from memory, so a larger one is not even read."""
+LARGEST_SCAN = (2 << 30) + (1 << 20)
+"""Of a NIfTI file: the most voxels that a case may have, as float64, and a header."""
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 _PICTURE_SUFFIXES = (
@@ -55,8 +57,8 @@ class Rejection:
     message: str
 
     @classmethod
-    def of_size(cls, size: int) -> Self:
-        return cls("too_large", f"It has {size:,} bytes, and the limit is {LARGEST_FILE:,}.")
+    def of_size(cls, size: int, limit: int) -> Self:
+        return cls("too_large", f"It has {size:,} bytes, and the limit is {limit:,}.")
 
     @property
     def may_hide_pictures(self) -> bool:

@@ -55,7 +55,7 @@ def _frame(stream: IO[bytes], length: int, tick: Callable[[], None]) -> bytes | 
         for left in range(length + _FOOTER.size, 0, -_CHUNK):
             _exactly(stream, min(left, _CHUNK))
             tick()
-        return Rejection.of_size(length)
+        return Rejection.of_size(length, LARGEST_FILE)
     data = _exactly(stream, length)
     if _FOOTER.unpack(_exactly(stream, _FOOTER.size)) != (_checksum(data),):
         return Rejection("unreadable", "It is damaged: its checksum is wrong.")

@@ -10,6 +10,8 @@ from typing import IO, NamedTuple, Self
 from PIL import Image
 
 _SPOOLED = struct.Struct("<32sII?QQ")
+_LONGEST_READ = 1 << 30
+"""Linux cuts one short at just under 2 GiB."""
 
 
 class Pixels(NamedTuple):
@@ -76,6 +78,9 @@ class Spool:
         return SpooledScan(self.append(data), len(data))
 
     def read(self, offset: int, length: int) -> bytes:
+        if length > _LONGEST_READ:
+            half = length // 2
+            return self.read(offset, half) + self.read(offset + half, length - half)
         self._file.flush()
         return os.pread(self._file.fileno(), length, offset)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from towerwatch.wire.volumes import Modality
 from towerwatch_worker.importers.archives import is_archive, read_archive
-from towerwatch_worker.importers.members import Member, Name, Rejection, format_name
+from towerwatch_worker.importers.members import LARGEST_SCAN, Member, Name, Rejection, format_name
 from towerwatch_worker.inference.uploads import head_of, why_unread
 from towerwatch_worker.volumes.case_files import (
     TRUTH_WORDS,
@@ -19,13 +19,11 @@ from towerwatch_worker.volumes.case_files import (
     has_nifti_suffix,
 )
 from towerwatch_worker.volumes.case_reading import read_case
-from towerwatch_worker.volumes.nifti import MOST_VOXELS, Scan, ScanError
+from towerwatch_worker.volumes.nifti import Scan, ScanError
 from towerwatch_worker.volumes.signatures import GZIP, is_nifti, other_format, why_not_nifti
 
 _NOTES = (".json", ".csv", ".tsv", ".txt", ".md")
 _TRUTH_FOLDER = re.compile(f"({'|'.join(TRUTH_WORDS)})(s|s?T[rs]|s?Val?)?", re.IGNORECASE)
-_LARGEST_SCAN = 8 * MOST_VOXELS + (1 << 20)
-"""As float64, with room for a header."""
 _PICTURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"II*\0", b"MM\0*")
 
 _Files = dict[Name, Path | str]
@@ -82,8 +80,8 @@ def _alone(name: Name) -> CaseFiles:
 def _judged(path: Path, head: bytes) -> Path | str:
     if not is_nifti(head):
         return _why_no_scan(head)
-    if (size := path.stat().st_size) > _LARGEST_SCAN:
-        return f"It has {size:,} bytes, and the limit is {_LARGEST_SCAN:,}. Crop it."
+    if (size := path.stat().st_size) > LARGEST_SCAN:
+        return Rejection.of_size(size, LARGEST_SCAN).message
     return path
 
 
@@ -91,8 +89,6 @@ def _unpacked(member: Member, place: Path) -> Path | str:
     data = member.content
     if member.tag is not None:
         return "It holds TFRecords, which have no geometry to give a mask. Give NIfTI files."
-    if isinstance(data, Rejection) and data.kind == "too_large":
-        return f"{data.message} Compress it as .nii.gz, or send it alone."
     if not isinstance(data, bytes):
         return why_unread(data)
     if not is_nifti(data):

@@ -1,5 +1,6 @@
 """Geometry, intensities and bad cases."""
 
+import gzip
 import os
 from pathlib import Path
 
@@ -8,11 +9,13 @@ import pytest
 from scipy import ndimage
 
 from tests.support.scan_files import SHUFFLED, nifti
-from tests.worker.importers.uploads import Import, zip_of
+from tests.worker.importers.uploads import Import, tar_of, zip_of
 from tests.worker.importers.volumes.scans import decathlon, image, mask, stored, zscore
 from towerwatch_worker.child.context import JobError, JobInterruptedError
+from towerwatch_worker.importers import contents, spool
+from towerwatch_worker.importers.members import LARGEST_SCAN
 from towerwatch_worker.importers.volumes import job
-from towerwatch_worker.volumes.nifti import read_nifti
+from towerwatch_worker.volumes.nifti import MOST_VOXELS, read_nifti
 from towerwatch_worker.volumes.preparation import prepare
 
 pytestmark = pytest.mark.heavy
@@ -97,6 +100,19 @@ def test_bad_cases_are_left_out_and_each_is_listed_by_its_file(imported):
     }
     assert set(result.rows) == {f"c_{n}" for n in range(7, 14)}
     assert np.isfinite(stored(result, "c_7").image()).all()
+
+
+@pytest.mark.parametrize("pack", [zip_of, tar_of])
+def test_a_scan_may_be_larger_than_any_other_file(imported, monkeypatch, pack):
+    files = {name[:-3]: gzip.decompress(data) for name, data in decathlon(3).items()}
+    files["imagesTr/c_2.nii"] += bytes(2000)
+    for name, value in {"LARGEST_FILE": 500, "LARGEST_SCAN": 2000, "HEAD_BYTES": 400}.items():
+        monkeypatch.setattr(contents, name, value)
+    monkeypatch.setattr(spool, "_LONGEST_READ", 301)
+    result = imported(pack(files), normalization="none")
+    assert np.array_equal(stored(result, "c_1").image(), image(1))
+    assert result.listed == {("imagesTr/c_2.nii", "too_large")}
+    assert LARGEST_SCAN > 8 * MOST_VOXELS
 
 
 @pytest.mark.parametrize("step", ["survey", "store_case"])
