@@ -18,6 +18,7 @@ from towerwatch.wire.volumes import Modality
 from towerwatch_worker.child.context import JobError, JobInterruptedError
 from towerwatch_worker.inference.predicting_masks import predict_masks
 from towerwatch_worker.inference.uploaded_cases import uploaded_cases
+from towerwatch_worker.volumes import limits
 from towerwatch_worker.volumes.resampling import resample_labels
 
 FACTS = volume_facts(channels=2)
@@ -146,6 +147,14 @@ def test_a_bad_case_is_its_own_error_and_the_rest_go_on(predict):
 def test_an_upload_with_nothing_to_segment_fails(predict, data, cause):
     with pytest.raises(JobError, match=cause):
         predict(data)
+
+
+def test_a_case_with_too_many_probabilities_is_its_own_error(predict, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_PROBABILITIES", 3 * CLASSES.size)
+    fits, over = predict(tarred({"a.nii.gz": BOTH, "b.nii.gz": nifti(IMAGE, (1, 1, 2))})).items
+    assert fits.error is None
+    assert "3 classes have 10,080 probabilities" in over.error
+    assert "coarser spacing" in over.error
 
 
 def test_a_stopped_attempt_and_the_next_give_each_item_once(predict):

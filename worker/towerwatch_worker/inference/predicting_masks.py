@@ -1,6 +1,5 @@
 """Segment the cases of an upload, and report each with its mask."""
 
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -17,7 +16,8 @@ from towerwatch_worker.importers.reporting import Reporter
 from towerwatch_worker.inference.spreadsheet import write_structures
 from towerwatch_worker.inference.uploaded_cases import UploadedCase, uploaded_cases
 from towerwatch_worker.volumes.geometry import Geometry
-from towerwatch_worker.volumes.nifti import MOST_VOXELS, ScanError, mask_file
+from towerwatch_worker.volumes.limits import why_too_large
+from towerwatch_worker.volumes.nifti import ScanError, mask_file
 from towerwatch_worker.volumes.preparation import prepare
 from towerwatch_worker.volumes.resampling import resampled_shape
 from towerwatch_worker.volumes.structures import structures_of
@@ -80,11 +80,11 @@ def _prepared(case: UploadedCase, facts: VolumeFacts) -> tuple[NDArray[np.float3
     scan = case.read(facts.modalities)
     geometry = scan.geometry
     shape = resampled_shape(geometry.canonical_shape, geometry.spacing, facts.spacing)
-    if math.prod(shape) * len(facts.modalities) > MOST_VOXELS:
+    if excess := why_too_large(shape, len(facts.modalities), len(facts.label_values)):
         raise ScanError(
             f"Its voxels are {_by(geometry.spacing)} mm. At the model's {_by(facts.spacing)} mm it "
-            f"would have {_by(shape)}, and the limit is {MOST_VOXELS:,} over all modalities. "
-            "Check its spacing and units, or crop it."
+            f"would be {excess}. Check its units, crop it, or train on a data set that was "
+            "imported with a coarser spacing."
         )
     image = np.empty((*shape, len(facts.modalities)), np.float32)
     for number, modality in enumerate(facts.modalities):

@@ -115,6 +115,15 @@ def test_a_scan_may_be_larger_than_any_other_file(imported, monkeypatch, pack):
     assert LARGEST_SCAN > 8 * MOST_VOXELS
 
 
+def test_a_case_with_too_many_probabilities_is_left_out(imported):
+    coarse = {"imagesVal/v.nii": image(9), "labelsVal/v.nii": mask(9)}
+    files = {name: nifti(values, (100, 100, 100)) for name, values in coarse.items()}
+    files |= decathlon(2) | {"imagesVal/w.nii": nifti(image(8)), "labelsVal/w.nii": nifti(mask(8))}
+    problem, *_ = imported(zip_of(files), classes=list("abcdefgh")).problems
+    assert (problem.file, problem.kind) == ("imagesVal/v.nii", "too_large")
+    assert "9 classes have 2,160,000,000 probabilities" in problem.message
+
+
 @pytest.mark.parametrize("step", ["survey", "store_case"])
 def test_a_stop_is_honoured_between_cases(tmp_path, monkeypatch, step):
     begun, work, calls = Import(tmp_path, zip_of(decathlon(5))), getattr(job, step), []

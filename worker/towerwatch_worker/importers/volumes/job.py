@@ -1,6 +1,5 @@
 """An import of volumes, from the spooled files to the last report."""
 
-import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -37,7 +36,7 @@ from towerwatch_worker.importers.volumes.stored import (
 )
 from towerwatch_worker.importers.volumes.structures import find_structures
 from towerwatch_worker.importers.volumes.survey import Survey, survey
-from towerwatch_worker.volumes.nifti import MOST_VOXELS
+from towerwatch_worker.volumes.limits import why_too_large
 
 SURVEY_STARTS, _PREPARING_STARTS = 0.1, 0.3
 """On the progress bar."""
@@ -127,15 +126,14 @@ def _planned(
 
 
 def _within_limit(splits: dict[Survey, Split], plan: Plan, report: Report) -> dict[Survey, Split]:
-    kept = {}
+    kept, counts = {}, (len(plan.modalities), len(plan.structures.names))
     for own, split in splits.items():
-        if math.prod(shape := plan.shape_of(own)) * len(plan.modalities) <= MOST_VOXELS:
+        if not (excess := why_too_large(plan.shape_of(own), *counts)):
             kept[own] = split
             continue
         message = (
             f"Resampled from {' x '.join(f'{mm:.4g}' for mm in own.spacing)} mm, it would be "
-            f"{'x'.join(map(str, shape))}, and the limit is {MOST_VOXELS:,} voxels over all "
-            "modalities. Set a coarser spacing, or mend the file's units."
+            f"{excess}. Set a coarser spacing, or mend the file's units."
         )
         report.leave_out(own.case.image, "too_large", message)
     report.require_most(len(kept))
