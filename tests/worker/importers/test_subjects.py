@@ -1,12 +1,14 @@
 """One subject's examples stay in one split, whether they are pictures or cases."""
 
 import hashlib
+import re
 
 import pytest
 from pydantic import ValidationError
 
+from tests.support.scan_files import nifti
 from tests.worker.importers.uploads import encoded, noise, pictures, zip_of
-from tests.worker.importers.volumes.scans import by_folder, decathlon
+from tests.worker.importers.volumes.scans import by_folder, decathlon, image, mask
 from towerwatch.wire.datasets import ImportOptions
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.subjects import held_out_subjects, subject_of
@@ -27,12 +29,12 @@ def test_subjects_that_share_an_example_go_together():
 
 def test_runs_of_numbers_count_from_one():
     options = ImportOptions(group_pattern=r"_(\d+)", group_size=2)
-    subjects = [subject_of(f"h_{n:03}", "", options) for n in (1, 2, 3, 4)]
+    subjects = [subject_of([f"h_{n:03}"], options) for n in (1, 2, 3, 4)]
     assert subjects == ["1 to 2", "1 to 2", "3 to 4", "3 to 4"]
     with pytest.raises(JobError, match="finds no subject in 'odd'"):
-        subject_of("odd", "imagesTr/odd.nii", options)
+        subject_of(["odd", "imagesTr/odd.nii"], options)
     with pytest.raises(JobError, match="needs a number"):
-        subject_of("a_1", "", ImportOptions(group_pattern="(.*)_", group_size=2))
+        subject_of(["a_1"], ImportOptions(group_pattern="(.*)_", group_size=2))
 
 
 @pytest.mark.heavy
@@ -53,6 +55,42 @@ def test_cases_are_split_by_subject(imported):
         assert len({result.rows[f"c_{n}"].split for n in run}) == 1
     with pytest.raises(JobError, match="of one subject, 'c'"):
         imported(zip_of(decathlon(2)), group_pattern="(.)_")
+
+
+def visits(pattern, patients, each):
+    files = {}
+    for n in range(patients * each):
+        for part, values in (("images", image(n)), ("labels", mask(n))):
+            files[pattern.format(p=n // each, v=n % each, part=part)] = nifti(values)
+    return files
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("pattern", "each", "group_pattern", "subject"),
+    [
+        ("p{p}/baseline/{part}.nii", 1, None, "p{}"),
+        ("all/p{p}/visit{v}/nifti/{part}.nii", 2, None, "p{}"),
+        ("{part}/p{p}/visit{v}.nii", 2, None, "p{}"),
+        ("sub-{p}/ses-{p}{v}/sub-{p}_{part}.nii", 2, None, "sub-{}"),
+        ("p{p}/visit{v}/{part}.nii", 2, r"(\d)", "{}"),
+        ("site{v}/p{p}_a/{part}.nii", 2, r"^(p\d)_", "p{}"),
+    ],
+)
+def test_a_patients_visits_follow_the_patient(imported, pattern, each, group_pattern, subject):
+    result = imported(zip_of(visits(pattern, 3, each)), group_pattern=group_pattern)
+    held = held_out_subjects({subject.format(p): {"case"} for p in range(3)}, [], 0.2)
+    patients = [re.search(r"(?:p|sub-|ses-)(\d)", one)[1] for one in result.sources("validation")]
+    assert sorted(map(subject.format, patients)) == sorted([*held] * each)
+    assert result.problems == []
+
+
+@pytest.mark.heavy
+def test_cases_that_share_a_name_across_a_few_sites_are_drawn_one_by_one(imported):
+    result = imported(zip_of(visits("site{p}/00{v}/{part}.nii", 2, 3)))
+    held = held_out_subjects({source: {"case"} for source in result.rows}, [], 0.2)
+    assert result.sources("validation") == held
+    assert result.listed == {("site0/000", "doubtful_subject")}
 
 
 @pytest.mark.heavy

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from towerwatch.wire.datasets import SPLITS, DatasetProblem, ImportOptions, Split
 from towerwatch_worker.child.context import JobError
@@ -10,11 +10,11 @@ from towerwatch_worker.importers.examples import Examples, draw
 from towerwatch_worker.importers.splitting import last_held_out
 
 
-def subject_of(name: str, path: str, options: ImportOptions) -> str:
-    """By the pattern, which is searched for in the name, and failing that in the whole path."""
+def subject_of(names: Sequence[str], options: ImportOptions) -> str:
+    """By the pattern, in the first of an example's names and paths that it matches."""
     assert options.group_pattern is not None
-    pattern, size = options.group_pattern, options.group_size
-    match = re.search(pattern, name) or re.search(pattern, path)
+    pattern, size, name = options.group_pattern, options.group_size, names[0]
+    match = next(filter(None, (re.search(pattern, one) for one in names)), None)
     if not (match and match[1]):
         raise JobError(
             f"group_pattern `{pattern}` finds no subject in {name!r}. Its first group must match "
@@ -83,7 +83,7 @@ def hold_out_pictures_by_subject(
     for example, source, *rest in ledger.execute(
         f"SELECT rowid, source, label, split, digest FROM {table}"
     ):
-        subject = subject_of(source.rpartition("/")[2], source, options)
+        subject = subject_of((source.rpartition("/")[2], source), options)
         row = (example, source, subject, *rest)
         ledger.execute(f"INSERT INTO {subjects} VALUES (?, ?, ?, ?, ?, ?)", row)
     if not examples.classes("validation"):

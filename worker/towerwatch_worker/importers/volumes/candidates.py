@@ -20,8 +20,8 @@ _CAUSES_SHOWN = 3
 class Candidate:
     source: str
     """Unique in the data set."""
-    name: str
-    """What `group_pattern` is searched in."""
+    names: tuple[str, ...]
+    """What `group_pattern` is searched in, in this order."""
     key: str | None
     """What its side of the split follows. Without one, its voxels do."""
     split: Split
@@ -30,6 +30,7 @@ class Candidate:
     """The files, for a problem to name."""
     read: Callable[[], tuple[Scan, NDArray[np.float32]]]
     """Gives the scan and its canonical mask, or raises a `ScanError`."""
+    is_key_doubtful: bool = False
 
 
 @dataclass

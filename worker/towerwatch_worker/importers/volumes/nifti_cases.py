@@ -14,6 +14,7 @@ from towerwatch_worker.importers.refusals import UNDERSTOOD_VOLUMES
 from towerwatch_worker.importers.volumes.candidates import Candidate, Candidates, Report
 from towerwatch_worker.importers.volumes.channels import Channel, named_channels, numbered_channels
 from towerwatch_worker.importers.volumes.description import Description
+from towerwatch_worker.importers.volumes.identities import identities
 from towerwatch_worker.importers.volumes.nifti_files import NiftiFiles
 from towerwatch_worker.importers.volumes.pairing import Pair, decathlon_pairs, folder_pairs
 from towerwatch_worker.volumes.case_files import WHOLE, CaseFiles, modality_key, stem
@@ -38,6 +39,7 @@ def nifti_cases(files: NiftiFiles, options: ImportOptions, report: Report) -> Ca
     ]
     wrapping = common_folder((*pair.above, "") for pair in complete)
     uses = Counter(case.name for case in cases)
+    known = dict(zip((pair.mask for pair in complete), identities(complete, wrapping), strict=True))
     candidates, unused = [], set(files.names)
     for pair in pairs:
         case, split = pair.files, pair.split_within(wrapping)
@@ -47,10 +49,14 @@ def nifti_cases(files: NiftiFiles, options: ImportOptions, report: Report) -> Ca
             unused -= set(case.images.values())
         if pair.mask and images:
             place = case.folder if layout == "cases" else (*case.folder, case.name)
-            source = case.name if uses[case.name] == 1 else files.source(place)
+            own, image, mask = known[pair.mask], files.source(images[0]), files.source(pair.mask)
+            is_enough = own.name == case.name and uses[case.name] == 1
+            source = case.name if is_enough else files.source(place)
             read = partial(files.read_pair, case, pair.mask, modalities)
-            names = files.source(images[0]), files.source(pair.mask)
-            candidates.append(Candidate(source, case.name, case.name, split, *names, read))
+            names = (own.name, case.name, image)
+            candidates.append(
+                Candidate(source, names, own.subject, split, image, mask, read, own.is_doubtful)
+            )
     for name in sorted(unused):
         report.remark(files.source(name), "unused_file", _UNUSED)
     _list_absent(description, pairs, files, report)

@@ -56,8 +56,8 @@ def record_cases(
             if record := inventory.volume_records.get(file, {}).get(tag.number):
                 source = f"{tag.source} ({place})" if tag.source else place
                 read = partial(_read, spool, record, options.shape, count, places)
-                name = tag.source or file[-1]
-                cases.append(Candidate(source, name, None, split or "train", place, place, read))
+                names = (tag.source or file[-1], place)
+                cases.append(Candidate(source, names, None, split or "train", place, place, read))
             else:
                 why = content if isinstance(content, Rejection) else _PICTURE
                 report.leave_out(place, why.kind, why.message)

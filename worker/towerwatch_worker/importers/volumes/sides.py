@@ -1,5 +1,6 @@
 """Give each case its split, by a hash of its subject."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -13,12 +14,19 @@ from towerwatch_worker.importers.subjects import (
 from towerwatch_worker.importers.volumes.candidates import Candidate, Report
 from towerwatch_worker.importers.volumes.survey import Survey
 
+_BIDS_SUBJECT = re.compile(r"(?<![^\W_])sub-[^\W_]+")
+_DOUBT = (
+    "Cases in other folders have its name, and each counts as a subject of its own. If the folders "
+    "are the subjects, set group_pattern, as in `--group-pattern '^([^/]+)/'`."
+)
+
 
 def named_subjects(cases: Sequence[Candidate], options: ImportOptions) -> dict[Candidate, str]:
-    """Empty without a `group_pattern`."""
-    if options.group_pattern is None:
-        return {}
-    return {case: subject_of(case.name, case.image, options) for case in cases}
+    """By the `group_pattern`, or without one for the cases that are named as in BIDS."""
+    if options.group_pattern is not None:
+        return {case: subject_of(case.names, options) for case in cases}
+    found = {case: m[0] for case in cases if (m := _BIDS_SUBJECT.search("/".join(case.names)))}
+    return found if len(set(found.values())) > 1 else {}
 
 
 def split_cases(
@@ -36,13 +44,14 @@ def split_cases(
         subjects = {s: named.get(s.case) or s.case.key or s.digest.hex() for s in training}
         if not named and len(set(subjects.values())) < 2:
             subjects = {survey: survey.case.source for survey in training}
+        if doubtful := [s.case for s in training if s.case.is_key_doubtful and s.case not in named]:
+            report.remark(doubtful[0].source, "doubtful_subject", _DOUBT)
         copies = defaultdict(set)
         for survey, subject in subjects.items():
             copies[survey.digest].add(subject)
         alike = {subject: {"case"} for subject in subjects.values()}
         held = held_out_subjects(alike, copies.values(), fraction)
         splits |= {survey: "validation" for survey in training if subjects[survey] in held}
-    if named:
-        rows = ((s.case.source, named[s.case], split) for s, split in splits.items())
-        report.problems.extend(subjects_across_splits(rows))
+    rows = ((s.case.source, named[s.case], split) for s, split in splits.items() if s.case in named)
+    report.problems.extend(subjects_across_splits(rows))
     return splits
