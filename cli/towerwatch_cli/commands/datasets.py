@@ -72,6 +72,9 @@ def add(
     label_column: Annotated[
         str | None, _picture("--label-column", "The manifest's column of labels.")
     ] = None,
+    mask: Annotated[
+        str | None, _volume("--mask", "The mask's file in each case's folder.", metavar="NAME")
+    ] = None,
     label_map: Annotated[
         list[str] | None,
         _volume(
@@ -112,6 +115,7 @@ def add(
         "group_pattern": group_pattern,
         "group_size": group_size,
         "classes": words(classes),
+        "mask": mask,
         "label_map": pairs(label_map),
         "modalities": words(modalities),
         "normalization": normalizations(normalization),

@@ -19,7 +19,10 @@ Layout = Literal["folders", "manifest", "records", "decathlon", "cases"]
 DEFAULT_MAX_SIDE = 512
 OPTIONS_OF_KIND: dict[DatasetKind, tuple[str, ...]] = {
     "images": ("max_side", "manifest", "path_column", "label_column"),
-    "volumes": ("label_map", "shape", "modalities", "normalization", "ct_window", "spacing"),
+    "volumes": (
+        *("mask", "label_map", "shape", "modalities"),
+        *("normalization", "ct_window", "spacing"),
+    ),
 }
 _KIND_OF_LAYOUT: dict[Layout | None, DatasetKind] = {
     "folders": "images",
@@ -31,6 +34,7 @@ _LAYOUT_OF_OPTION: dict[str, Layout] = {
     "manifest": "manifest",
     "path_column": "manifest",
     "label_column": "manifest",
+    "mask": "cases",
     "classes": "records",
     "shape": "records",
 }
@@ -123,6 +127,9 @@ class ImportOptions(Request):
     classes: _Names | None = Field(
         None, description="The names of TFRecords' labels or of masks' values, in numerical order."
     )
+    mask: Name | None = Field(
+        None, description="The name of the mask's file in each case's folder, or the end of it."
+    )
     label_map: Annotated[dict[_MaskValue, _MaskValue], Field(min_length=1)] | None = Field(
         None, description="From a value in the masks to a new one. 0 is background."
     )
@@ -159,7 +166,7 @@ class ImportOptions(Request):
     def _choices(self) -> dict[Layout, str]:
         choices = {self.layout: f"layout {self.layout!r}"} if self.layout else {}
         for option, layout in _LAYOUT_OF_OPTION.items():
-            names_structures = option == "classes" and self.kind_of_layout == "volumes"
+            names_structures = option == "classes" and self.given_for("volumes")
             if getattr(self, option) is not None and not names_structures:
                 choices.setdefault(layout, f"{option}, which is for layout {layout!r}")
         return choices

@@ -25,7 +25,7 @@ def names(text):
 )
 def test_a_folder_is_one_case(files, images, truth):
     (case,) = cases_by_folder(names(files))
-    assert (case.name, set(case.images), set(case.truths)) == (files.split("/")[0], images, {truth})
+    assert (case.name, set(case.images)) == (files.split("/")[0], {*images, truth})
 
 
 @pytest.mark.parametrize(

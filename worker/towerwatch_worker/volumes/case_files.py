@@ -11,7 +11,10 @@ Name = tuple[str, ...]
 
 WHOLE = ""
 """The key of a file that holds all of its case's modalities."""
-TRUTH_WORDS = ("seg", "segm", "segmentation", "aseg", "label", "labels", "truth", "gt", "mask")
+TRUTH_WORDS = (
+    *("seg", "segm", "segmentation", "dseg", "aseg"),
+    *("label", "labels", "truth", "gt", "mask"),
+)
 """The surest first: a `mask` beside a `seg` outlines the brain."""
 
 _EXTENSION = re.compile(r"(\.nii)?(\.gz)?$", re.IGNORECASE)
@@ -26,13 +29,11 @@ class CaseFiles:
     folder: Name
     images: dict[str, Name] = field(default_factory=dict)
     """By the modality as the file spells it, by its `channel_key`, or under `WHOLE`."""
-    truths: dict[str, Name] = field(default_factory=dict)
     repeats: list[Name] = field(default_factory=list)
     """Files whose place another has taken, as `t1.nii.gz` beside `t1.nii`."""
 
     def add(self, key: str, file: Name) -> None:
-        files = self.truths if is_truth(key) else self.images
-        if files.setdefault(key, file) != file:
+        if self.images.setdefault(key, file) != file:
             self.repeats.append(file)
 
     def image(self, modality: str) -> Name | None:

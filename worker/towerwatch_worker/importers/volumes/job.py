@@ -77,7 +77,7 @@ def _candidates(
     inventory: Inventory, spool: Spool, options: ImportOptions, report: Report
 ) -> Candidates:
     files = NiftiFiles(inventory, spool)
-    layout = "records" if options.shape else options.layout
+    layout = "records" if options.shape else "cases" if options.mask else options.layout
     if layout is None and inventory.volume_records and files.names:
         raise JobError(
             "There are volumes both in TFRecords and in NIfTI files. Set layout to `records`, or "

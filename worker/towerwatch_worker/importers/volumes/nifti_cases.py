@@ -15,6 +15,7 @@ from towerwatch_worker.importers.volumes.candidates import Candidate, Candidates
 from towerwatch_worker.importers.volumes.channels import Channel, named_channels, numbered_channels
 from towerwatch_worker.importers.volumes.description import Description
 from towerwatch_worker.importers.volumes.identities import identities
+from towerwatch_worker.importers.volumes.mask_choice import keys_of_masks
 from towerwatch_worker.importers.volumes.nifti_files import NiftiFiles
 from towerwatch_worker.importers.volumes.pairing import Pair, decathlon_pairs, folder_pairs
 from towerwatch_worker.volumes.case_files import WHOLE, CaseFiles, modality_key, stem
@@ -22,16 +23,24 @@ from towerwatch_worker.volumes.case_reading import files_of
 from towerwatch_worker.volumes.nifti import ScanError
 
 _UNUSED = "It is not the mask of a case, nor one of the modalities that are read."
+_MASK = (
+    "It is named like a mask or has as few values, so it is no input. Set mask to learn it, or "
+    "name it in modalities to read it."
+)
 
 
 def nifti_cases(files: NiftiFiles, options: ImportOptions, report: Report) -> Candidates:
     for name, rejection in files.strays():
         report.problems.append(rejection.of(files.source(name)))
-    layout, pairs = _paired(files, options.layout, report)
+    layout, pairs = _paired(files, options, report)
+    description = files.description([p.mask for p in pairs if p.is_complete and p.mask])
+    found_as: list[str] = []
+    if layout == "cases":
+        inputs = set(map(modality_key, options.modalities or description.modalities))
+        masks = keys_of_masks([p.files for p in pairs if p.is_complete], inputs, files.read_scan)
+        pairs, found_as = _with_whole_files([pair.without(masks) for pair in pairs])
     complete = [pair for pair in pairs if pair.is_complete]
-    description = files.description([pair.mask for pair in complete if pair.mask])
-    pairs, found_as = _with_whole_files(pairs) if layout == "cases" else (pairs, [])
-    cases = [pair.files for pair in pairs if pair.is_complete]
+    cases = [pair.files for pair in complete]
     channels = _channels(cases, files, description.modalities, found_as, options.modalities)
     modalities = [
         Modality(name=c.found_as, normalization="none", source_channel=c.source_channel)
@@ -57,19 +66,21 @@ def nifti_cases(files: NiftiFiles, options: ImportOptions, report: Report) -> Ca
             candidates.append(
                 Candidate(source, names, own.subject, split, image, mask, read, own.is_doubtful)
             )
+    other_masks = {name for pair in pairs for name in pair.other_masks}
     for name in sorted(unused):
-        report.remark(files.source(name), "unused_file", _UNUSED)
+        report.remark(files.source(name), "unused_file", _MASK if name in other_masks else _UNUSED)
     _list_absent(description, pairs, files, report)
     return Candidates(layout, candidates, channels, description)
 
 
-def _paired(files: NiftiFiles, wanted: Layout | None, report: Report) -> tuple[Layout, list[Pair]]:
+def _paired(files: NiftiFiles, options: ImportOptions, report: Report) -> tuple[Layout, list[Pair]]:
+    wanted = "cases" if options.mask else options.layout
     if wanted != "cases":
         pairs = decathlon_pairs(files.names)
         if any(pair.is_complete for pair in pairs):
             return "decathlon", pairs
     if wanted != "decathlon":
-        pairs = folder_pairs(files.names)
+        pairs = folder_pairs(files.names, options.mask, set(map(modality_key, options.modalities or [])))
         if any(pair.is_complete for pair in pairs):
             return "cases", pairs
     folders = Counter(files.source(name[:-1]) or "the top level" for name in files.names)
@@ -77,7 +88,8 @@ def _paired(files: NiftiFiles, wanted: Layout | None, report: Report) -> tuple[L
     examples = {name[:-1]: files.source(name) for name in reversed(files.names)}
     raise JobError(
         f"No NIfTI image has a mask of its own name{f' in the layout `{wanted}`' * bool(wanted)}. "
-        f"{UNDERSTOOD_VOLUMES} NIfTI files found: {some_of(found) or 'none'}"
+        f"{UNDERSTOOD_VOLUMES} If the mask in a case's folder has another name, set mask to it. "
+        f"NIfTI files found: {some_of(found) or 'none'}"
         f"{f', such as {some_of(examples.values(), 2)}' * bool(found)}.{report.causes()}"
     )
 

@@ -84,13 +84,16 @@ class NiftiFiles:
         except ScanError:
             return None
 
+    def read_scan(self, name: Name) -> Scan:
+        return read_nifti(self._read(name))
+
     def read_pair(
         self, case: CaseFiles, mask: Name, modalities: Sequence[Modality]
     ) -> tuple[Scan, NDArray[np.float32]]:
         try:
             scan = read_case(case, modalities, self._read)
             with blamed_on(mask):
-                return scan, _fitting(read_nifti(self._read(mask)), scan)
+                return scan, _fitting(self.read_scan(mask), scan)
         except ScanError as error:
             error.file = error.file and error.file.removeprefix("/".join((*self._wrapping, "")))
             raise

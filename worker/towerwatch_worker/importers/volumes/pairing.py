@@ -1,19 +1,25 @@
 """Pair NIfTI images with their masks by name, in either layout."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Self
 
 from towerwatch.wire.datasets import Split
-from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.members import Name
 from towerwatch_worker.importers.split_names import split_of_folders
+from towerwatch_worker.importers.volumes.mask_choice import (
+    is_named_as_mask,
+    named_truths,
+    usual_truths,
+)
 from towerwatch_worker.volumes.case_files import (
     TRUTH_WORDS,
     CaseFiles,
     cases_by_folder,
     cases_by_suffix,
+    modality_key,
     stem,
 )
 
@@ -32,10 +38,17 @@ class Pair:
     above: Name
     """The folders that may be named for a split."""
     split: Split | None = None
+    other_masks: tuple[Name, ...] = ()
 
     @property
     def is_complete(self) -> bool:
         return bool(self.files.images and self.mask)
+
+    def without(self, masks: Collection[str]) -> Self:
+        """The images with these keys become `other_masks`."""
+        images = dict(self.files.images)
+        others = (*self.other_masks, *(images.pop(key) for key in masks if key in images))
+        return replace(self, files=replace(self.files, images=images), other_masks=others)
 
     def split_within(self, wrapping: Name) -> Split:
         """Beside a `train` that wraps all labelled cases, there may be a `test` without masks."""
@@ -62,14 +75,15 @@ def decathlon_pairs(files: Iterable[Name]) -> list[Pair]:
     ]
 
 
-def folder_pairs(files: Iterable[Name]) -> list[Pair]:
-    cases = cases_by_folder(files)
-    if all(len(case.truths) < 2 for case in cases):
-        masks = [next(iter(case.truths.values()), None) for case in cases]
-    else:  # A case that lacks its `seg` must not fall back on the `mask` of its brain.
-        key = _truth_key(cases)
-        masks = [case.truths.get(key) for case in cases]
-    return [Pair(case, mask, case.folder[:-1]) for case, mask in zip(cases, masks, strict=True)]
+def folder_pairs(files: Iterable[Name], mask: str | None, inputs: Collection[str]) -> list[Pair]:
+    """A file that is named like a mask is an image only if `inputs` has its `modality_key`."""
+    cases, pairs = cases_by_folder(files), []
+    truths = named_truths(cases, mask) if mask else usual_truths(cases, inputs)
+    for case, truth in zip(cases, truths, strict=True):
+        images = {key: file for key, file in case.images.items() if file != truth}
+        masks = {key for key in images if is_named_as_mask(key) and modality_key(key) not in inputs}
+        pairs.append(Pair(replace(case, images=images), truth, case.folder[:-1]).without(masks))
+    return pairs
 
 
 def _paired(images: list[Name], masks: list[Name]) -> Iterable[tuple[CaseFiles, Name | None]]:
@@ -94,18 +108,3 @@ def _paired(images: list[Name], masks: list[Name]) -> Iterable[tuple[CaseFiles, 
 def _bare(name: str) -> str:
     """Equal for `a` and `a_seg`, and for `volume-7` and `segmentation-7`."""
     return _ROLE.sub("", name.casefold())
-
-
-def _truth_key(cases: list[CaseFiles]) -> str:
-    def rank(key: str) -> tuple[int, bool]:
-        word = re.split("[-_. ]", key)[-1]
-        return TRUTH_WORDS.index(word), word != key
-
-    counts = Counter(key for case in cases for key in case.truths)
-    usual = sorted((key for key, n in counts.items() if 2 * n >= max(counts.values())), key=rank)
-    if len(usual) > 1 and rank(usual[0]) == rank(usual[1]):
-        raise JobError(
-            f"Both {usual[0]} and {usual[1]} could be a case's truth. Give each case a folder, "
-            "with one mask in it that has all its structures and is named seg."
-        )
-    return usual[0]
