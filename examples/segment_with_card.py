@@ -2,7 +2,8 @@
 
     python segment_with_card.py model.keras card.json SCAN... [--output mask.nii.gz]
 
-Give a file for each of the card's `modalities`, in that order, or one 4D file with all of them.
+Give a file for each of the card's `modalities`, in that order, or one 4D file with the
+`source_channels` of its step `load`.
 """
 
 import argparse
@@ -44,14 +45,14 @@ def normalize(values: Array, modality: Json) -> Array:
     return np.where(known, values, 0)
 
 
-def load(files: list[Path], modalities: list[Json]) -> list[Array]:
+def load(files: list[Path], modalities: list[Json], source_channels: list[str]) -> list[Array]:
     """The card's `load` and `reorient`: each modality in canonical orientation."""
     channels: list[Array] = []
     for file in files:
         values = nibabel.as_closest_canonical(nibabel.load(file)).get_fdata(dtype=np.float32)
         channels += list(np.moveaxis(values.reshape(*values.shape[:3], -1), -1, 0))
     places = [modality.get("source_channel") for modality in modalities]
-    if len(files) == 1 and all(n is not None and n < len(channels) for n in places):
+    if len(files) == 1 and len(channels) == len(source_channels) and None not in places:
         channels = [channels[n] for n in places if n is not None]
     if len(channels) != len(modalities) or len({one.shape for one in channels}) > 1:
         names = ", ".join(modality["name"] for modality in modalities)
@@ -89,7 +90,7 @@ def probabilities(model: keras.Model, image: Array, card: Json) -> Array:
 def segment(model: keras.Model, card: Json, files: list[Path]) -> Any:
     steps = {step["op"]: step for step in card["preprocessing"] + card["postprocessing"]}
     source, modalities = nibabel.load(files[0]), steps["normalize"]["modalities"]
-    channels = load(files, modalities)
+    channels = load(files, modalities, steps["load"]["source_channels"])
 
     orientation, own_shape = orientations.io_orientation(source.affine), channels[0].shape
     spacing = np.linalg.norm(source.affine[:3, :3], axis=0)[orientation[:, 0].argsort()]

@@ -14,10 +14,8 @@ from tests.support.scan_files import SHUFFLED, in_world, nifti, opened, tarred
 from tests.support.volumes import phantom, volume_facts
 from towerwatch.formats.segmented_item import decode_item
 from towerwatch.wire.protocol import PredictJob, TrainedModel
-from towerwatch.wire.volumes import Modality
 from towerwatch_worker.child.context import JobError, JobInterruptedError
 from towerwatch_worker.inference.predicting_masks import predict_masks
-from towerwatch_worker.inference.uploaded_cases import uploaded_cases
 from towerwatch_worker.volumes import limits
 from towerwatch_worker.volumes.resampling import resample_labels
 
@@ -100,13 +98,6 @@ def test_an_archive_has_cases_in_every_layout_and_any_order(predict):
         "imagesTs/e.nii.gz",
     ]
     np.testing.assert_array_equal(list(map(in_world, found.masks)), [TRUTH] * 5)
-
-
-def test_a_model_of_one_chosen_channel_finds_it_by_its_number(tmp_path):
-    (upload := tmp_path / "upload").write_bytes(tarred({"a_0000.nii.gz": T1, "a_0001.nii.gz": T2}))
-    chosen = [Modality(name="t2", normalization="none", source_channel=1)]
-    (case,) = uploaded_cases(upload, "up", chosen, tmp_path, lambda _: None)
-    np.testing.assert_array_equal(case.read(chosen).channels, [IMAGE[..., 1]])
 
 
 def test_a_bad_case_is_its_own_error_and_the_rest_go_on(predict):

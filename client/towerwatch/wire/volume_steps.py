@@ -16,6 +16,7 @@ class Step(Reply):
 
 class Load(Step):
     op: Literal["load"] = "load"
+    source_channels: list[str] = Field(description="What a 4D file holds, in its order.")
 
 
 class Reorient(Step):

@@ -32,6 +32,14 @@ class VolumeFacts(Reply):
     """Axes are x, y and z, running to the patient's right, front and top. Class 0 is background."""
 
     modalities: list[Modality] = Field(description="In channel order.")
+    source_channels: list[str] = Field(
+        default_factory=list,
+        description="What the 4D or `_0000` files held, in their order. Empty if each file was "
+        "named for its modality.",
+    )
+    unread_modalities: list[str] = Field(
+        default_factory=list, description="The names of the cases' other files."
+    )
     spacing: Triple = Field(description="In mm. Every case is resampled to it.")
     label_values: list[list[int]] = Field(
         description="For each class, its values in the files. A predicted mask has the first."

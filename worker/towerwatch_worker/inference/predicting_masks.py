@@ -36,7 +36,7 @@ def predict_masks(job: PredictJob, context: JobContext, segment: Segment) -> Non
     cases = uploaded_cases(
         context.blob(job.upload),
         job.filename,
-        job.model.volumes.modalities,
+        job.model.volumes,
         context.scratch,
         lambda share: reporter.advance(share * _UNPACKING),
     )
@@ -77,7 +77,7 @@ def _result(
 
 def _prepared(case: UploadedCase, facts: VolumeFacts) -> tuple[NDArray[np.float32], Geometry]:
     """The scan as it was read is gone before the model runs."""
-    scan = case.read(facts.modalities)
+    scan = case.read()
     geometry = scan.geometry
     shape = resampled_shape(geometry.canonical_shape, geometry.spacing, facts.spacing)
     if excess := why_too_large(shape, len(facts.modalities), len(facts.label_values)):

@@ -2,25 +2,26 @@
 
 import gzip
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from towerwatch.wire.volumes import Modality
+from towerwatch.wire.volumes import VolumeFacts
+from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.archives import is_archive, read_archive
+from towerwatch_worker.importers.kinds import is_description
 from towerwatch_worker.importers.members import LARGEST_SCAN, Member, Name, Rejection, format_name
+from towerwatch_worker.importers.volumes.description import read_modalities
+from towerwatch_worker.inference.case_finding import find_cases
 from towerwatch_worker.inference.uploads import head_of, why_unread
-from towerwatch_worker.volumes.case_files import (
-    TRUTH_WORDS,
-    WHOLE,
-    CaseFiles,
-    channel_key,
-    find_cases,
-    has_nifti_suffix,
-)
+from towerwatch_worker.volumes.case_files import TRUTH_WORDS, WHOLE, CaseFiles, has_nifti_suffix
 from towerwatch_worker.volumes.case_reading import read_case
-from towerwatch_worker.volumes.nifti import Scan, ScanError
+from towerwatch_worker.volumes.geometry import Geometry
+from towerwatch_worker.volumes.nifti import Scan, ScanError, read_header
 from towerwatch_worker.volumes.signatures import GZIP, is_nifti, other_format, why_not_nifti
+from towerwatch_worker.volumes.wanted import Wanted
 
 _NOTES = (".json", ".csv", ".tsv", ".txt", ".md")
 _TRUTH_FOLDER = re.compile(f"({'|'.join(TRUTH_WORDS)})(s|s?T[rs]|s?Val?)?", re.IGNORECASE)
@@ -34,10 +35,11 @@ _Files = dict[Name, Path | str]
 class UploadedCase:
     source: str
     files: CaseFiles
+    wanted: Wanted
     stored: _Files
 
-    def read(self, modalities: Sequence[Modality]) -> Scan:
-        return read_case(self.files, modalities, self._content)
+    def read(self) -> Scan:
+        return read_case(self.files, self.wanted, self._content)
 
     def _content(self, name: Name) -> bytes:
         if isinstance(place := self.stored[name], str):
@@ -46,31 +48,65 @@ class UploadedCase:
 
 
 def uploaded_cases(
-    path: Path,
-    filename: str,
-    modalities: Sequence[Modality],
-    scratch: Path,
-    advance: Callable[[float], None],
+    path: Path, filename: str, facts: VolumeFacts, scratch: Path, advance: Callable[[float], None]
 ) -> list[UploadedCase]:
     """The same ones in the same order on every call, which lets an attempt go on from another."""
     head, name = head_of(path), (filename,)
+    stored: _Files = {}
     with path.open("rb") as file:
         if is_nifti(head) or other_format(head) or has_nifti_suffix(name) or not is_archive(file):
-            return [UploadedCase(filename, _alone(name), {name: _judged(path, head)})]
+            stored[name] = _judged(path, head)
+            return [UploadedCase(filename, _sole_case(name, facts), Wanted.by(facts), stored)]
         # A case's files may lie far apart, and a compressed tar can only be read from its start.
-        stored: _Files = {}
+        declared: dict[Name, list[str]] = {}
         for number, member in enumerate(read_archive(file, filename, advance)):
-            if not member.name[-1].lower().endswith(_NOTES):
+            if is_description(member.name):
+                declared[member.name[:-1]] = _channel_names(member)
+            elif not member.name[-1].lower().endswith(_NOTES):
                 stored[member.name] = _unpacked(member, scratch / f"scan-{number}")
+    cases = [
+        UploadedCase(_source(case, filename), case, wanted, stored)
+        for case, wanted in _cases(stored, declared, facts)
+    ]
+    return sorted(cases, key=lambda case: (case.files.folder, case.files.name, case.source))
 
-    scans = {n for n, place in stored.items() if isinstance(place, Path) or has_nifti_suffix(n)}
-    images = [n for n in scans if not any(map(_TRUTH_FOLDER.fullmatch, n[-2:-1]))]
-    # Where the import chose among numbered channels, the number is a name for the modality too.
-    numbers = [channel_key(m.source_channel) for m in modalities if m.source_channel is not None]
-    found = find_cases(images, [modality.name for modality in modalities] + numbers)
-    found += [_alone(name) for name in stored if name not in scans]
-    found.sort(key=lambda case: (case.folder, case.name))
-    return [UploadedCase(_source(case, filename), case, stored) for case in found]
+
+def _sole_case(name: Name, facts: VolumeFacts) -> CaseFiles:
+    """A file that is sent alone is a case even if it is named like a mask or a channel."""
+    found = find_cases([name], Wanted.by(facts), facts.unread_modalities, lambda _: None)
+    is_one_of_one = len(facts.modalities) == 1 and found and not found[0].numbered
+    return found[0] if is_one_of_one else _alone(name)
+
+
+def _cases(
+    stored: _Files, declared: dict[Name, list[str]], facts: VolumeFacts
+) -> Iterator[tuple[CaseFiles, Wanted]]:
+    """A scan goes by the dataset.json that is nearest above it."""
+    scans = defaultdict(list)
+    for name, place in stored.items():
+        if not (isinstance(place, Path) or has_nifti_suffix(name)):
+            yield _alone(name), Wanted.by(facts)
+        elif not any(map(_TRUTH_FOLDER.fullmatch, name[-2:-1])):
+            above = (name[:depth] for depth in reversed(range(len(name))))
+            scans[next((folder for folder in above if folder in declared), ())].append(name)
+    for folder, own in scans.items():
+        wanted = Wanted.by(facts, declared.get(folder, []))
+        for case in find_cases(own, wanted, facts.unread_modalities, partial(_header, stored)):
+            yield case, wanted
+
+
+def _channel_names(member: Member) -> list[str]:
+    if not isinstance(member.content, bytes):
+        raise JobError(f"{format_name(member.name)} cannot be read. {why_unread(member.content)}")
+    return read_modalities(member.content, format_name(member.name))
+
+
+def _header(stored: _Files, name: Name) -> tuple[Geometry, int] | None:
+    """A fault is for the case to report, when it is read."""
+    try:
+        return read_header(head_of(place)) if isinstance(place := stored[name], Path) else None
+    except ScanError:
+        return None
 
 
 def _alone(name: Name) -> CaseFiles:

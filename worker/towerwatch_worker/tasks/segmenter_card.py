@@ -8,6 +8,7 @@ from towerwatch.wire.card import Origin, SegmenterCard, Tensor
 from towerwatch.wire.datasets import DatasetFacts
 from towerwatch.wire.volumes import VolumeFacts
 from towerwatch_worker.tasks.segmenter import tiling_of
+from towerwatch_worker.volumes.wanted import Wanted
 from towerwatch_worker.volumes.windows import SIGMA, THRESHOLD
 
 _AXES = ["batch", "x", "y", "z", "channel"]
@@ -54,8 +55,9 @@ def segmenter_card(
 def _preprocessing(facts: VolumeFacts) -> list[steps.VolumePreprocessing]:
     return [
         steps.Load(
+            source_channels=list(Wanted.by(facts).channels),
             meaning="The values with the header's slope and intercept applied, as float32. A "
-            "modality with a `source_channel` is that channel of a 4D file."
+            "modality with a `source_channel` is that channel of a 4D file.",
         ),
         steps.Reorient(
             meaning="Swap and reverse axes until they run to the right, the front and the top, as "

@@ -4,23 +4,23 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from towerwatch.wire.volumes import Modality
 from towerwatch_worker.volumes.case_files import WHOLE, CaseFiles, Name, channel_key
 from towerwatch_worker.volumes.geometry import grid_difference
 from towerwatch_worker.volumes.nifti import MOST_VOXELS, Scan, ScanError, read_nifti
+from towerwatch_worker.volumes.wanted import Wanted
+
+_SHOWN = 8
 
 
-def read_case(
-    case: CaseFiles, modalities: Sequence[Modality], read: Callable[[Name], bytes]
-) -> Scan:
+def read_case(case: CaseFiles, wanted: Wanted, read: Callable[[Name], bytes]) -> Scan:
     """Its geometry is the first modality's. An error names the `file` at fault, if one is."""
     if case.repeats:
         message = "Another file holds the same part of its case. Remove one of them."
         raise ScanError(message, "ambiguous_file", "/".join(case.repeats[0]))
-    files = files_of(case, modalities)
+    files = files_of(case, wanted)
     if set(files) == {case.images.get(WHOLE)}:
         with blamed_on(files[0]):
-            return _chosen(read_nifti(read(files[0])), modalities)
+            return _chosen(read_nifti(read(files[0])), wanted)
     scans: list[Scan] = []
     for file in files:
         with blamed_on(file):
@@ -34,21 +34,23 @@ def read_case(
     return Scan(scans[0].geometry, [scan.channels[0] for scan in scans])
 
 
-def files_of(case: CaseFiles, modalities: Sequence[Modality]) -> list[Name]:
+def files_of(case: CaseFiles, wanted: Wanted) -> list[Name]:
     """The file that holds each modality."""
-    files = []
-    for modality, number in zip(modalities, _numbers(modalities), strict=True):
-        whole = case.image(WHOLE) if len(case.images) == 1 else None
-        file = case.image(modality.name) or case.image(channel_key(number)) or whole
-        if file is None:
-            present = ", ".join(file[-1] for file in case.images.values()) or "no image"
-            raise ScanError(
-                f"It has no file for the modality {modality.name!r}, whose name would end in "
-                f"{modality.name} or _{channel_key(number)}. It has {present}.",
-                "missing_modality",
-            )
-        files.append(file)
-    return files
+    named = [case.image(name) for name in wanted.names]
+    if None not in named:
+        return list(filter(None, named))
+    if case.numbered:
+        _require_numbers(case.numbered, wanted.channels)
+        return [case.images[channel_key(place)] for place in wanted.require_places()]
+    if set(case.images) == {WHOLE}:
+        return [case.images[WHOLE]] * len(named)
+    name = wanted.names[named.index(None)]
+    present = ", ".join(file[-1] for file in case.images.values()) or "no image"
+    raise ScanError(
+        f"It has no file for the modality {name!r}, whose name would end in {name}. "
+        f"It has {present}.",
+        "missing_modality",
+    )
 
 
 @contextmanager
@@ -60,22 +62,34 @@ def blamed_on(file: Name) -> Iterator[None]:
         raise
 
 
-def _numbers(modalities: Sequence[Modality]) -> list[int]:
-    return [n if m.source_channel is None else m.source_channel for n, m in enumerate(modalities)]
+def _require_numbers(present: set[str], channels: Sequence[str]) -> None:
+    """With more or fewer files, even a number that is there may stand for another modality."""
+    needed = {channel_key(n): name for n, name in enumerate(channels)}
+    if present == needed.keys():
+        return
+    lacking = [f"_{key} ({name})" for key, name in needed.items() if key not in present]
+    spare = [f"_{key}" for key in sorted(present - needed.keys())]
+    fault = f"no file {_some(lacking)}" if lacking else f"{_some(spare)} too"
+    raise ScanError(
+        f"It has {fault}. A case's files are numbered from _0000 for {', '.join(channels)}, and "
+        "separate cases need names that do not end in such numbers.",
+        "missing_modality",
+    )
 
 
-def _chosen(scan: Scan, modalities: Sequence[Modality]) -> Scan:
-    numbers, count = _numbers(modalities), len(scan.channels)
-    is_choice = any(modality.source_channel is not None for modality in modalities)
-    if count <= max(numbers) or (count != len(modalities) and not is_choice):
-        names = ", ".join(modality.name for modality in modalities)
+def _some(words: Sequence[str]) -> str:
+    return ", ".join(words[:_SHOWN]) + " and more" * (len(words) > _SHOWN)
+
+
+def _chosen(scan: Scan, wanted: Wanted) -> Scan:
+    if (count := len(scan.channels)) != (needed := len(wanted.channels)):
         raise ScanError(
-            f"It has {count} channel{'s' * (count > 1)}, and {max(numbers) + 1} "
-            f"{'are' if max(numbers) else 'is'} needed for {names}. Give one file with the "
-            "modalities on its last axis, or a file for each.",
+            f"It has {count} channel{'s' * (count > 1)}, and {needed} "
+            f"{'are' if needed > 1 else 'is'} needed for {', '.join(wanted.channels)}. Give one "
+            "file with these on its last axis, or a file for each.",
             "missing_modality",
         )
-    return Scan(scan.geometry, [scan.channels[number] for number in numbers])
+    return Scan(scan.geometry, [scan.channels[place] for place in wanted.require_places()])
 
 
 def _single(scan: Scan, files: int) -> Scan:

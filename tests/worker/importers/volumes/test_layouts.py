@@ -80,6 +80,7 @@ def test_channels_are_named_chosen_and_ordered(imported, suffixes):
         (modality.name, modality.source_channel) for modality in result.facts.volumes.modalities
     ]
     assert chosen == [("t2", 2), ("t1", 0)]
+    assert result.facts.volumes.source_channels == ["t1", "pd", "t2"]
     assert np.array_equal(stored(result, "c_1").image(), image(1, 3)[..., [2, 0]])
     with pytest.raises(JobError, match="has 'flair', and the cases have t1, pd, t2"):
         imported(zip_of(files), modalities=["flair"])
@@ -104,6 +105,16 @@ def test_a_folder_per_case_gives_its_modalities_in_any_spelling(imported, parts,
     chosen = imported(zip_of(files), modalities=["T1ce", "t1"], normalization="none")
     assert np.array_equal(stored(chosen, "c_3").image(), image(3, 3)[..., [2, 0]])
     assert (modalities(chosen), chosen.problems) == (["T1ce", "t1"], [])
+    assert chosen.facts.volumes.unread_modalities == [parts.split()[1]]
+
+
+@pytest.mark.heavy
+def test_a_case_with_another_number_of_numbered_files_is_left_out(imported):
+    files = by_folder(["0000", "0001"], pattern="imagesTr/c_{n}_{part}.nii", count=5)
+    files |= {f"labelsTr/c_{n}.nii": files.pop(f"imagesTr/c_{n}_seg.nii") for n in range(5)}
+    files["imagesTr/c_0_0002.nii"] = files.pop("imagesTr/c_1_0001.nii")
+    listed = imported(zip_of(files), modalities=["0"]).listed
+    assert listed == {(f"imagesTr/c_{n}_0000.nii", "missing_modality") for n in (0, 1)}
 
 
 @pytest.mark.heavy

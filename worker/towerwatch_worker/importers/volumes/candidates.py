@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from towerwatch.wire.datasets import DatasetProblem, Layout, Split
 from towerwatch_worker.child.context import JobError
-from towerwatch_worker.importers.volumes.channels import Channel
+from towerwatch_worker.importers.volumes.channels import Channels
 from towerwatch_worker.importers.volumes.description import Description
 from towerwatch_worker.volumes.nifti import Scan
 
@@ -70,5 +70,5 @@ class Report:
 class Candidates:
     layout: Layout
     cases: list[Candidate]
-    channels: list[Channel]
+    channels: Channels
     description: Description

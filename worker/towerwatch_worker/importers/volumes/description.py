@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,16 +26,9 @@ class Description:
 
 
 def read_description(data: bytes, file: str) -> Description:
-    try:
-        content = json.loads(data)
-        if not isinstance(content, dict):
-            raise ValueError("it should be one object in braces")
-        modalities = _modalities(content.get("channel_names") or content.get("modality") or {})
+    with _parsed(data, file) as content:
+        modalities = _modalities(content)
         labels, regions = _labels(content.get("labels") or {})
-    except UnicodeDecodeError as error:
-        raise JobError(f"{file} is not UTF-8 (at byte {error.start}). Save it so.") from error
-    except (ValueError, RecursionError) as error:
-        raise JobError(f"{file} cannot be read: {error}. Mend it, or remove it.") from error
     training = content.get("training")
     entries = training if isinstance(training, list) else []
     images = [entry.get("image") for entry in entries if isinstance(entry, dict)]
@@ -42,7 +37,26 @@ def read_description(data: bytes, file: str) -> Description:
     )
 
 
-def _modalities(given: Any) -> list[str]:
+def read_modalities(data: bytes, file: str) -> list[str]:
+    """Whatever is wrong with its labels."""
+    with _parsed(data, file) as content:
+        return _modalities(content)
+
+
+@contextmanager
+def _parsed(data: bytes, file: str) -> Iterator[dict[str, Any]]:
+    try:
+        if not isinstance(content := json.loads(data), dict):
+            raise ValueError("it should be one object in braces")
+        yield content
+    except UnicodeDecodeError as error:
+        raise JobError(f"{file} is not UTF-8 (at byte {error.start}). Save it so.") from error
+    except (ValueError, RecursionError) as error:
+        raise JobError(f"{file} cannot be read: {error}. Mend it, or remove it.") from error
+
+
+def _modalities(content: dict[str, Any]) -> list[str]:
+    given = content.get("channel_names") or content.get("modality") or {}
     entries = _entries([given] if isinstance(given, str) else given, "the modalities")
     numbered = {_number(key): name for key, name in entries}
     if set(numbered) != set(range(len(entries))) or not all(

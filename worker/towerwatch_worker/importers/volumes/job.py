@@ -63,7 +63,7 @@ def import_volumes(
 
     work, span = partial(store_case, plan=plan, spool=spool), (_PREPARING_STARTS, PACKING_STARTS)
     cases = list(_each(work, list(splits), threads, reporter, span))
-    facts, examples = facts_of(found.layout, plan, cases, splits), Examples(inventory.ledger)
+    facts, examples = facts_of(found, plan, cases, splits), Examples(inventory.ledger)
     for case in cases:
         own = case.survey
         examples.append_case(own.case.source, facts.classes[0], splits[own], own.digest, case.place)
@@ -94,7 +94,7 @@ def _planned(
     # What the names alone can refuse comes before the long reading.
     report.require_most(len(found.cases))
     subjects = named_subjects(found.cases, options)
-    stated = stated_normalizations(found.channels, options)
+    stated = stated_normalizations(found.channels.chosen, options)
 
     sampled = [n for n, kind in enumerate(stated) if kind == "ct" and not options.ct_window]
     work, surveys = partial(survey, label_map=options.label_map or {}, sampled=sampled), []
@@ -120,7 +120,7 @@ def _planned(
             "The training cases' masks hold nothing but background, so there is nothing to learn. "
             "Check the masks, and label_map if it is set."
         )
-    modalities = modalities_of(found.channels, stated, training, options)
+    modalities = modalities_of(found.channels.chosen, stated, training, options)
     plan = Plan(structures, modalities, options.spacing or median_spacing(training))
     return plan, _within_limit(splits, plan, report)
 

@@ -6,10 +6,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
+from towerwatch.modalities import modality_key
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.examples import some_of
 from towerwatch_worker.importers.members import Name
-from towerwatch_worker.volumes.case_files import TRUTH_WORDS, CaseFiles, modality_key, stem
+from towerwatch_worker.volumes.case_files import TRUTH_WORDS, CaseFiles, stem
 from towerwatch_worker.volumes.nifti import Scan, ScanError
 
 _MOST_VALUES = 32

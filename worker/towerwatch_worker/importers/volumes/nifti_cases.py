@@ -5,22 +5,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from towerwatch.modalities import modality_key
 from towerwatch.wire.datasets import ImportOptions, Layout, Split
-from towerwatch.wire.volumes import Modality
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.examples import some_of
 from towerwatch_worker.importers.members import Name, common_folder, format_name, parse_name
 from towerwatch_worker.importers.refusals import UNDERSTOOD_VOLUMES
 from towerwatch_worker.importers.volumes.candidates import Candidate, Candidates, Report
-from towerwatch_worker.importers.volumes.channels import Channel, named_channels, numbered_channels
+from towerwatch_worker.importers.volumes.channels import Channels, named_channels, numbered_channels
 from towerwatch_worker.importers.volumes.description import Description
 from towerwatch_worker.importers.volumes.identities import identities
 from towerwatch_worker.importers.volumes.mask_choice import keys_of_masks
 from towerwatch_worker.importers.volumes.nifti_files import NiftiFiles
 from towerwatch_worker.importers.volumes.pairing import Pair, decathlon_pairs, folder_pairs
-from towerwatch_worker.volumes.case_files import WHOLE, CaseFiles, modality_key, stem
+from towerwatch_worker.volumes.case_files import WHOLE, CaseFiles, stem
 from towerwatch_worker.volumes.case_reading import files_of
 from towerwatch_worker.volumes.nifti import ScanError
+from towerwatch_worker.volumes.wanted import Wanted
 
 _UNUSED = "It is not the mask of a case, nor one of the modalities that are read."
 _MASK = (
@@ -42,17 +43,13 @@ def nifti_cases(files: NiftiFiles, options: ImportOptions, report: Report) -> Ca
     complete = [pair for pair in pairs if pair.is_complete]
     cases = [pair.files for pair in complete]
     channels = _channels(cases, files, description.modalities, found_as, options.modalities)
-    modalities = [
-        Modality(name=c.found_as, normalization="none", source_channel=c.source_channel)
-        for c in channels
-    ]
     wrapping = common_folder((*pair.above, "") for pair in complete)
     uses = Counter(case.name for case in cases)
     known = dict(zip((pair.mask for pair in complete), identities(complete, wrapping), strict=True))
     candidates, unused = [], set(files.names)
     for pair in pairs:
         case, split = pair.files, pair.split_within(wrapping)
-        images = _images(pair, modalities, split, files, report)
+        images = _images(pair, channels.wanted, split, files, report)
         unused -= {pair.mask, *case.repeats, *images}
         if options.modalities or not images:  # Passed over on purpose, or listed with its case.
             unused -= set(case.images.values())
@@ -61,7 +58,7 @@ def nifti_cases(files: NiftiFiles, options: ImportOptions, report: Report) -> Ca
             own, image, mask = known[pair.mask], files.source(images[0]), files.source(pair.mask)
             is_enough = own.name == case.name and uses[case.name] == 1
             source = case.name if is_enough else files.source(place)
-            read = partial(files.read_pair, case, pair.mask, modalities)
+            read = partial(files.read_pair, case, pair.mask, channels.wanted)
             names = (own.name, case.name, image)
             candidates.append(
                 Candidate(source, names, own.subject, split, image, mask, read, own.is_doubtful)
@@ -114,7 +111,7 @@ def _channels(
     declared: Sequence[str],
     found_as: Sequence[str],
     wanted: Sequence[str] | None,
-) -> list[Channel]:
+) -> Channels:
     keys = Counter(key for case in cases for key in case.images)
     if all(key == WHOLE or key.isdecimal() for key in keys):
         counts = Counter(filter(None, map(files.channel_count, cases)))
@@ -129,7 +126,7 @@ def _channels(
 
 
 def _images(
-    pair: Pair, modalities: Sequence[Modality], split: Split, files: NiftiFiles, report: Report
+    pair: Pair, wanted: Wanted, split: Split, files: NiftiFiles, report: Report
 ) -> list[Name]:
     """A file for each modality, or none at all if the case is left out."""
     case = pair.files
@@ -145,7 +142,7 @@ def _images(
             report.leave_out(files.source(first), "missing_mask", message)
     else:
         try:
-            return files_of(case, modalities)
+            return files_of(case, wanted)
         except ScanError as error:
             report.leave_out(files.source(first), error.kind, str(error))
     return []

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from towerwatch.wire.volumes import Modality
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.examples import some_of
 from towerwatch_worker.importers.inventory import REPLACED, Inventory
@@ -24,6 +23,7 @@ from towerwatch_worker.volumes.case_files import WHOLE, CaseFiles, has_nifti_suf
 from towerwatch_worker.volumes.case_reading import blamed_on, read_case
 from towerwatch_worker.volumes.geometry import grid_difference
 from towerwatch_worker.volumes.nifti import Scan, ScanError, read_header, read_nifti
+from towerwatch_worker.volumes.wanted import Wanted
 
 _HEAD_BYTES = 1 << 16
 
@@ -88,10 +88,10 @@ class NiftiFiles:
         return read_nifti(self._read(name))
 
     def read_pair(
-        self, case: CaseFiles, mask: Name, modalities: Sequence[Modality]
+        self, case: CaseFiles, mask: Name, wanted: Wanted
     ) -> tuple[Scan, NDArray[np.float32]]:
         try:
-            scan = read_case(case, modalities, self._read)
+            scan = read_case(case, wanted, self._read)
             with blamed_on(mask):
                 return scan, _fitting(self.read_scan(mask), scan)
         except ScanError as error:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
+from towerwatch.modalities import modality_key
 from towerwatch.wire.datasets import Split
 from towerwatch_worker.importers.members import Name
 from towerwatch_worker.importers.split_names import split_of_folders
@@ -19,7 +20,6 @@ from towerwatch_worker.volumes.case_files import (
     CaseFiles,
     cases_by_folder,
     cases_by_suffix,
-    modality_key,
     stem,
 )
 
@@ -91,7 +91,7 @@ def _paired(images: list[Name], masks: list[Name]) -> Iterable[tuple[CaseFiles, 
     for mask in masks:
         by_case[_bare(stem(mask))].append(mask)
     # With a mask `scan_0001`, the image `scan_0001` is a case and no channel.
-    whole = {stem(image) for image in images if _bare(stem(image)) in by_case}
+    whole = {image for image in images if _bare(stem(image)) in by_case}
     cases: dict[str, CaseFiles] = {}
     for case in cases_by_suffix(images, whole):
         first = cases.setdefault(_bare(case.name), case)

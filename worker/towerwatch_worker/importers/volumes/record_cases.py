@@ -43,7 +43,6 @@ def record_cases(
         )
     count = _channel_count([_arrays(spool, r)[1:] for r in records[:_RECORDS_ASKED]], options.shape)
     channels = numbered_channels(count, [], options.modalities)
-    places = [n if c.source_channel is None else c.source_channel for n, c in enumerate(channels)]
     report.problems.extend(chain(lost_files(inventory), missing_shards(inventory, files)))
     root = len(common_folder(files))
     splits = {file: split_of_path(file[root:]) for file in files}
@@ -55,7 +54,7 @@ def record_cases(
             place = f"{format_name(file[root:])}, record {tag.number}"
             if record := inventory.volume_records.get(file, {}).get(tag.number):
                 source = f"{tag.source} ({place})" if tag.source else place
-                read = partial(_read, spool, record, options.shape, count, places)
+                read = partial(_read, spool, record, options.shape, count, channels.places)
                 names = (tag.source or file[-1], place)
                 cases.append(Candidate(source, names, None, split or "train", place, place, read))
             else:

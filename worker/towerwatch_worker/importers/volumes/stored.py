@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from towerwatch.formats.volumes import Case
-from towerwatch.wire.datasets import SPLITS, DatasetFacts, DatasetProblem, Layout, Split
+from towerwatch.wire.datasets import SPLITS, DatasetFacts, DatasetProblem, Split
 from towerwatch.wire.volumes import Modality, VolumeFacts
 from towerwatch_worker.importers.facts import tally
 from towerwatch_worker.importers.spool import Spool
+from towerwatch_worker.importers.volumes.candidates import Candidates
 from towerwatch_worker.importers.volumes.masks import looked_up
 from towerwatch_worker.importers.volumes.structures import Structures
 from towerwatch_worker.importers.volumes.survey import Survey
@@ -60,13 +61,15 @@ def store_case(survey: Survey, plan: Plan, spool: Spool) -> Stored:
 
 
 def facts_of(
-    layout: Layout, plan: Plan, cases: Sequence[Stored], splits: Mapping[Survey, Split]
+    found: Candidates, plan: Plan, cases: Sequence[Stored], splits: Mapping[Survey, Split]
 ) -> DatasetFacts:
     structures = plan.structures
     every = {split: [case for case in cases if splits[case.survey] == split] for split in SPLITS}
     sides = {split: own for split, own in every.items() if own}
     volumes = VolumeFacts(
         modalities=plan.modalities,
+        source_channels=found.channels.in_files,
+        unread_modalities=found.channels.unread,
         spacing=plan.spacing,
         label_values=structures.label_values,
         voxel_counts=np.sum([case.voxel_counts for case in sides["train"]], axis=0).tolist(),
@@ -75,7 +78,7 @@ def facts_of(
     shapes = [plan.shape_of(case.survey) for case in cases]
     return DatasetFacts(
         kind="volumes",
-        layout=layout,
+        layout=found.layout,
         classes=structures.names,
         splits={split: len(own) for split, own in sides.items()},
         class_counts={
