@@ -46,7 +46,7 @@ def normalize(values: Array, modality: Json) -> Array:
 
 
 def load(files: list[Path], modalities: list[Json], source_channels: list[str]) -> list[Array]:
-    """The card's `load` and `reorient`: each modality in canonical orientation."""
+    """Each modality in canonical orientation, so that they agree however their files store them."""
     channels: list[Array] = []
     for file in files:
         values = nibabel.as_closest_canonical(nibabel.load(file)).get_fdata(dtype=np.float32)
@@ -92,9 +92,15 @@ def segment(model: keras.Model, card: Json, files: list[Path]) -> Any:
     source, modalities = nibabel.load(files[0]), steps["normalize"]["modalities"]
     channels = load(files, modalities, steps["load"]["source_channels"])
 
-    orientation, own_shape = orientations.io_orientation(source.affine), channels[0].shape
+    orientation = orientations.io_orientation(source.affine)
+    back = orientations.ornt_transform(orientations.axcodes2ornt("RAS"), orientation)
+    if is_as_stored := steps["reorient"]["axes"] == "stored":
+        channels = [orientations.apply_orientation(one, back) for one in channels]
+
+    own_shape = channels[0].shape
     spacing = np.linalg.norm(source.affine[:3, :3], axis=0)[orientation[:, 0].argsort()]
     spacing *= MM_PER_UNIT.get(source.header.get_xyzt_units()[0], 1.0)
+    spacing = np.array(steps["resample"]["source_spacing"] or spacing)
     sides = own_shape * spacing / steps["resample"]["spacing"]
     shape = [max(1, round(round(side, 2))) for side in sides.tolist()]
     image = np.stack([zoom(one, shape) for one in map(normalize, channels, modalities)], axis=-1)
@@ -105,8 +111,9 @@ def segment(model: keras.Model, card: Json, files: list[Path]) -> Any:
         scores.insert(0, np.full(own_shape, threshold))
     labels = np.array(card["label_values"], np.int32)[np.argmax(scores, axis=0)]
 
-    back = orientations.ornt_transform(orientations.axcodes2ornt("RAS"), orientation)
-    mask = type(source)(orientations.apply_orientation(labels, back), source.affine, source.header)
+    if not is_as_stored:
+        labels = orientations.apply_orientation(labels, back)
+    mask = type(source)(labels, source.affine, source.header)
     mask.set_data_dtype(labels.dtype)
     return mask
 

@@ -39,10 +39,12 @@ def predict(tmp_path):
         volumes=FACTS.volumes, state=bench.put(b""),
     )  # fmt: skip
 
-    def run(data, filename="up", context=None, segment=threshold, item_count=0, error_count=0):
+    def run(data, filename="up", context=None, segment=threshold, item_count=0, error_count=0, **facts):
+        volumes = FACTS.volumes.model_copy(update=facts)
         job = PredictJob(
-            model=model, tta="none", filename=filename, upload=bench.put(data), top=3,
-            embedding=False, item_count=item_count, error_count=error_count,
+            model=model.model_copy(update={"volumes": volumes}), tta="none", filename=filename,
+            upload=bench.put(data), top=3, embedding=False,
+            item_count=item_count, error_count=error_count,
         )  # fmt: skip
         context = context or bench.context()
         predict_masks(job, context, segment)
@@ -75,6 +77,21 @@ def test_one_file_comes_back_on_its_own_grid_with_the_data_sets_values(predict):
     np.testing.assert_array_equal(in_world(mask), TRUTH)
     volumes = {one.value: one.volume_ml for one in item.structures}
     assert volumes == pytest.approx({value: np.sum(value == TRUTH) * 0.006 for value in (1, 4)})
+
+
+@pytest.mark.parametrize(("spacing", "shape"), [(1, (14, 10, 12)), (0.5, (28, 20, 24))])
+def test_a_model_of_records_gets_the_array_as_the_file_stores_it(predict, spacing, shape):
+    data, seen = nifti(IMAGE, (3, 1, 2), SHUFFLED), []
+    found = predict(
+        data,
+        segment=lambda *given: seen.append(given[0]) or threshold(*given),
+        has_geometry=False,
+        spacing=[spacing] * 3,
+    )
+    assert seen[0].shape == (*shape, 2)
+    np.testing.assert_array_equal(threshold(seen[0], (14, 10, 12)), opened(data).dataobj[:] @ [1, 2])
+    np.testing.assert_array_equal(in_world(found.masks[0]), TRUTH)
+    assert found.items[0].structures[0].volume_ml == pytest.approx(np.sum(TRUTH == 1) * 0.006)
 
 
 def test_an_archive_has_cases_in_every_layout_and_any_order(predict):

@@ -21,7 +21,7 @@ class Load(Step):
 
 class Reorient(Step):
     op: Literal["reorient"] = "reorient"
-    axes: Literal["RAS"] = "RAS"
+    axes: Literal["RAS", "stored"] = Field("RAS", description="`stored`: as in the first file.")
 
 
 class Normalize(Step):
@@ -32,6 +32,7 @@ class Normalize(Step):
 class Resample(Step):
     op: Literal["resample"] = "resample"
     spacing: Triple
+    source_spacing: Triple | None = Field(None, description="If set, it replaces the file's own.")
 
 
 class RestoreSpacing(Step):

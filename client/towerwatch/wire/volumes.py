@@ -40,6 +40,11 @@ class VolumeFacts(Reply):
     unread_modalities: list[str] = Field(
         default_factory=list, description="The names of the cases' other files."
     )
+    has_geometry: bool = Field(
+        True,
+        description="False for TFRecords. A file's axes then count as x, y and z in the order that "
+        "it stores them, and its voxels as 1 mm.",
+    )
     spacing: Triple = Field(description="In mm. Every case is resampled to it.")
     label_values: list[list[int]] = Field(
         description="For each class, its values in the files. A predicted mask has the first."

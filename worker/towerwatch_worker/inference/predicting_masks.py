@@ -23,7 +23,7 @@ from towerwatch_worker.volumes.resampling import resampled_shape
 from towerwatch_worker.volumes.structures import structures_of
 
 Segment = Callable[[NDArray[np.float32], Sequence[int]], NDArray[np.uint8]]
-"""From a model's input, and the scan's own canonical shape, to class numbers of that shape."""
+"""From a model's input, and its shape before it was resampled, to class numbers of that shape."""
 
 _UNPACKING = 0.05
 """Its share of the progress."""
@@ -62,34 +62,39 @@ def _result(
     facts, source = job.model.volumes, case.source[:_LONGEST_TEXT]
     assert facts is not None
     try:
-        image, geometry = _prepared(case, facts)
+        image, geometry, seen = _prepared(case, facts)
     except ScanError as error:
         file = (error.file or "").rpartition("/")[2]
         text = str(error) if case.source.endswith(file) else f"{file}: {error}"
         text = made_storable(text[:_LONGEST_TEXT])
         return PredictionItem(index=index, source=source, error=text), None
-    mask = segment(image, geometry.canonical_shape)
+    mask = geometry.to_canonical(seen.to_source(segment(image, seen.canonical_shape)))
     values = [own[0] for own in facts.label_values]
     found = structures_of(mask, geometry, job.model.classes, values)
     item = PredictionItem(index=index, source=source, shape=list(geometry.shape), structures=found)
     return item, mask_file(mask, geometry, values)
 
 
-def _prepared(case: UploadedCase, facts: VolumeFacts) -> tuple[NDArray[np.float32], Geometry]:
-    """The scan as it was read is gone before the model runs."""
+def _prepared(case: UploadedCase, facts: VolumeFacts) -> tuple[NDArray[np.float32], Geometry, Geometry]:
+    """The input, the file's geometry, and the one that the model sees.
+
+    The scan as it was read is gone before the model runs.
+    """
     scan = case.read()
     geometry = scan.geometry
-    shape = resampled_shape(geometry.canonical_shape, geometry.spacing, facts.spacing)
+    seen = geometry if facts.has_geometry else Geometry(geometry.shape, np.eye(4))
+    shape = resampled_shape(seen.canonical_shape, seen.spacing, facts.spacing)
     if excess := why_too_large(shape, len(facts.modalities), len(facts.label_values)):
         raise ScanError(
-            f"Its voxels are {_by(geometry.spacing)} mm. At the model's {_by(facts.spacing)} mm it "
+            f"Its voxels are {_by(seen.spacing)} mm. At the model's {_by(facts.spacing)} mm it "
             f"would be {excess}. Check its units, crop it, or train on a data set that was "
             "imported with a coarser spacing."
         )
     image = np.empty((*shape, len(facts.modalities)), np.float32)
     for number, modality in enumerate(facts.modalities):
-        image[..., number] = prepare(scan.channels[number], modality, shape)
-    return image, geometry
+        values = seen.to_canonical(geometry.to_source(scan.channels[number]))
+        image[..., number] = prepare(values, modality, shape)
+    return image, geometry, seen
 
 
 def _by(sides: Sequence[float]) -> str:

@@ -59,10 +59,7 @@ def _preprocessing(facts: VolumeFacts) -> list[steps.VolumePreprocessing]:
             meaning="The values with the header's slope and intercept applied, as float32. A "
             "modality with a `source_channel` is that channel of a 4D file.",
         ),
-        steps.Reorient(
-            meaning="Swap and reverse axes until they run to the right, the front and the top, as "
-            "nibabel.as_closest_canonical does. Nothing is interpolated."
-        ),
+        _reorient(facts),
         steps.Normalize(
             modalities=facts.modalities,
             meaning="`zscore` subtracts the volume's mean and divides by its standard deviation, "
@@ -72,11 +69,25 @@ def _preprocessing(facts: VolumeFacts) -> list[steps.VolumePreprocessing]:
         ),
         steps.Resample(
             spacing=facts.spacing,
+            source_spacing=None if facts.has_geometry else [1, 1, 1],
             meaning="Each side becomes max(1, round(round(side * its spacing in mm / `spacing`, "
             f"2))) voxels long, by {_ZOOM}. An axis's spacing is the length of its column in the "
-            "affine.",
+            "affine, unless `source_spacing` gives it.",
         ),
     ]
+
+
+def _reorient(facts: VolumeFacts) -> steps.Reorient:
+    if facts.has_geometry:
+        return steps.Reorient(
+            meaning="Swap and reverse axes until they run to the right, the front and the top, as "
+            "nibabel.as_closest_canonical does. Nothing is interpolated."
+        )
+    return steps.Reorient(
+        axes="stored",
+        meaning="Keep the axes as the first modality's file stores them, since the model was "
+        "trained on arrays without an affine. Swap and reverse those of the others to match.",
+    )
 
 
 def _windows(spec: ResolvedSpec) -> steps.Windows:

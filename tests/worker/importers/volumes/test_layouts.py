@@ -139,6 +139,7 @@ def test_records_of_int16_are_cubes_unless_a_shape_is_given(imported):
         assert np.array_equal(case.image()[..., 0], cubes[1].reshape(shape or (4, 4, 4)))
         assert np.array_equal(case.truth.read(), masks[1].reshape(shape or (4, 4, 4)))
         assert (result.facts.layout, case.spacing) == ("records", [1, 1, 1])
+        assert not result.facts.volumes.has_geometry
 
 
 @pytest.mark.heavy

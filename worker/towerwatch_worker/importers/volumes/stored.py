@@ -70,6 +70,7 @@ def facts_of(
         modalities=plan.modalities,
         source_channels=found.channels.in_files,
         unread_modalities=found.channels.unread,
+        has_geometry=found.layout != "records",
         spacing=plan.spacing,
         label_values=structures.label_values,
         voxel_counts=np.sum([case.voxel_counts for case in sides["train"]], axis=0).tolist(),
