@@ -52,6 +52,15 @@ def test_a_structure_that_no_mask_has_keeps_its_name_and_place(imported, values)
     assert facts.volumes.label_values == [[0], [1], [2], [3]]
 
 
+def test_the_fingerprint_has_the_values_that_are_written_back_and_the_regions(imported):
+    sets = [
+        decathlon(2, (0, 1, 2), labels={"a": 1, "b": 2}),
+        decathlon(2, (0, 1, 4), labels={"a": 1, "b": 4}),
+        decathlon(2, (0, 1, 2), labels={"a": 1, "b": 2, "both": [1, 2]}),
+    ]
+    assert len({imported(zip_of(files)).facts.fingerprint for files in sets}) == 3
+
+
 def test_nnunets_regions_become_unions_of_classes(imported):
     labels = {"background": 0, "whole": [1, 2], "core": [2], "ignore": 3}
     facts = imported(zip_of(decathlon(2, labels=labels))).facts

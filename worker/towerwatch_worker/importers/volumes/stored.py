@@ -89,7 +89,7 @@ def facts_of(
             ]
             for split, own in sides.items()
         },
-        fingerprint=_fingerprint(plan, sides),
+        fingerprint=_fingerprint(structures.names, volumes, sides),
         median_size=[median_low(axis) for axis in zip(*shapes, strict=True)],
         channels=len(plan.modalities),
         volumes=volumes,
@@ -114,13 +114,14 @@ def summary(facts: DatasetFacts, problems: Iterable[DatasetProblem]) -> str:
     )
 
 
-def _fingerprint(plan: Plan, sides: Mapping[Split, Sequence[Stored]]) -> str:
-    """Of what goes into the records, so that a new compressor does not change it."""
+def _fingerprint(
+    classes: list[str], volumes: VolumeFacts, sides: Mapping[Split, Sequence[Stored]]
+) -> str:
+    """Of what goes into the records, not their bytes, so that a new compressor leaves it alone."""
     rows = sorted(
         (split, c.survey.digest.hex(), c.truth_digest, [f"{mm:.5g}" for mm in c.survey.spacing])
         for split, own in sides.items()
         for c in own
     )
-    modalities = [(m.name, m.normalization, m.window) for m in plan.modalities]
-    content = [plan.structures.names, modalities, plan.spacing, rows]
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+    content = [classes, volumes.model_dump(exclude={"unread_modalities"}), rows]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
