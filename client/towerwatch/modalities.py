@@ -19,3 +19,20 @@ def placeholder(channel: int) -> str:
 
 def is_placeholder(name: str) -> bool:
     return re.fullmatch(r"channel \d+", name) is not None
+
+
+def channels_by_name(trained: VolumeFacts, given: VolumeFacts) -> list[int] | None:
+    """Which of the given channels each of the model's is, if their names say so for all."""
+    wanted, present = _keys(trained), _keys(given)
+    if wanted == present:
+        return list(range(len(wanted)))
+    # A placeholder says only where a channel was, which means nothing among other channels.
+    if any(map(is_placeholder, wanted)) and trained.source_channels != given.source_channels:
+        return None
+    if all(wanted.count(key) == present.count(key) == 1 for key in wanted):
+        return list(map(present.index, wanted))
+    return None
+
+
+def _keys(facts: VolumeFacts) -> list[str]:
+    return [modality_key(modality.name) for modality in facts.modalities]

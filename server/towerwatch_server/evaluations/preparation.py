@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 
+from towerwatch.modalities import channels_by_name, modality_key
 from towerwatch.wire.volumes import Modality, VolumeFacts
 from towerwatch_server.errors import InvalidError
 
@@ -12,13 +13,14 @@ _SPACING_TOLERANCE = 0.05
 
 
 def require_same(trained: VolumeFacts, given: VolumeFacts, name: str) -> None:
-    if len(given.modalities) != len(trained.modalities):
+    if (channels := channels_by_name(trained, given)) is None and not _fits_in_order(trained, given):
         raise InvalidError.field(
             "dataset",
             f"the model takes the modalities {_names(trained)}, and {name} has {_names(given)}. "
             f"If its files have the model's, import them with `modalities: {_names(trained)}`",
         )
-    if found := list(_differences(trained, given)):
+    read = given.modalities if channels is None else [given.modalities[n] for n in channels]
+    if found := list(_differences(trained, given, read)):
         faults, options = zip(*found, strict=True)
         raise InvalidError.field(
             "dataset",
@@ -27,33 +29,44 @@ def require_same(trained: VolumeFacts, given: VolumeFacts, name: str) -> None:
         )
 
 
-def warnings(trained: VolumeFacts, given: VolumeFacts) -> list[str]:
-    if _folded(trained) == _folded(given):
-        return []
-    return [
-        f"Its modalities {_names(given)} are taken for the model's {_names(trained)}, in order."
-    ]
+def warnings(trained: VolumeFacts, given: VolumeFacts) -> Iterator[str]:
+    if channels_by_name(trained, given) is None:
+        yield f"Its modalities {_names(given)} are taken for the model's {_names(trained)}, in order."
+    if trained.has_geometry != given.has_geometry:
+        which = "The data set" if trained.has_geometry else "The run's data set"
+        yield (
+            f"{which} came from TFRecords, which have no "
+            "geometry, so the two may differ in orientation and spacing."
+        )
 
 
-def _differences(trained: VolumeFacts, given: VolumeFacts) -> Iterator[tuple[str, str]]:
+def _fits_in_order(trained: VolumeFacts, given: VolumeFacts) -> bool:
+    """As many, and none is named for another of the model's."""
+    wanted, present = ([modality_key(m.name) for m in one.modalities] for one in (trained, given))
+    return len(wanted) == len(present) and not any(
+        own != other and own in wanted for own, other in zip(present, wanted, strict=True)
+    )
+
+
+def _differences(
+    trained: VolumeFacts, given: VolumeFacts, read: list[Modality]
+) -> Iterator[tuple[str, str]]:
     """Each with the option that would remove it."""
-    wanted = _folded(trained)
-    if any(
-        own != other and own in wanted for own, other in zip(_folded(given), wanted, strict=True)
-    ):
-        yield f"its modalities are in the order {_names(given)}", f"`modalities: {_names(trained)}`"
-    elif (own := _scalings(given)) != _scalings(trained):
-        yield f"its normalization is {own}", _scaling_options(trained)
+    if (own := _scalings(read)) != _scalings(trained.modalities):
+        # The option's entries go by place, so they need the model's order.
+        order = f"`modalities: {_names(trained)}` and " * (read != given.modalities)
+        yield f"its normalization is {own}", order + _scaling_options(trained)
     pairs = zip(given.spacing, trained.spacing, strict=True)
-    if not all(math.isclose(a, b, rel_tol=_SPACING_TOLERANCE) for a, b in pairs):
+    is_close = all(math.isclose(a, b, rel_tol=_SPACING_TOLERANCE) for a, b in pairs)
+    if not is_close and trained.has_geometry == given.has_geometry:
         yield (
             f"its spacing is {_numbers(given.spacing)} mm",
             f"`spacing: {_numbers(trained.spacing)}`",
         )
 
 
-def _scalings(facts: VolumeFacts) -> str:
-    return ", ".join(map(_scaling, facts.modalities))
+def _scalings(modalities: list[Modality]) -> str:
+    return ", ".join(map(_scaling, modalities))
 
 
 def _scaling(modality: Modality) -> str:
@@ -73,7 +86,3 @@ def _numbers(values: list[float]) -> str:
 
 def _names(facts: VolumeFacts) -> str:
     return json.dumps([one.name for one in facts.modalities], ensure_ascii=False)
-
-
-def _folded(facts: VolumeFacts) -> list[str]:
-    return [one.name.casefold() for one in facts.modalities]

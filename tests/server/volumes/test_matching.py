@@ -2,7 +2,9 @@
 
 from tests.server.volumes.conftest import MOSTLY_ON_SQLITE
 from tests.support.fake_segmenter import add_volumes, score_epoch
+from tests.support.volumes import volume_facts
 from towerwatch.wire.volumes import Modality
+from towerwatch_server.evaluations import preparation
 
 pytestmark = MOSTLY_ON_SQLITE
 
@@ -19,7 +21,8 @@ def test_volumes_must_be_prepared_as_the_models_were(api, submit, worker, cases,
     path = f"{run}/checkpoints/best/evaluations"
     for volumes, advice in (
         (modalities("t1"), '`modalities: ["t1", "flair"]`'),
-        (modalities("FLAIR", "T1"), '`modalities: ["t1", "flair"]`'),
+        (modalities("t2f", "pd", **ct), '`modalities: ["t1", "flair"]`'),
+        (modalities("FLAIR", "T1"), '`modalities: ["t1", "flair"]` and `normalization: ct`'),
         (modalities("a", "b"), "`normalization: ct` and `ct_window: [-12.5, 80]`"),
         (modalities("a", "b", normalization="ct", window=[0, 80]), "`ct_window: [-12.5, 80]`"),
         (modalities("t1", "flair") | {"spacing": [1, 1, 1.1]}, "`spacing: [1, 1, 1]`"),
@@ -32,6 +35,17 @@ def test_volumes_must_be_prepared_as_the_models_were(api, submit, worker, cases,
     )
     (warning,) = api.write(path, {"dataset": "other"}, 202)["warnings"]
     assert "in order" in warning
+
+    add_volumes(api, worker, cases, 2, "other", modalities("t2f", "t2w", "t1n", **ct))
+    assert api.write(path, {"dataset": "other"}, 202)["warnings"] == []
+
+
+def test_the_spacing_of_records_is_not_compared():
+    scans = volume_facts().volumes.model_copy(update={"spacing": [1, 1, 3]})
+    records = volume_facts().volumes.model_copy(update={"has_geometry": False})
+    preparation.require_same(records, scans, "other")
+    (warning,) = preparation.warnings(records, scans)
+    assert warning.startswith("The run's data set came from TFRecords")
 
 
 def test_pictures_and_volumes_do_not_mix(api, run, worker):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from towerwatch.modalities import channels_by_name
 from towerwatch.wire.protocol import EvaluateJob
 from towerwatch.wire.reports import Evaluated
 from towerwatch_worker.child.context import JobContext
@@ -17,12 +18,12 @@ def evaluate_cases(job: EvaluateJob, context: JobContext) -> None:
     # The server has checked that a class which the model lacks has no voxel in this split.
     known = {name: number for number, name in enumerate(classes)}
     numbers = np.array([0, *(known.get(name, 0) for name in records.facts.classes[1:])], np.uint8)
+    assert job.model.volumes is not None
+    assert records.facts.volumes is not None
+    channels = channels_by_name(job.model.volumes, records.facts.volumes)
 
-    segmenter, reporter, cases = (
-        RestoredSegmenter(job.model, job.tta, context),
-        Reporter(context),
-        [],
-    )
+    segmenter = RestoredSegmenter(job.model, job.tta, context, channels)
+    reporter, cases = Reporter(context), []
     for case in score_cases(segmenter, records, members, numbers):
         cases.append(case)
         reporter.advance(len(cases) / len(members))

@@ -10,7 +10,7 @@ MOST_PROBABILITIES = 1 << 31
 
 
 def why_too_large(shape: Sequence[int], modalities: int, classes: int) -> str | None:
-    """Words that follow "it would be"."""
+    """Its size and the limit, to go into a sentence."""
     voxels, sides = math.prod(shape), "x".join(map(str, shape))
     if voxels * modalities > MOST_VOXELS:
         return f"{sides} voxels, and the limit is {MOST_VOXELS:,} over all modalities"
