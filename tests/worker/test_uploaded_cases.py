@@ -17,17 +17,25 @@ def model(names, among="", unread=""):
     """With `among`, the modalities were chosen from 4D or numbered files that held those."""
     channels = among.split()
     modalities = [
-        Modality(name=name, normalization="none", source_channel=channels.index(name) if among else None)
+        Modality(
+            name=name, normalization="none", source_channel=channels.index(name) if among else None
+        )
         for name in names.split()
     ]
-    changes = {"modalities": modalities, "source_channels": channels, "unread_modalities": unread.split()}
+    changes = {
+        "modalities": modalities,
+        "source_channels": channels,
+        "unread_modalities": unread.split(),
+    }
     return volume_facts().volumes.model_copy(update=changes)
 
 
 def scans(text):
     """`a=12` is a file with two channels, which are 1 and 2 throughout."""
     pairs = (word.split("=") for word in text.split())
-    return {f"{name}.nii.gz": nifti(np.ones((2, 2, 2, 1)) * [*map(int, own)]) for name, own in pairs}
+    return {
+        f"{name}.nii.gz": nifti(np.ones((2, 2, 2, 1)) * [*map(int, own)]) for name, own in pairs
+    }
 
 
 def declaring(names, folder=""):
@@ -100,6 +108,11 @@ def test_a_file_that_is_sent_alone_is_judged_by_its_name_too(read):
         assert read(model("t1"), scans(f"{name}=1"), f"{name}.nii.gz")[name].startswith(start)
 
 
+def test_a_modality_that_the_import_renamed_is_still_taken_from_files_like_its_own(read):
+    facts = model("mine").model_copy(update={"source_channels": ["t1"]})
+    assert read(facts, scans("a/t1=1")) == {"a/t1": "1"}
+
+
 def test_numbered_scans_on_different_grids_are_cases(read):
     files = scans("s_0000=1") | {"s_0001.nii.gz": nifti(np.full((2, 2, 3), 2.0))}
     assert read(model("CT"), files) == {"s_0000": "1", "s_0001": "2"}
@@ -123,7 +136,9 @@ def test_the_nearest_dataset_json_says_which_channel_is_which(read):
         (["channel 0", "channel 1"], ["channel 0", "channel 1"], "t2 t1", "12"),
     ],
 )
-def test_a_dataset_json_is_compared_with_what_the_import_found(read, names, channels, declared, expected):
+def test_a_dataset_json_is_compared_with_what_the_import_found(
+    read, names, channels, declared, expected
+):
     modalities = [Modality(name=name, normalization="none") for name in names]
     facts = model("").model_copy(update={"modalities": modalities, "source_channels": channels})
     assert read(facts, scans("a=12") | declaring(declared)) == {"a": expected}

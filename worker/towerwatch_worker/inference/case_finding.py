@@ -52,10 +52,13 @@ def find_cases(
     others |= {modality_key(key) for key in spare.values() if not key.isdecimal()}
     # A model of `MRI` or `image` may well be meant for a file named t1.
     others |= _WELL_KNOWN if own & _WELL_KNOWN else set()
+    # The import may have given a modality a new name.
+    others -= {modality_key(wanted.channels[n]) for n in wanted.places if n is not None}
     beside = {case.folder[:-1] for case in named if case.folder[-1:] == (case.name,)}
     lacking = []
     for case in cases_by_suffix(rest):
-        if file := case.images.get(WHOLE):
+        if WHOLE in case.images:
+            file = case.images[WHOLE]
             if row := _by_ending(file, others):
                 lacking.append(row)
             elif len(wanted.channels) == 1 and case.folder and case.folder[:-1] in beside:
