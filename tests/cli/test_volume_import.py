@@ -48,7 +48,9 @@ def test_the_flags_reach_the_worker_and_the_report_speaks_of_cases(cli, worker, 
 
 
 def test_a_mask_is_refused_with_another_layout(cli):
-    result = cli("dataset", "add", "scans", "a.zip", "--mask=lesion", "--layout=decathlon", status=1)
+    result = cli(
+        "dataset", "add", "scans", "a.zip", "--mask=lesion", "--layout=decathlon", status=1
+    )
     assert "cannot go with mask" in " ".join(result.err.split())
 
 

@@ -15,6 +15,7 @@ from tests.support.scan_files import AS_IS, SHUFFLED, in_world, nifti, opened, t
 from tests.support.server import checked
 from tests.support.volumes import phantom
 from tests.support.waiting import wait_for
+from tests.worker.importers.tfrecords import record
 
 pytestmark = pytest.mark.heavy
 
@@ -156,6 +157,40 @@ def test_an_evaluation_repeats_validation(cluster):
     cases = listed(cluster, cluster.run, epoch=cluster.best["epoch"])
     assert listed(cluster, job) == cases
     assert [line.split()[1] for line in lines[-3:]] == [f"{one:.4g}" for one in cases.values()]
+
+
+@pytest.mark.slow
+def test_an_evaluation_finds_its_modalities_in_another_spelling_and_order(cluster, files, tmp_path):
+    renamed = {
+        name.replace("t1.", "t1n.").replace("t2.", "t2w."): data for name, data in files.items()
+    }
+    (tmp_path / "a.tar").write_bytes(tarred(renamed))
+    cluster.cli("dataset", "add", "respelt", tmp_path / "a.tar", "--modalities=t2w,t1n")
+    done = json.loads(
+        cluster.cli("evaluate", cluster.run[6:], "--dataset=respelt", "--json").stdout
+    )
+    assert done["warnings"] == []
+    assert done["metrics"]["macro_dice"] == pytest.approx(cluster.best["metrics"]["val/macro_dice"])
+
+
+@pytest.mark.slow
+def test_a_model_of_records_and_its_card_take_a_scan_as_it_is_stored(idle, tmp_path):
+    cubes = [phantom(seed, (16, 16, 16)) for seed in range(12)]
+    data = b"".join(
+        record({"x": [*image.flat], "y": [*np.float32(mask).flat]}) for image, mask in cubes
+    )
+    (tmp_path / "cubes.tfrecord").write_bytes(data)
+    idle.cli("dataset", "add", "cubes", tmp_path / "cubes.tfrecord", "--shape=16,16,16")
+    idle.reaches(run := idle.submit(SPEC | {"dataset": "cubes", "validation": {}}), "succeeded")
+    image, truth = phantom(99, (16, 18, 20))
+    (scan := tmp_path / "scan.nii.gz").write_bytes(nifti(image, (0.4, 3, 1), SHUFFLED))
+    served = predicted(idle, run, scan)["scan.nii.gz"]["data"]
+    assert np.mean(in_world(served) == truth) > 0.95
+
+    idle.cli("download", run[6:], "-o", tmp_path)
+    command = [sys.executable, "-I", SCRIPT, "model.keras", "card.json", scan]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert np.mean(in_world((tmp_path / "mask.nii.gz").read_bytes()) != in_world(served)) < 1e-3
 
 
 @pytest.mark.slow

@@ -39,7 +39,9 @@ def predict(tmp_path):
         volumes=FACTS.volumes, state=bench.put(b""),
     )  # fmt: skip
 
-    def run(data, filename="up", context=None, segment=threshold, item_count=0, error_count=0, **facts):
+    def run(
+        data, filename="up", context=None, segment=threshold, item_count=0, error_count=0, **facts
+    ):
         volumes = FACTS.volumes.model_copy(update=facts)
         job = PredictJob(
             model=model.model_copy(update={"volumes": volumes}), tta="none", filename=filename,
@@ -79,7 +81,7 @@ def test_one_file_comes_back_on_its_own_grid_with_the_data_sets_values(predict):
     assert volumes == pytest.approx({value: np.sum(value == TRUTH) * 0.006 for value in (1, 4)})
 
 
-@pytest.mark.parametrize(("spacing", "shape"), [(1, (14, 10, 12)), (0.5, (28, 20, 24))])
+@pytest.mark.parametrize(("spacing", "shape"), [(1, (14, 10, 12)), (1 / 3, (42, 30, 36))])
 def test_a_model_of_records_gets_the_array_as_the_file_stores_it(predict, spacing, shape):
     data, seen = nifti(IMAGE, (3, 1, 2), SHUFFLED), []
     found = predict(
@@ -89,7 +91,9 @@ def test_a_model_of_records_gets_the_array_as_the_file_stores_it(predict, spacin
         spacing=[spacing] * 3,
     )
     assert seen[0].shape == (*shape, 2)
-    np.testing.assert_array_equal(threshold(seen[0], (14, 10, 12)), opened(data).dataobj[:] @ [1, 2])
+    np.testing.assert_array_equal(
+        threshold(seen[0], (14, 10, 12)), opened(data).dataobj[:] @ [1, 2]
+    )
     np.testing.assert_array_equal(in_world(found.masks[0]), TRUTH)
     assert found.items[0].structures[0].volume_ml == pytest.approx(np.sum(TRUTH == 1) * 0.006)
 

@@ -102,8 +102,8 @@ class ImportOptions(Request):
     )
     group_pattern: Annotated[Name, AfterValidator(_grouping)] | None = Field(
         None,
-        description="A regular expression for the name or path of a case or picture. Its first group "
-        "names the subject, whose examples stay in one split.",
+        description="A regular expression for the name or path of a case or picture. Its first "
+        "group names the subject, whose examples stay in one split.",
     )
     group_size: int | None = Field(
         None,

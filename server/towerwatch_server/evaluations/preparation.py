@@ -13,7 +13,9 @@ _SPACING_TOLERANCE = 0.05
 
 
 def require_same(trained: VolumeFacts, given: VolumeFacts, name: str) -> None:
-    if (channels := channels_by_name(trained, given)) is None and not _fits_in_order(trained, given):
+    if (channels := channels_by_name(trained, given)) is None and not _fits_in_order(
+        trained, given
+    ):
         raise InvalidError.field(
             "dataset",
             f"the model takes the modalities {_names(trained)}, and {name} has {_names(given)}. "
@@ -31,7 +33,8 @@ def require_same(trained: VolumeFacts, given: VolumeFacts, name: str) -> None:
 
 def warnings(trained: VolumeFacts, given: VolumeFacts) -> Iterator[str]:
     if channels_by_name(trained, given) is None:
-        yield f"Its modalities {_names(given)} are taken for the model's {_names(trained)}, in order."
+        own, wanted = _names(given), _names(trained)
+        yield f"Its modalities {own} are taken for the model's {wanted}, in order."
     if trained.has_geometry != given.has_geometry:
         which = "The data set" if trained.has_geometry else "The run's data set"
         yield (

@@ -2,9 +2,8 @@
 
 from tests.server.volumes.conftest import MOSTLY_ON_SQLITE
 from tests.support.fake_segmenter import add_volumes, score_epoch
-from tests.support.volumes import volume_facts
+from tests.support.server import checked
 from towerwatch.wire.volumes import Modality
-from towerwatch_server.evaluations import preparation
 
 pytestmark = MOSTLY_ON_SQLITE
 
@@ -19,6 +18,12 @@ def test_volumes_must_be_prepared_as_the_models_were(api, submit, worker, cases,
     run = submit(dataset="two", epochs=1)
     score_epoch(worker.claim().start(), truths, [[0.5, 0.5]] * 3).end()
     path = f"{run}/checkpoints/best/evaluations"
+
+    def warnings():
+        evaluation = api.write(path, {"dataset": "other"}, 202)
+        checked(api.delete(f"/evaluations/{evaluation['id']}"))
+        return evaluation["warnings"]
+
     for volumes, advice in (
         (modalities("t1"), '`modalities: ["t1", "flair"]`'),
         (modalities("t2f", "pd", **ct), '`modalities: ["t1", "flair"]`'),
@@ -33,19 +38,16 @@ def test_volumes_must_be_prepared_as_the_models_were(api, submit, worker, cases,
     add_volumes(
         api, worker, cases, 2, "other", modalities("0", "1", **ct) | {"spacing": [1, 1, 1.02]}
     )
-    (warning,) = api.write(path, {"dataset": "other"}, 202)["warnings"]
+    (warning,) = warnings()
     assert "in order" in warning
 
     add_volumes(api, worker, cases, 2, "other", modalities("t2f", "t2w", "t1n", **ct))
-    assert api.write(path, {"dataset": "other"}, 202)["warnings"] == []
+    assert warnings() == []
 
-
-def test_the_spacing_of_records_is_not_compared():
-    scans = volume_facts().volumes.model_copy(update={"spacing": [1, 1, 3]})
-    records = volume_facts().volumes.model_copy(update={"has_geometry": False})
-    preparation.require_same(records, scans, "other")
-    (warning,) = preparation.warnings(records, scans)
-    assert warning.startswith("The run's data set came from TFRecords")
+    records = modalities("t1", "flair", **ct) | {"has_geometry": False, "spacing": [2, 2, 2]}
+    add_volumes(api, worker, cases, 2, "other", records)
+    (warning,) = warnings()
+    assert warning.startswith("The data set came from TFRecords")
 
 
 def test_pictures_and_volumes_do_not_mix(api, run, worker):

@@ -75,7 +75,9 @@ def _result(
     return item, mask_file(mask, geometry, values)
 
 
-def _prepared(case: UploadedCase, facts: VolumeFacts) -> tuple[NDArray[np.float32], Geometry, Geometry]:
+def _prepared(
+    case: UploadedCase, facts: VolumeFacts
+) -> tuple[NDArray[np.float32], Geometry, Geometry]:
     """The input, the file's geometry, and the one that the model sees.
 
     The scan as it was read is gone before the model runs.

@@ -20,7 +20,13 @@ from towerwatch_worker.volumes.windows import Volume
 class RestoredSegmenter(Segmenter):
     """A stop ends its work between two batches of windows, with `JobInterruptedError`."""
 
-    def __init__(self, trained: TrainedModel, tta: Tta, context: JobContext, channels: list[int] | None = None) -> None:
+    def __init__(
+        self,
+        trained: TrainedModel,
+        tta: Tta,
+        context: JobContext,
+        channels: list[int] | None = None,
+    ) -> None:
         """`channels` are those of an image that the model reads, if not all in their order."""
         self._channels = channels
         spec, classes = trained.spec, len(trained.classes)

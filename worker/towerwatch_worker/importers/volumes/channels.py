@@ -39,7 +39,9 @@ class Channels:
         return Wanted(names, self.in_files or names, self.places)
 
 
-def numbered_channels(count: int, declared: Sequence[str], wanted: Sequence[str] | None) -> Channels:
+def numbered_channels(
+    count: int, declared: Sequence[str], wanted: Sequence[str] | None
+) -> Channels:
     """For files that give their channels a place: on a last axis, or by `_0000`."""
     if declared and len(declared) != count:
         raise JobError(
@@ -67,7 +69,9 @@ def named_channels(found: Sequence[str], wanted: Sequence[str]) -> Channels:
     places = [keys.index(key) if (key := modality_key(name)) in keys else None for name in wanted]
     chosen = _all_found(places, wanted, found, "as the files' names end")
     unread = [name for place, name in enumerate(found) if place not in chosen]
-    return Channels(list(map(Channel, wanted, (found[n] for n in chosen))), [], unread[:_MOST_UNREAD])
+    return Channels(
+        list(map(Channel, wanted, (found[n] for n in chosen))), [], unread[:_MOST_UNREAD]
+    )
 
 
 def _place(name: str, names: Sequence[str]) -> int | None:

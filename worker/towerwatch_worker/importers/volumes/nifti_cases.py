@@ -77,7 +77,9 @@ def _paired(files: NiftiFiles, options: ImportOptions, report: Report) -> tuple[
         if any(pair.is_complete for pair in pairs):
             return "decathlon", pairs
     if wanted != "decathlon":
-        pairs = folder_pairs(files.names, options.mask, set(map(modality_key, options.modalities or [])))
+        pairs = folder_pairs(
+            files.names, options.mask, set(map(modality_key, options.modalities or []))
+        )
         if any(pair.is_complete for pair in pairs):
             return "cases", pairs
     folders = Counter(files.source(name[:-1]) or "the top level" for name in files.names)
