@@ -1,6 +1,7 @@
 """Time a segmenter's training step with its 3D layers folded, and with TensorFlow's own.
 
 oneDNN is chosen before TensorFlow loads, so each setting has a process, and they take turns.
+With ONEDNN_MAX_CPU_ISA=AVX2, a CPU that has AVX-512 runs as one that does not.
 """
 
 import argparse
@@ -53,10 +54,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("spec")
     spec, spawning = read_spec(parser.parse_args().spec), multiprocessing.get_context("spawn")
+    del spec["dataset"]  # Made-up cases stand in for it.
     children = {}
     for name, setting in SETTINGS.items():
         children[name], theirs = spawning.Pipe()
         spawning.Process(target=serve_steps, args=(spec, *setting, theirs)).start()
+        theirs.close()
 
     def take_step(step: int) -> list[tuple[float, list[float]]]:
         results = []

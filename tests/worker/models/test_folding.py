@@ -18,6 +18,11 @@ LAYERS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def without_avx512(monkeypatch):
+    monkeypatch.setattr("towerwatch_worker.models.folding.uses_avx512", lambda: False)
+
+
 def model_of(name, sides):
     import keras
 
@@ -61,6 +66,15 @@ def test_a_folded_layer_gives_the_stock_outputs_and_gradients(name, shape):
     assert not any(operation.startswith("Conv3D") for operation in operations(graph))
     for found, stock in zip(graph(volumes), outputs_and_gradients(model, volumes), strict=True):
         np.testing.assert_allclose(found, stock, atol=2e-5 * np.abs(stock).max())
+
+
+@pytest.mark.parametrize(("name", "left"), [("plain", True), ("transposed", False)])
+def test_with_avx512_the_plain_convolutions_are_left_to_onednn(monkeypatch, name, left):
+    from towerwatch_worker.models import folding
+
+    monkeypatch.setattr(folding, "uses_avx512", lambda: True)
+    model = model_of(name, (6, 5, 4))
+    assert (folding.folded(model) is model) == left
 
 
 def test_layers_inside_an_inner_model_are_folded_and_rare_ones_are_left():

@@ -1,6 +1,6 @@
 """3D operations as a CPU does them best: with the depth folded into the batch, or into wide rows.
 
-TensorFlow's own 3D convolutions are many times slower than its 2D ones, which oneDNN runs. Slices
+On most CPUs, TensorFlow's own 3D convolutions are many times slower than its 2D ones. Slices
 are moved by `split` and `concat` because those, and their gradients, are plain copies: `pad` and
 strided slices would take longer than the convolutions. A kernel must be no smaller than its stride.
 """

@@ -12,6 +12,7 @@ from keras import layers
 
 from towerwatch_worker.models import folded_operations
 from towerwatch_worker.models.building import all_layers
+from towerwatch_worker.processor import uses_avx512
 
 _Operation = Callable[[Any, tf.Tensor], tf.Tensor]
 
@@ -56,9 +57,16 @@ def _operation_of(layer: keras.Layer) -> _Operation | None:
     if any(size < step for size, step in zip(layer.kernel_size, layer.strides, strict=True)):
         return None
     if type(layer) is layers.Conv3D:
-        return _convolution if layer.groups == 1 else None
+        return _convolution if layer.groups == 1 and not _is_quick_unfolded(layer) else None
     is_plain = layer.padding == "same" and layer.output_padding is None
     return _transposed_convolution if is_plain else None
+
+
+def _is_quick_unfolded(layer: layers.Conv3D) -> bool:
+    """With AVX-512, oneDNN's own is a quarter quicker than folding. Without, many times slower."""
+    return bool(
+        layer.kernel_size == (3, 3, 3) and layer.compute_dtype == "float32" and uses_avx512()
+    )
 
 
 def _convolution(layer: layers.Conv3D, x: tf.Tensor) -> tf.Tensor:

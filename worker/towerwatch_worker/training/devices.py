@@ -3,7 +3,7 @@
 import tensorflow as tf
 
 from towerwatch_worker.child.context import Devices, JobError
-from towerwatch_worker.training.environment import cpu_model
+from towerwatch_worker.processor import cpu_model
 
 
 def split_cpu(towers: int) -> str:

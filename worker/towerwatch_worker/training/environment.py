@@ -1,9 +1,6 @@
 """What decides the bits of a step besides the spec, and whether a resume can match it."""
 
-import platform
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from towerwatch.wire.protocol import TrainJob
 from towerwatch.wire.runs import Environment
@@ -48,11 +45,3 @@ def inexact_reasons(earlier: Environment, now: Environment) -> list[str]:
     if not now.deterministic:
         reasons.append("`deterministic` is off, so an operation may round differently each time.")
     return reasons
-
-
-def cpu_model() -> str:
-    with suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
-    return platform.processor() or platform.machine()
