@@ -191,3 +191,10 @@ def test_a_segmenters_head_is_kept_only_for_the_same_structures_and_its_vae_alwa
     assert causes(report) == ({} if kept else dict.fromkeys(HEAD, "new_head"))
     for path in loaded(model):
         np.testing.assert_array_equal(model[path].value, file.arrays[path])
+
+
+@pytest.mark.parametrize(("vae", "cause"), [({}, "missing"), ({"vae/kernel": (9, 3)}, "misshapen")])
+def test_a_vae_that_the_source_lacks_or_has_for_another_crop_starts_afresh(file, vae, cause):
+    shapes = {"encoder/kernel": (3, 3, 3, 1, 4), HEAD[0]: (1, 1, 1, 4, 2)}
+    report = start_from(file(shapes | vae), variables_of(shapes | {"vae/kernel": (4, 3)}), 3)
+    assert causes(report) == {"vae/kernel": cause}

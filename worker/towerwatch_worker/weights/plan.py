@@ -44,7 +44,7 @@ def plan(
     if variables.keys() <= fresh.keys():
         raise _nothing_loaded(found, variables, excluded)
     if not ignore_missing:
-        _refuse_gaps([fresh[path] for path in variables if path in fresh], found)
+        _refuse_gaps([fresh[path] for path in _essential(variables) if path in fresh], found)
 
     gates = _fresh_gates(fresh, variables)
     loads = {path: found.sources[path] for path in variables if path not in fresh}
@@ -94,6 +94,12 @@ def _new_head(
 
 def _segments(variables: Variables) -> bool:
     return len(variables[head_of(variables)[0][0]]) == VOLUME_KERNEL_AXES
+
+
+def _essential(variables: Variables) -> list[str]:
+    """A segmenter's VAE fits only one crop, and a downloaded model has none."""
+    segments = _segments(variables)
+    return [path for path in variables if not (segments and path.startswith("vae/"))]
 
 
 def _other_structures(classes: Classes) -> bool:
