@@ -8,10 +8,14 @@ from numpy.typing import NDArray
 
 from towerwatch.formats.scored_cases import ScoredCases
 from towerwatch.formats.volumes import Case, encode_mask
+from towerwatch_worker.ahead import map_ahead
 from towerwatch_worker.tasks.segmenter import Segmenter
 from towerwatch_worker.tasks.task import Evaluation
 from towerwatch_worker.training.records import Records
 from towerwatch_worker.volumes.dice import Agreement, worst_slices
+from towerwatch_worker.volumes.windows import Volume
+
+_Loaded = tuple[int, Volume, NDArray[np.uint8], NDArray[np.uint8]]
 
 
 @dataclass(frozen=True)
@@ -28,16 +32,21 @@ class ScoredCase:
 def score_cases(
     segmenter: Segmenter, records: Records, members: NDArray[np.intp], numbers: NDArray[np.uint8]
 ) -> Iterator[ScoredCase]:
-    """One is in memory at a time. `numbers` has the model's for each of the data set's classes."""
+    """`numbers` has the model's for each of the data set's classes."""
 
-    def score(index: int) -> ScoredCase:
-        case = Case.decode(records.read(np.array([index]))[0])
-        probabilities = segmenter.probabilities(case.image())
-        mask, truth = segmenter.decide(probabilities, case.truth.shape), numbers[case.truth.read()]
+    def load(index: int) -> _Loaded:
+        with records.opened(index) as record:
+            case = Case.open(record)
+            return index, case.image(), numbers[case.labels.read()], numbers[case.truth.read()]
+
+    def score(loaded: _Loaded) -> ScoredCase:
+        index, image, labels, truth = loaded
+        probabilities = segmenter.probabilities(image)
+        mask = segmenter.decide(probabilities, truth.shape)
         return ScoredCase(
             index=index,
             source=records.index.row(index).source,
-            loss=segmenter.loss(probabilities, numbers[case.labels.read()]),
+            loss=segmenter.loss(probabilities, labels),
             agreement=Agreement.of(truth, mask, segmenter.classes),
             shape=truth.shape,
             worst_slices=worst_slices(truth, mask),
@@ -45,7 +54,7 @@ def score_cases(
         )
 
     records.expect(members)
-    return map(score, members.tolist())
+    return map(score, map_ahead(load, members.tolist(), threads=1))
 
 
 def summed_up(

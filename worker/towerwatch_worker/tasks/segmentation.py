@@ -72,7 +72,8 @@ class Segmentation:
 
     def _crop(self, index: int, epoch: int) -> Crop:
         random = generator(Stream.AUGMENTATION, self._spec.seed, epoch, index)
-        return self._cropper(Case.decode(self.records.read(np.array([index]))[0]), random)
+        with self.records.opened(index) as record:
+            return self._cropper(Case.open(record), random)
 
     def depict(self, indices: NDArray[np.intp], epoch: int) -> Image.Image:
         slices = [axial_slice(*self._crop(index, epoch)) for index in indices.tolist()]
@@ -86,7 +87,9 @@ class Segmentation:
         logits, *of_vae = tf.nest.flatten(outputs)
         voxels = int(np.prod(self._spec.input.size))
         logits = tf.reshape(logits, [-1, voxels, logits.shape[-1]])
-        labels = tf.reshape(tf.cast(targets, tf.int32), [-1, voxels])
+        labels = tf.cast(
+            tf.reshape(targets, [-1, voxels]), tf.int64
+        )  # A GPU leaves int32 to its host.
         figures = self._loss.from_sums(self._loss.sums(logits, labels))._asdict()
         if of_vae:
             dice, (error, divergence) = figures["loss"], vae_losses(inputs[0], *of_vae)

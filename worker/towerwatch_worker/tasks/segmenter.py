@@ -59,5 +59,5 @@ class Segmenter:
         sums = []
         for start in range(0, labels.size, _VOXELS_AT_A_TIME):
             part = np.s_[:, start : start + _VOXELS_AT_A_TIME]
-            sums.append(self._loss.sums(self._loss.logits(voxels[part]), truth[part].astype("i4")))
+            sums.append(self._loss.sums(self._loss.logits(voxels[part]), truth[part].astype("i8")))
         return float(self._loss.from_sums(tf.add_n(sums)).loss[0])

@@ -7,7 +7,7 @@ def crop_scores(logits: tf.Tensor, labels: tf.Tensor, classes: int) -> dict[str,
     """A row for each example, from logits of (example, voxel, channel)."""
     if logits.shape[-1] < classes:
         logits = tf.concat([tf.zeros_like(logits[..., :1]), logits], axis=-1)  # A sigmoid of 0.5.
-    predicted = tf.argmax(logits, axis=-1, output_type=tf.int32)
+    predicted = tf.argmax(logits, axis=-1)
     found, truth = (tf.one_hot(mask - 1, classes - 1, axis=1) for mask in (predicted, labels))
     shared, sizes = tf.reduce_sum(found * truth, axis=2), tf.reduce_sum(found + truth, axis=2)
     scores = tf.reduce_sum(tf.math.divide_no_nan(2 * shared, sizes), axis=1)

@@ -35,9 +35,11 @@ def shard_signatures(signature: Signature, towers: int) -> Batch:
     return [Shard(*signature, tf.TensorSpec(rows, tf.bool))] * towers
 
 
-def shared_out(examples: Examples, signature: Signature, towers: int) -> Batch:
+def shared_out(examples: Examples, signature: Signature, towers: int, *, training: bool) -> Batch:
     arrays = tf.nest.flatten(examples)
     size, fixed = len(arrays[0]), tf.nest.flatten(signature)[0].shape[0]
+    if size < towers and not training:
+        fixed = fixed or 1
     if fixed:
         places = np.arange(towers * fixed).reshape(fixed, towers).T
         shares = [(rows % size, rows < size) for rows in places]
@@ -100,4 +102,5 @@ class Feed:
             yield ahead.popleft().result()
 
     def _load(self, indices: NDArray[np.intp], epoch: int) -> Batch:
-        return shared_out(self._task.load(indices, epoch), self._task.signature, self._spec.towers)
+        examples = self._task.load(indices, epoch)
+        return shared_out(examples, self._task.signature, self._spec.towers, training=True)

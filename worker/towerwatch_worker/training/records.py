@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 from numpy.typing import NDArray
 
+from towerwatch.formats.arrays import Read
 from towerwatch.formats.dataset_index import DatasetIndex
 from towerwatch.wire.protocol import DatasetFiles
 from towerwatch_worker.child.context import JobContext, JobInterruptedError
@@ -64,6 +65,13 @@ class Records:
                 for row in rows:
                     records[row] = os.pread(file, lengths[row], offsets[row])
         return records
+
+    @contextmanager
+    def opened(self, index: int) -> Iterator[Read]:
+        """As `read`, for one large record of which only parts are wanted."""
+        offset = int(self.index.offsets[index])
+        with self._reading(int(self.index.shards[index]), 1) as file:
+            yield lambda start, stop: os.pread(file, stop - start, offset + start)
 
     @contextmanager
     def _reading(self, shard: int, records: int) -> Iterator[int]:

@@ -98,7 +98,8 @@ class Step:
             self._accumulator.add(gradients)
             return sums
 
-        arguments = [(shard, seeds[n], size, loss_scale) for n, shard in enumerate(shards)]
+        shared = size, loss_scale, tf.constant(value=False)
+        arguments = [(shard, seeds[n], *shared) for n, shard in enumerate(shards)]
         return earlier + self._towers.sum(self._towers.run(on_tower, arguments))
 
     def _step(
@@ -115,12 +116,10 @@ class Step:
             gradients, sums, activations = self._compute(*arguments)
             if self._accumulator:
                 gradients = self._accumulator.drain(gradients)
-            blank = tf.zeros([len(activations), 3])
-            seen = tf.cond(watched, lambda: activation_sums(activations), lambda: blank)
-            return gradients, sums, seen
+            return gradients, sums, activations
 
         towers = self._towers
-        arguments = [(shard, seeds[n], size, loss_scale) for n, shard in enumerate(shards)]
+        arguments = [(shard, seeds[n], size, loss_scale, watched) for n, shard in enumerate(shards)]
         gradients, sums, activations = towers.run(on_tower, arguments)
         gradients = self._optimizer.all_reduce(gradients)
         sums = earlier + towers.sum(sums)
@@ -148,8 +147,13 @@ class Step:
         return self._differentiate(*arguments)
 
     def _differentiate(
-        self, shard: Shard, seeds: tf.Tensor, size: tf.Tensor, loss_scale: tf.Tensor
-    ) -> tuple[list[tf.Tensor], tf.Tensor, list[tf.Tensor]]:
+        self,
+        shard: Shard,
+        seeds: tf.Tensor,
+        size: tf.Tensor,
+        loss_scale: tf.Tensor,
+        watched: tf.Tensor,
+    ) -> tuple[list[tf.Tensor], tf.Tensor, tf.Tensor]:
         for n, state in enumerate(self._network.seeds):
             state.assign(seeds[n])
         with tf.GradientTape() as tape:
@@ -164,4 +168,7 @@ class Step:
         weights = [weight.value for weight in self._network.trainable.values()]
         scaled = tape.gradient(objective, weights, unconnected_gradients="zero")
         gradients = [gradient / loss_scale for gradient in scaled]
-        return gradients, tf.stack(list(sums.values())), activations
+        # Summed here, since XLA would have to keep in memory every activation that it returned.
+        blank = tf.zeros([len(activations), 3])
+        seen = tf.cond(watched, lambda: activation_sums(activations), lambda: blank)
+        return gradients, tf.stack(list(sums.values())), seen

@@ -35,8 +35,8 @@ class Validation:
     def _judge(self, examples: Examples) -> dict[str, NDArray[Any]]:
         if self._context.stop.is_set():
             raise JobInterruptedError
-        shards = shared_out(examples, self._task.validation_signature, self._towers.count)
-        figures = self._measure(shards)
+        signature, towers = self._task.validation_signature, self._towers.count
+        figures = self._measure(shared_out(examples, signature, towers, training=False))
         return {name: rows.numpy() for name, rows in figures.items()}
 
     def _on_tower(self, inputs: Any, targets: Any, own: tf.Tensor) -> dict[str, tf.Tensor]:
