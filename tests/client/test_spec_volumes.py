@@ -36,6 +36,32 @@ def test_the_u_nets_preset_sets_its_rate_once_an_epoch_for_any_number_of_epochs(
     assert learning_rate(spec, at) == pytest.approx(1e-4 * (1 - 10 / 50) ** 0.9)
 
 
+@pytest.mark.parametrize(
+    ("size", "fields", "epochs"),
+    [
+        ((35, 50, 36), {}, 1),
+        ((240, 240, 155), {"input": {"size": 128}}, 1),
+        ((240, 240, 155), {"input": {"size": 128}, "validation": {"tta": "flips"}}, 8),
+        ((512, 512, 400), {"input": {"size": 128}}, 10),
+        ((512, 512, 400), {"epochs": 12}, 3),
+        ((512, 512, 400), {"epochs": None, "max_steps": 400}, 2),
+        ((512, 512, 400), {"preset": "vae-unet3d"}, 1),
+    ],
+)
+def test_validation_that_would_outlast_the_epoch_comes_less_often(size, fields, epochs):
+    spec = resolved(volume_facts(100, 25, size), **{"epochs": 100, **fields})
+    assert spec.validation.every_epochs == epochs
+
+
+def test_a_case_of_few_slices_gets_a_crop_that_is_allowed():
+    spec = resolved(volume_facts(size=(40, 40, 3)), model={"name": "fcn3d", "stride": 2})
+    assert spec.input.size == [40, 40, 4]
+
+
+def test_xla_suits_several_towers_since_there_is_no_batch_norm():
+    assert resolved(BRATS, xla=True, towers=2).batch_norm == "synchronized"
+
+
 def test_the_vae_and_its_loss_follow_each_other():
     assert resolved(BRATS, preset="vae-unet3d", loss={"name": "dice"}).model.vae is False
     assert resolved(BRATS, model={"vae": False}).loss.name == "dice"
@@ -52,6 +78,7 @@ def test_balanced_weights_count_voxels():
     [
         (BRATS, {"preset": "se-resnet-cosine"}, "preset", "is for pictures"),
         (BRATS, {"model": {"name": "convnet"}}, "model.name", "is for pictures"),
+        (BRATS, {"model": {"dropout": 0}}, "model.name", "one of fcn3d, vae_unet3d"),
         (BRATS, {"input": {"augment": ["hue"]}}, "input.augment.0", "is for pictures"),
         (BRATS, {"validation": {"tta": "ten_crop"}}, "validation.tta", "is for pictures"),
         (BRATS, {"input": {"size": [64, 64]}}, "input.size", "[x, y, z]"),

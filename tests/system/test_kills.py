@@ -63,6 +63,7 @@ def test_a_run_trains_to_its_end_through_an_outage(cluster, unbroken):
     assert_as_unbroken(cluster, run, unbroken, [])
 
 
+@pytest.mark.slow
 def test_a_worker_woken_after_its_lease_changes_nothing(cluster, unbroken):
     frozen, run = start(cluster)
     cluster.trains(run, past_step=20)

@@ -46,7 +46,8 @@ def _in_batches(spec: ResolvedSpec, facts: DatasetFacts) -> Conflicts:
 def _in_xla(spec: ResolvedSpec) -> Conflicts:
     if spec.xla and spec.deterministic:
         yield "xla", "XLA has no deterministic gradient for max pooling; leave `deterministic` out"
-    if spec.xla and spec.towers > 1 and spec.batch_norm == "synchronized":
+    synchronizes = spec.batch_norm == "synchronized" and not isinstance(spec.model, VolumeModel)
+    if spec.xla and spec.towers > 1 and synchronizes:
         yield "xla", "XLA cannot synchronize batch norm across towers; set `batch_norm: per_tower`"
 
 

@@ -51,8 +51,13 @@ def misfits(draft: Draft, facts: DatasetFacts) -> Conflicts:
     for field, values in _ONLY[other].items():
         value = value_at(draft, field)
         if value in values or (values == _ANY_VALUE and value is not None):
-            from_hub = field == "model.name" and value_at(draft, "init.hub")
-            yield "init.hub" if from_hub else field, f"{value if values else 'this'} {reason}"
+            message = f"{value if values else 'this'} {reason}"
+            if field != "model.name":
+                yield field, message
+            elif value_at(draft, "init.hub"):
+                yield "init.hub", message
+            else:
+                yield field, f"{message}. Name one of {', '.join(_ONLY[facts.kind][field])}"
             if field == "preset":
                 return  # All that it implies would be listed too.
     if isinstance(changes := draft["input"]["augment"], list):

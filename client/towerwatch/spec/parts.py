@@ -132,6 +132,7 @@ class Schedule(Variant):
 
 
 class Validation(Section):
+    every_epochs: Count | None = Field(None, description="Default: 1, or more for large volumes.")
     batch_size: Count | None = Field(None, description="Over all towers.")
     crop: Share | None = Field(None, description="The share of each side that a view keeps.")
     tta: Tta = "none"
@@ -194,4 +195,4 @@ class Checkpoints(Section):
 
 
 class EarlyStopping(Section):
-    patience: Count = Field(description="Stop after this many epochs in a row with no new best.")
+    patience: Count = Field(description="Stop when the best is this many epochs old.")

@@ -23,7 +23,7 @@ def fill_for_pictures(draft: Draft, spec: RunSpec, facts: DatasetFacts) -> None:
     tta = spec.validation.tta
     batch_size = max(spec.towers, draft["batch_size"] // VIEWS[tta])
     crop = TEN_CROP_SHARE if tta == "ten_crop" else 1.0
-    fill(draft["validation"], batch_size=batch_size, crop=crop)
+    fill(draft["validation"], every_epochs=1, batch_size=batch_size, crop=crop)
     fill(draft["checkpoints"], metric="val/loss")
 
 

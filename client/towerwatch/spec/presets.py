@@ -39,7 +39,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "model": {"name": "fcn3d"},
         "loss": {"name": "cross_entropy"},
         # The original has a rate of 1, on raw intensities.
-        "optimizer": {"name": "sgd", "learning_rate": 0.05},
+        "optimizer": {"name": "sgd", "learning_rate": 0.1, "momentum": 0},
         "schedule": {"name": "step", "factor": 0.5},
         "batch_size": 2,
     },
@@ -50,6 +50,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "schedule": {"name": "poly", "power": 0.9, "per": "epoch"},
         "epochs": 300,
         "batch_size": 1,
+        "validation": {"every_epochs": 1},
     },
 }
 _TIMM_RESNET = re.compile(r"timm/resnet(18|34|50|101|152)\..+")

@@ -71,6 +71,7 @@ class ResolvedOptimizer(parts.Optimizer):
 
 
 class ResolvedValidation(parts.Validation):
+    every_epochs: Count
     batch_size: Count
     regions: dict[str, list[str]] | None = None  # type: ignore[assignment]
 

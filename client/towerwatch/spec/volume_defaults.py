@@ -13,6 +13,11 @@ _LONGEST_SIDE = {"cpu": 64, "gpu": 128}
 _FILTERS = {"cpu": 8, "gpu": 32}
 _CROPS_IN_A_RUN = {"cpu": 3000, "gpu": 100_000}
 _PLUGIN_MULTIPLE = 16
+_LEAST_SIDE = 4
+_PASSES_IN_A_STEP = 3
+"""A training step costs about as much as this many forward passes."""
+_MOST_EPOCHS_UNVALIDATED = 10
+_LEAST_VALIDATIONS = 4
 
 
 def default_model(facts: DatasetFacts, *, on_gpu: bool) -> VaeUnet3d:
@@ -29,7 +34,7 @@ def fill_for_volumes(draft: Draft, spec: RunSpec, facts: DatasetFacts, *, on_gpu
 
     multiple = spec.model.multiple if isinstance(spec.model, VolumeModel) else _PLUGIN_MULTIPLE
     sides = [min(side, _LONGEST_SIDE[device]) for side in facts.median_size]
-    size = [max(1, side // multiple) * multiple for side in sides]
+    size = [max(_LEAST_SIDE, multiple, side // multiple * multiple) for side in sides]
     fill(draft["input"], size=size, channels=facts.channels, foreground_share=1 / 3)
 
     if isinstance(spec.model, VaeUnet3d):
@@ -38,8 +43,24 @@ def fill_for_volumes(draft: Draft, spec: RunSpec, facts: DatasetFacts, *, on_gpu
 
     validation = draft["validation"]
     fill(validation, batch_size=draft["batch_size"], window=draft["input"]["size"], overlap=0.5)
+    fill(validation, every_epochs=_epochs_between_validations(draft, facts))
     validation["regions"] = _regions(validation["regions"], facts)
     fill(draft["checkpoints"], metric="val/macro_dice")
+
+
+def _epochs_between_validations(draft: Draft, facts: DatasetFacts) -> int:
+    """An epoch sees a crop of each case and validation all of it, which can take far longer."""
+    validation, cases = draft["validation"], facts.splits["train"]
+    covered = (
+        min(side, window) + max(0, side - window) / (1 - validation["overlap"])
+        for side, window in zip(facts.median_size, validation["window"], strict=True)
+    )
+    views = 8 if validation["tta"] == "flips" else 1
+    validated = math.prod(covered) * views * facts.splits["validation"]
+    trained = math.prod(draft["input"]["size"]) * _PASSES_IN_A_STEP * cases
+    epochs = draft["epochs"] or draft["max_steps"] * draft["batch_size"] // cases
+    most = min(_MOST_EPOCHS_UNVALIDATED, epochs // _LEAST_VALIDATIONS)
+    return max(1, min(most, math.ceil(validated / trained)))
 
 
 def _regions(given: dict[str, list[Any]] | None, facts: DatasetFacts) -> dict[str, list[str]]:

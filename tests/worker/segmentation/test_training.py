@@ -10,6 +10,7 @@ from tests.worker.training.runs import (
     checkpoints,
     last_checkpoint,
     series,
+    steps,
     succeed,
     succeeded,
     weights,
@@ -35,7 +36,13 @@ SPEC = {
 }
 MODELS = {
     "vae_unet3d": {**SPEC, "model": UNET},
-    "fcn3d": {**SPEC, "model": FCN, "loss": {"name": "focal"}},
+    "fcn3d": {
+        **SPEC,
+        "model": FCN,
+        "loss": {"name": "dice"},
+        "epochs": 3,
+        "validation": {**SPEC["validation"], "every_epochs": 2},
+    },
 }
 slow = pytest.mark.slow
 both_models = pytest.mark.parametrize("model", MODELS)
@@ -116,6 +123,10 @@ def test_validation_scores_whole_cases_on_their_own_grids(bench, trained, model)
     np.testing.assert_allclose([scores.metrics[name] for name in names], np.mean(dice, axis=0))
     assert scores.metrics["val/macro_dice"] == pytest.approx(np.mean(np.array(dice)[:, :2]))
     assert scores.metrics["val/macro_dice"] > 0
+
+
+def test_validation_comes_on_its_cadence_and_at_the_end(trained):
+    assert steps(trained("fcn3d"), "val/loss") == [6, 9]
 
 
 def test_the_loss_is_dice_and_a_tenth_of_each_of_the_vaes_terms(trained):

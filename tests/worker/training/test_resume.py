@@ -144,6 +144,18 @@ def test_watching_and_saving_at_every_step_change_no_bit(bench, dataset, unbroke
     assert last_checkpoint(child).state == last_checkpoint(unbroken).state
 
 
+@pytest.mark.slow
+def test_validating_less_often_changes_no_weight_and_resumes_between(bench, dataset, unbroken):
+    changes = {"validation": {"every_epochs": 2}, "checkpoints": {"every_steps": EPOCH}}
+    job = train_job(dataset, **SPEC | changes)
+    child = succeed(bench, job)
+    assert steps(child, "val/loss") == [2 * EPOCH, 4 * EPOCH]
+    for path, array in weights(child, checkpoints(child)[LAST]).items():
+        np.testing.assert_array_equal(array, weights(unbroken, last_checkpoint(unbroken))[path])
+    again = succeed(bench, resumed(job, child, checkpoints(child)[LAST]))
+    assert record_after(again, -1) == record_after(child, LAST)
+
+
 def test_a_fork_of_a_run_that_stopped_early_trains_on_with_its_changes(bench, dataset, unbroken):
     parent = last_checkpoint(unbroken)
     changes = {"batch_size": 20, "towers": 1, "checkpoints": {}}

@@ -37,31 +37,38 @@ class Loop:
     def run(self) -> None:
         while not self._finished():
             if self.context.stop.is_set():
-                raise JobInterruptedError  # The checkpoint before this epoch holds everything.
-            self._train_epoch()
+                raise JobInterruptedError  # The last checkpoint holds everything.
+            self._train_and_validate()
 
-    def _train_epoch(self) -> None:
+    def _train_and_validate(self) -> None:
+        spec = self.job.spec
         self.speedometer.restart()
         for examples in self._step_inputs():
-            step = self.progress.position.step + 1
-            logged = step % self.job.spec.watch.every_steps == 0
-            if examples.ends_epoch or step == self.last_step:
+            step, epoch = self.progress.position.step + 1, self.progress.position.epoch
+            logged = step % spec.watch.every_steps == 0
+            validated = examples.ends_epoch and epoch % spec.validation.every_epochs == 0
+            if validated or step == self.last_step:
                 self._end_epoch(examples, logged)
                 return
             result = self._update(examples, watched=logged, average=step % _STEPS_PER_AVERAGE == 0)
             if logged:
                 self._log_point(result)
+            if examples.ends_epoch:
+                self.progress.begin_next_epoch()
             stopping = self.context.stop.is_set()
             if stopping or self.checkpoints.due(step):
                 self.series.flush()
                 self.checkpoints.save(self.checkpoints.snapshot(self.progress))
             if stopping:
                 raise JobInterruptedError
-        self.progress.begin_next_epoch()  # A fork's larger batch did not fit in what was left.
 
     def _step_inputs(self) -> Iterator[StepInput]:
         try:
-            yield from self.feed.training(self.progress.position)
+            while True:
+                start = self.progress.position
+                yield from self.feed.training(start)
+                if self.progress.position == start:
+                    self.progress.begin_next_epoch()  # A fork's larger batch did not fit.
         except JobInterruptedError:  # A stop came while the feed was waiting for a shard.
             self.series.flush()
             self.checkpoints.save(self.checkpoints.snapshot(self.progress))
@@ -97,7 +104,7 @@ class Loop:
         self.series.flush()
 
         row = _under("train", {**progress.epoch_tally.means(), "learning_rate": rate}) | scores
-        progress.history.append(scores)
+        progress.history[at.epoch] = scores
         if at.step < self.last_step and progress.out_of_patience(self.job.spec):
             progress.stopped_run = self.job.run
         if logged or self._finished():

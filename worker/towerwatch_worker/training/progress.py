@@ -47,8 +47,8 @@ class Progress(BaseModel):
     recent_tally: Tally = Field(default_factory=Tally)
     """Since the last point of the series that are not written at every step."""
     loss_scale: LossScale | None = None
-    history: list[dict[str, float]] = Field(default_factory=list)
-    """Every epoch's validation scores, since a fork may judge them by another metric."""
+    history: dict[int, dict[str, float]] = Field(default_factory=dict)
+    """Each validated epoch's scores, since a fork may judge them by another metric."""
     forgiven_epochs: int = 0
     """How much of the history does not count against the patience."""
     stopped_run: str | None = None
@@ -60,7 +60,7 @@ class Progress(BaseModel):
         self.loss_scale = (self.loss_scale or LossScale()) if scaled else None
         if self.stopped_run not in (None, run):
             self.stopped_run = None
-            self.forgiven_epochs = len(self.history)
+            self.forgiven_epochs = max(self.history)
 
     def count_step(self, sums: Mapping[str, float], examples: int) -> None:
         at = self.position
@@ -78,9 +78,9 @@ class Progress(BaseModel):
             return False
         sign = 1 if spec.checkpoints.mode == "min" else -1
         best, best_epoch = math.inf, 0
-        for epoch, scores in enumerate(self.history, start=1):
+        for epoch, scores in sorted(self.history.items()):
             cost = sign * scores[spec.checkpoints.metric]
             if math.isfinite(cost) and cost < best:
                 best, best_epoch = cost, epoch
-        waited = len(self.history) - max(best_epoch, self.forgiven_epochs)
+        waited = max(self.history) - max(best_epoch, self.forgiven_epochs)
         return waited >= spec.early_stopping.patience
