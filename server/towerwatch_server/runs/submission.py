@@ -34,7 +34,8 @@ def check(tx: Tx, spec: RunSpec) -> Checked:
         dataset = datasets.find(tx, spec.dataset)
     except NotFoundError as error:
         raise InvalidError.field("spec.dataset", str(error)) from None
-    spec, source = warm_starts.locate(tx, spec, datasets.require_ready(tx, dataset).facts["kind"])
+    facts = DatasetFacts.model_validate(datasets.require_ready(tx, dataset).facts)
+    spec, source = warm_starts.locate(tx, spec, facts)
     checked = check_against(tx, spec, dataset, spec.model_dump(exclude_unset=True))
     return replace(checked, source=source)
 

@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
 
+from towerwatch.modalities import channels_by_name
 from towerwatch.spec.changes import merged
 from towerwatch.spec.schema import RunSpec
-from towerwatch.wire.datasets import DatasetKind
+from towerwatch.wire.datasets import DatasetFacts
 from towerwatch.wire.protocol import InitFile
 from towerwatch.wire.warm_start import WarmStart
 from towerwatch_server.blobs import service as blobs
@@ -29,7 +30,7 @@ class Source:
     classes: list[str] | None = None
 
 
-def locate(tx: Tx, spec: RunSpec, kind: DatasetKind) -> tuple[RunSpec, Source | None]:
+def locate(tx: Tx, spec: RunSpec, given: DatasetFacts) -> tuple[RunSpec, Source | None]:
     """The spec, with `best` and the like fixed, and another run's model and input as defaults."""
     init = spec.init
     if init is None:
@@ -44,24 +45,37 @@ def locate(tx: Tx, spec: RunSpec, kind: DatasetKind) -> tuple[RunSpec, Source | 
         run = find_run(tx, init.run or "")
         if run.spec is None:
             raise NotFoundError(f"{run.name} is a tracked run, and has no checkpoints.")
-    facts = tx.get(datasets, run.dataset_id).facts
-    if facts["kind"] != kind:
-        message = f"{run.name} was trained on {facts['kind']}, and {spec.dataset} has {kind}"
-        raise InvalidError.field("spec.init.run", message)
+    trained = DatasetFacts.model_validate(tx.get(datasets, run.dataset_id).facts)
+    if misfit := _misfit(trained, given, spec.dataset):
+        raise InvalidError.field("spec.init.run", f"{run.name} was trained on {misfit}")
     with _blaming("spec.init.checkpoint"):
         checkpoint = checkpoints.find(tx, run, init.checkpoint or "best")
     fields = spec.model_dump(exclude_unset=True)
     fields["init"] |= {"run": run.uid, "checkpoint": checkpoint.uid}
     # Pictures can be read with either number of channels. A volume's are its modalities.
-    inherited = ("size", "channels") if kind == "images" else ("size",)
+    inherited = ("size", "channels") if given.kind == "images" else ("size",)
     shape = {key: run.spec["input"][key] for key in inherited}
     model = dict(run.spec["model"])
     if spec.loss.name is not None:
         model.pop("vae", None)  # The loss decides whether the U-Net has that branch.
     fields = {"model": model, **merged({"input": shape}, fields)}
     origin = f"the run {run.name} at step {checkpoint.step}"
-    source = Source(checkpoint.state_blob_id, origin, checkpoint.uid, facts["classes"])
+    source = Source(checkpoint.state_blob_id, origin, checkpoint.uid, trained.classes)
     return RunSpec.model_validate(fields), source
+
+
+def _misfit(trained: DatasetFacts, given: DatasetFacts, dataset: str) -> str | None:
+    if trained.kind != given.kind:
+        return f"{trained.kind}, and {dataset} has {given.kind}"
+    if trained.volumes and given.volumes and trained.channels == given.channels:
+        channels = channels_by_name(trained.volumes, given.volumes) or []
+        if channels != sorted(channels):
+            names = ",".join(given.volumes.modalities[channel].name for channel in channels)
+            return (
+                f"the modalities of {dataset} in another order, so its first layer would read the "
+                f"wrong ones. Import it again with `--modalities {names}`"
+            )
+    return None
 
 
 def keep(tx: Tx, run_id: int, source: Source) -> None:

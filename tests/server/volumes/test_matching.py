@@ -75,3 +75,14 @@ def test_a_segmenter_can_be_forked_and_begun_from(api, run, worker, cases):
     fork = api.write(f"{run}/fork", {"checkpoint": "best", "spec": changes})
     assert fork["spec"]["validation"]["regions"] == {"both": ["bright", "dark"]}
     api.read(f"/runs/{fork['id']}/examples/2/image", 422, position=99, layer="prediction")
+
+
+def test_a_run_is_not_begun_from_one_that_had_its_modalities_in_another_order(
+    api, submit, worker, cases, truths
+):
+    add_volumes(api, worker, cases, 2, "two", modalities("t1", "flair"), channels=2)
+    run = submit(dataset="two", epochs=1)
+    score_epoch(worker.claim().start(), truths, [[0.5, 0.5]] * 3).end()
+    add_volumes(api, worker, cases, 2, "other", modalities("t2f", "t1n"), channels=2)
+    spec = {"dataset": "other", "init": {"run": run.removeprefix("/runs/")}}
+    assert "`--modalities t1n,t2f`" in api.refused("/runs", {"spec": spec})["spec.init.run"]
