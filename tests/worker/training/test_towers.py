@@ -1,5 +1,7 @@
 """Any number of towers makes the update of one, and each of them does its own part."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix, top_k_accuracy_score
@@ -20,6 +22,7 @@ pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("towers")]
 # Batches of 16 leave one example over in each split, so every tower but one gets none.
 TRAIN, VALIDATION, BATCH, CLIP = 49, 33, 16, 0.5
 PIXELS, LABELS = noisy_patterns(TRAIN + VALIDATION, classes=7)
+FOUR = pytest.param(4, marks=pytest.mark.slow)
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +38,12 @@ def runs(bench, dataset):
         "epochs": 2,
         "batch_size": BATCH,
     }
-    jobs = {towers: train_job(dataset, towers=towers, **spec) for towers in (1, 2, 4)}
-    return {towers: succeeded(run_with_spy(bench, job, "towers")) for towers, job in jobs.items()}
+
+    @cache
+    def run(towers):
+        return succeeded(run_with_spy(bench, train_job(dataset, towers=towers, **spec), "towers"))
+
+    return run
 
 
 def noted(child, topic, towers):
@@ -55,9 +62,9 @@ def joined(shards):
     return [example for shard in shards for example in shard]
 
 
-@pytest.mark.parametrize("towers", [2, 4])
+@pytest.mark.parametrize("towers", [2, FOUR])
 def test_towers_end_with_the_weights_of_one(runs, towers):
-    one, many = runs[1], runs[towers]
+    one, many = runs(1), runs(towers)
     expected = weights(one, last_checkpoint(one))
     first = weights(one, one.reports("checkpoint")[0])
     for path, array in weights(many, last_checkpoint(many)).items():
@@ -68,18 +75,18 @@ def test_towers_end_with_the_weights_of_one(runs, towers):
     assert np.linalg.norm(point.statistics["gradnorms"]) > CLIP, "nothing was clipped"
 
 
-@pytest.mark.parametrize("towers", [2, 4])
+@pytest.mark.parametrize("towers", [2, FOUR])
 def test_replicas_take_disjoint_shards_that_make_up_the_batch(runs, towers):
-    calls = noted(runs[towers], "examples", towers)
-    assert [joined(shards) for shards in calls] == [b for (b,) in noted(runs[1], "examples", 1)]
+    calls = noted(runs(towers), "examples", towers)
+    assert [joined(shards) for shards in calls] == [b for (b,) in noted(runs(1), "examples", 1)]
     full, last = [BATCH // towers] * towers, [1] + [0] * (towers - 1)
     training, validation = [full, full, full, last], [full, full, last]
     assert [list(map(len, shards)) for shards in calls] == (training + validation) * 2
 
 
-@pytest.mark.parametrize("towers", [1, 2, 4])
+@pytest.mark.parametrize("towers", [1, 2, FOUR])
 def test_each_epoch_trains_and_validates_every_example_once(runs, towers):
-    seen = joined(map(joined, noted(runs[towers], "examples", towers)))
+    seen = joined(map(joined, noted(runs(towers), "examples", towers)))
     first, second = seen[: len(LABELS)], seen[len(LABELS) :]
     assert first != second
     for epoch in (first, second):
@@ -87,10 +94,10 @@ def test_each_epoch_trains_and_validates_every_example_once(runs, towers):
         assert sorted(epoch[TRAIN:]) == list(range(TRAIN, len(LABELS)))
 
 
-@pytest.mark.parametrize("towers", [1, 2, 4])
+@pytest.mark.parametrize("towers", [1, 2, FOUR])
 def test_validation_scores_are_means_over_examples(runs, towers):
-    checkpoint = last_checkpoint(runs[towers])
-    final, pixels, labels = weights(runs[towers], checkpoint), PIXELS[TRAIN:], LABELS[TRAIN:]
+    checkpoint = last_checkpoint(runs(towers))
+    final, pixels, labels = weights(runs(towers), checkpoint), PIXELS[TRAIN:], LABELS[TRAIN:]
     logits = oracle.forward(final, pixels, training=False)["head/logits"]
     metrics = checkpoint.scores.metrics
     assert metrics["val/loss"] == pytest.approx(oracle.loss(final, pixels, labels, False), 1e-5)
@@ -119,14 +126,14 @@ def test_dropout_differs_on_every_tower_and_step(per_tower):
 
 
 def test_the_seed_alone_decides_the_first_weights(runs, per_tower):
-    one, four, reseeded = (
+    one, two, reseeded = (
         weights(child, child.reports("checkpoint")[0])["stage1/conv1/kernel"]
-        for child in (runs[1], runs[4], per_tower)
+        for child in (runs(1), runs(2), per_tower)
     )
-    assert np.array_equal(one, four)
+    assert np.array_equal(one, two)
     assert not np.allclose(one, reseeded)
 
 
 def test_tensorflow_is_deterministic_only_when_asked(runs, per_tower):
-    noticed = [(child.folder.path / "determinism").read_text() for child in (runs[2], per_tower)]
+    noticed = [(child.folder.path / "determinism").read_text() for child in (runs(2), per_tower)]
     assert noticed == ["True", "False"]
