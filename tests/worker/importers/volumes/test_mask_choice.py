@@ -7,6 +7,8 @@ from tests.support.scan_files import nifti
 from tests.worker.importers.uploads import zip_of
 from tests.worker.importers.volumes.scans import image, mask, modalities, stored
 from towerwatch_worker.child.context import JobError
+from towerwatch_worker.importers.volumes.mask_choice import usual_truths
+from towerwatch_worker.volumes.case_files import CaseFiles
 
 pytestmark = pytest.mark.heavy
 
@@ -57,3 +59,26 @@ def test_a_mask_is_an_input_if_it_is_asked_for(imported):
 def test_a_doubt_about_the_truth_is_refused(imported, masks, options, cause):
     with pytest.raises(JobError, match=cause):
         imported(folders(["t1"], *masks), **options)
+
+
+def truths(*masks):
+    """Of cases that each have an image and that one mask."""
+    cases = [
+        CaseFiles(f"c{n}", (), {key: (key,) for key in ("t1", *own.split())})
+        for n, own in enumerate(masks)
+    ]
+    return [truth and truth[0] for truth in usual_truths(cases, ())]
+
+
+def test_a_case_falls_back_on_a_misnamed_truth_and_never_on_the_outline_of_its_brain():
+    assert truths("seg", "seg", "w39_segm", "brain_mask") == ["seg", "seg", "w39_segm", None]
+    assert truths("seg_p1", "seg_p2") == ["seg_p1", "seg_p2"]
+
+
+@pytest.mark.parametrize(
+    "masks",
+    [["brain_mask"] * 3 + ["brain_mask seg"], ["liver_mask", "liver_mask", "tumor_mask"]],
+)
+def test_a_rare_mask_that_is_as_likely_a_truth_is_not_outvoted(masks):
+    with pytest.raises(JobError, match="could be a case's truth"):
+        truths(*masks)

@@ -30,17 +30,23 @@ def usual_truths(cases: Sequence[CaseFiles], inputs: Collection[str]) -> list[Na
         {k: f for k, f in c.images.items() if is_named_as_mask(k) and modality_key(k) not in inputs}
         for c in cases
     ]
-    if all(len(own) < 2 for own in masks):
-        return [next(iter(own.values()), None) for own in masks]
-    # A case that lacks its `seg` must not fall back on the `mask` of its brain.
     counts = Counter(key for own in masks for key in own)
-    usual = sorted((key for key, n in counts.items() if 2 * n >= max(counts.values())), key=_rank)
-    if len(usual) > 1 and _rank(usual[0]) == _rank(usual[1]):
+    if all(len(own) < 2 for own in masks) and set(counts.values()) <= {1}:
+        return [next(iter(own.values()), None) for own in masks]
+    usual = min((key for key, n in counts.items() if 2 * n >= max(counts.values())), key=_rank)
+    if rivals := sorted(key for key in counts if key != usual and _rank(key) <= _rank(usual)):
+        first, second = sorted((usual, rivals[0]), key=_rank)
         raise JobError(
-            f"Both {usual[0]} and {usual[1]} could be a case's truth. Give each case a folder, "
-            f"and set mask to the one with all its structures, as in `--mask {usual[0]}`."
+            f"Both {first} and {second} could be a case's truth. Give each case a folder, "
+            f"and set mask to the one with all its structures, as in `--mask {first}`."
         )
-    return [own.get(usual[0]) for own in masks]
+
+    def misnamed(own: dict[str, Name]) -> Name | None:
+        """As one is in BraTS 2020. A `mask` is more likely to outline the brain."""
+        key = next(iter(own), "")
+        return own[key] if len(own) == counts[key] == 1 and "mask" not in _words(key) else None
+
+    return [own.get(usual) or misnamed(own) for own in masks]
 
 
 def named_truths(cases: Sequence[CaseFiles], mask: str) -> list[Name | None]:
