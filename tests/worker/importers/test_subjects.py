@@ -86,11 +86,18 @@ def test_a_patients_visits_follow_the_patient(imported, pattern, each, group_pat
 
 
 @pytest.mark.heavy
-def test_cases_that_share_a_name_across_a_few_sites_are_drawn_one_by_one(imported):
-    result = imported(zip_of(visits("site{p}/00{v}/{part}.nii", 2, 3)))
-    held = held_out_subjects({source: {"case"} for source in result.rows}, [], 0.2)
-    assert result.sources("validation") == held
-    assert result.listed == {("site0/000", "doubtful_subject")}
+def test_cases_that_share_a_name_across_a_few_folders_stay_together(imported):
+    result = imported(zip_of(visits("visit{v}/p{p}/{part}.nii", 3, 2)))
+    (held,) = held_out_subjects({f"p{p}": {"case"} for p in range(3)}, [], 0.2)
+    assert result.sources("validation") == {f"visit0/{held}", f"visit1/{held}"}
+    assert result.listed == {("visit0/p0", "doubtful_subject")}
+
+
+@pytest.mark.heavy
+def test_a_patients_folder_in_two_given_splits_is_listed(imported):
+    files = visits("train/p{p}/visit{v}/{part}.nii", 3, 2)
+    moved = {name.replace("train/p0/visit1", "val/p0/visit1"): files[name] for name in files}
+    assert [one.kind for one in imported(zip_of(moved)).problems] == ["subject_across_splits"]
 
 
 @pytest.mark.heavy

@@ -15,7 +15,7 @@ class Identity(NamedTuple):
     subject: str
     """As far as the folders tell."""
     is_doubtful: bool
-    """It is a subject of its own, though another folder has a case of its name."""
+    """Another folder has a case of its name, which may or may not be of the same subject."""
 
 
 def identities(pairs: Sequence[Pair], wrapping: Name) -> Iterator[Identity]:
@@ -28,17 +28,16 @@ def identities(pairs: Sequence[Pair], wrapping: Name) -> Iterator[Identity]:
     owners = _owners(set(places))
     uses = Counter(owner[-1] for owner in set(owners.values()))
     for place in places:
-        owner = owners[place]
-        is_shared = uses[owner[-1]] > 1
+        subject = owners[place][-1]
         yield Identity(
             name=format_name(place) if needs_folders else place[-1],
-            subject=format_name(owner) if is_shared else owner[-1],
-            is_doubtful=is_shared,
+            subject=subject,
+            is_doubtful=uses[subject] > 1,
         )
 
 
 def _owners(places: Collection[Name]) -> dict[Name, Name]:
-    """A few names under many folders are patients' visits. Many under a few are sites' patients."""
+    """A few names under many folders are patients' visits. Many under a few are patients."""
     owners = {place: place for place in places}
     while True:
         units = set(owners.values())

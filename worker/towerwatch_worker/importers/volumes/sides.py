@@ -16,8 +16,8 @@ from towerwatch_worker.importers.volumes.survey import Survey
 
 _BIDS_SUBJECT = re.compile(r"(?<![^\W_])sub-[^\W_]+")
 _DOUBT = (
-    "Cases in other folders have its name, and each counts as a subject of its own. If the folders "
-    "are the subjects, set group_pattern, as in `--group-pattern '^([^/]+)/'`."
+    "Cases in other folders have its name, and go to the same split. If the folders are the "
+    "subjects instead, set group_pattern, as in `--group-pattern '^([^/]+)/'`."
 )
 
 
@@ -52,6 +52,8 @@ def split_cases(
         alike = {subject: {"case"} for subject in subjects.values()}
         held = held_out_subjects(alike, copies.values(), fraction)
         splits |= {survey: "validation" for survey in training if subjects[survey] in held}
-    rows = ((s.case.source, named[s.case], split) for s, split in splits.items() if s.case in named)
+    # A bare name says too little: given splits often number their cases from 1 each.
+    known = {c: c.key for c in (s.case for s in surveys) if c.key and c.key not in c.names} | named
+    rows = ((s.case.source, known[s.case], split) for s, split in splits.items() if s.case in known)
     report.problems.extend(subjects_across_splits(rows))
     return splits
