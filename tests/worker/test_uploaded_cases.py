@@ -72,6 +72,9 @@ def read(tmp_path):
         (model("t2", "t1 t2"), "a_0000=1 a_0001=2 b=34 c_t2=5", {"a": "2", "b": "4", "c": "5"}),
         (model("t1", unread="post_t1"), "a_t1=1 a_post_t1=2", {"a": "1"}),
         (model("t1 mask"), "a/t1=1 a/mask=2 a/seg=3", {"a": "12"}),
+        (model("CT"), "ct=1 p1=2 p2=3", {"up": "1", "p1": "2", "p2": "3"}),
+        (model("CT"), "l_ct=1 l_1=2 l_2=3", {"l": "1", "l_1": "2", "l_2": "3"}),
+        (model("CT"), "a/ct=1 a/liver=2 b/ct=3 b/liver=4", {"a": "1", "b": "3"}),
         (model("MRI"), "a_t1=1", {"a_t1": "1"}),
     ],
 )
@@ -106,6 +109,12 @@ def test_no_file_stands_in_for_a_modality_that_it_may_not_be(read, facts, files,
 def test_a_file_that_is_sent_alone_is_judged_by_its_name_too(read):
     for name, start in {"b_t2": "It has no file", "b_t1": "1", "b_0001": "1", "b_seg": "1"}.items():
         assert read(model("t1"), scans(f"{name}=1"), f"{name}.nii.gz")[name].startswith(start)
+
+
+def test_another_modality_counts_anywhere_in_a_name(read):
+    found = read(model("t1"), scans("t2_a=1 b_flair_reg=2 t1_to_t2_reg=3"))
+    assert found.pop("t1_to_t2_reg") == "3"
+    assert [text[:14] for text in found.values()] == ["It has no file"] * 2
 
 
 def test_a_modality_that_the_import_renamed_is_still_taken_from_files_like_its_own(read):

@@ -1,5 +1,6 @@
 """Group an upload's scans into cases, so that no file stands in for a modality it is not."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 
@@ -48,6 +49,8 @@ def find_cases(
     named = gathered(rows)
 
     spare = dict(_spare_files(named, rest))
+    if len(wanted.channels) == 1:
+        spare = _without_other_scans(spare, others)
     rest -= spare.keys()
     others |= {modality_key(key) for key in spare.values() if not key.isdecimal()}
     # A model of `MRI` or `image` may well be meant for a file named t1.
@@ -59,7 +62,7 @@ def find_cases(
     for case in cases_by_suffix(rest):
         if WHOLE in case.images:
             file = case.images[WHOLE]
-            if row := _by_ending(file, others):
+            if row := _by_ending(file, others) or _by_word(file, own, others & _WELL_KNOWN):
                 lacking.append(row)
             elif len(wanted.channels) == 1 and case.folder and case.folder[:-1] in beside:
                 lacking.append((case.folder[-1], stem(file), file))
@@ -78,6 +81,13 @@ def _by_ending(file: Name, keys: Collection[str]) -> _Row | None:
     return None
 
 
+def _by_word(file: Name, own: Collection[str], others: Collection[str]) -> _Row | None:
+    """For a name such as `t2_a` or `a_flair_reg`, with another modality and none of its own."""
+    words = set(map(modality_key, re.split(f"[{re.escape(SEPARATORS)}]", stem(file))))
+    found = sorted(words.intersection(others))
+    return (stem(file), found[0], file) if found and words.isdisjoint(own) else None
+
+
 def _is_mask(text: str) -> bool:
     return _by_ending((text,), TRUTH_WORDS) is not None
 
@@ -93,6 +103,16 @@ def _spare_files(cases: list[CaseFiles], files: Iterable[Name]) -> Iterator[tupl
         key = next(filter(None, (rest_of(stem(file), name) for name in names[file[:-1]])), None)
         if key or file[:-1] in bare:
             yield file, key or stem(file)
+
+
+def _without_other_scans(spare: dict[Name, str], others: set[str]) -> dict[Name, str]:
+    """Beside `ct` or `liver_ct`, the files `p1` and `liver_1` are cases of their own."""
+    uses, known = Counter(spare.values()), others | _WELL_KNOWN
+    return {
+        file: key
+        for file, key in spare.items()
+        if uses[key] > 1 or modality_key(key) in known or not (key.isdecimal() or key == stem(file))
+    }
 
 
 def _counted_scans(cases: list[CaseFiles], channels: int, header_of: HeaderOf) -> Iterator[Name]:
