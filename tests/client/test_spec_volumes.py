@@ -40,8 +40,8 @@ def test_the_u_nets_preset_sets_its_rate_once_an_epoch_for_any_number_of_epochs(
     ("size", "fields", "epochs"),
     [
         ((35, 50, 36), {}, 1),
-        ((240, 240, 155), {"input": {"size": 128}}, 1),
-        ((240, 240, 155), {"input": {"size": 128}, "validation": {"tta": "flips"}}, 8),
+        ((240, 240, 155), {"input": {"size": 128}}, 2),
+        ((35, 50, 36), {"validation": {"tta": "flips"}}, 6),
         ((512, 512, 400), {"input": {"size": 128}}, 10),
         ((512, 512, 400), {"epochs": 12}, 3),
         ((512, 512, 400), {"epochs": None, "max_steps": 400}, 2),

@@ -35,6 +35,7 @@ _FOLLOWERS = (
     "checkpoints.mode",
     "validation.batch_size",
     "validation.crop",
+    "validation.every_epochs",
     "deterministic",
 )
 """Defaults that depend on fields which a fork may change."""

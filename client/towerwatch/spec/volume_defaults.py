@@ -51,8 +51,9 @@ def fill_for_volumes(draft: Draft, spec: RunSpec, facts: DatasetFacts, *, on_gpu
 def _epochs_between_validations(draft: Draft, facts: DatasetFacts) -> int:
     """An epoch sees a crop of each case and validation all of it, which can take far longer."""
     validation, cases = draft["validation"], facts.splits["train"]
+    step = 1 - validation["overlap"]
     covered = (
-        min(side, window) + max(0, side - window) / (1 - validation["overlap"])
+        min(side, window) * (1 + math.ceil(max(0, side - window) / (window * step)))
         for side, window in zip(facts.median_size, validation["window"], strict=True)
     )
     views = 8 if validation["tta"] == "flips" else 1
