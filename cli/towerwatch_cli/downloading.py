@@ -102,7 +102,7 @@ def _save_unless_pruned(api: Api, run: str, checkpoint: Checkpoint, model: Path)
 def _scored(api: Api, run: str) -> list[Checkpoint]:
     kept = api.items(route("runs", run, "checkpoints"), Checkpoint)
     if not (scored := [one for one in kept if one.kind == "scored"]):
-        raise TowerwatchError("This run has no model yet: the first comes at an epoch's end.")
+        raise TowerwatchError("This run has no model yet: one comes with each validation.")
     return scored
 
 

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.heavy
 def test_every_tab_of_a_waiting_run_says_when_it_will_fill(page, submit):
     page.goto(f"/#{submit(device='gpu')}")
     waits = {
-        "Confusion": "when the first epoch ends",
+        "Confusion": "after the first validation",
         "Layers": "after the first",
         "Checkpoints": "once training starts",
         "Log": "once a worker takes the run",
@@ -27,7 +27,7 @@ def test_every_tab_of_a_waiting_run_says_when_it_will_fill(page, submit):
 
 
 def test_the_matrix_follows_the_latest_epoch_and_goes_back(page, submit, worker):
-    run = submit(epochs=3)
+    run = submit(epochs=4)
     attempt = worker.claim().start().epoch(0.9, [[6, 2, 0], [4, 4, 0], [0, 0, 8]])
     page.goto(f"/#{run}/confusion")
     cells = table(page, "Confusion matrix").locator("tbody td")
@@ -35,8 +35,9 @@ def test_the_matrix_follows_the_latest_epoch_and_goes_back(page, submit, worker)
     expect(cells).to_have_text(list("620440008"))
     expect(scores).to_have_text(["0.600", "0.750", "0.667", "8"])
 
+    attempt.train_epoch()  # It is not validated, so the slider passes over it.
     attempt.epoch(0.5, [[8, 0, 0], [1, 7, 0], [0, 0, 8]])
-    expect(page.get_by_text("Epoch 2: 23 of 24 right (95.8%)")).to_be_visible()
+    expect(page.get_by_text("Epoch 3: 23 of 24 right (95.8%)")).to_be_visible()
 
     page.get_by_role("slider", name="Epoch").press("ArrowLeft")
     page.get_by_label("Per cent").check()

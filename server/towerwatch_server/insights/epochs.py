@@ -70,7 +70,7 @@ def find(tx: Tx, run_id: int, epoch: int | None, wanted: str) -> Row:
     row = tx.first(query if epoch is None else query.filter_by(epoch=epoch))
     if row is None:
         latest = tx.first(query)
-        known = f"Its latest is epoch {latest.epoch}" if latest else "No epoch has ended"
+        known = f"Its latest is epoch {latest.epoch}" if latest else "No epoch has been validated"
         raise NotFoundError(f"The run has no such {wanted}. {known}.")
     return row
 

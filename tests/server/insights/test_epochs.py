@@ -13,7 +13,7 @@ def test_per_class_figures_agree_with_scikit_learn(api, submit, worker):
     matrix = metrics.confusion_matrix(truth, predicted, labels=labels).tolist()
     worker.add_dataset(api, classes=6)
     run = submit()
-    assert "No epoch has ended" in api.read(f"{run}/confusion", 404)["detail"]
+    assert "No epoch has been validated" in api.read(f"{run}/confusion", 404)["detail"]
     worker.claim().start().epoch(0.5, matrix).epoch(0.4)
 
     reply = api.read(f"{run}/confusion", epoch=1)

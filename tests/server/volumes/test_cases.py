@@ -14,7 +14,7 @@ NAN = float("nan")
 def test_cases_come_worst_first_for_any_epoch(api, submit, worker, truths):
     run = submit()
     path = f"{run}/examples"
-    assert "No epoch has ended" in api.read(path, 404)["detail"]
+    assert "No epoch has been validated" in api.read(path, 404)["detail"]
     attempt = worker.claim().start()
     score_epoch(attempt, truths, [[0.5, NAN], [1, 0.5], [0, 0.25]], losses=[0.2, NAN, 0.1])
     score_epoch(attempt, truths, [[0.9, 0.9], [0.7, 0.7], [0.8, 0.8]])

@@ -1,5 +1,7 @@
 // Choose one of a run's scored epochs. By default it is the latest, and follows the run.
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { allPages, api, unwrap } from "../api/client";
 import type { Checkpoint, Run } from "../api/types";
 import { useCheckpoints } from "../checkpoints/queries";
 import { changeView, useAddress } from "../shell/address";
@@ -8,7 +10,8 @@ import { NotYet } from "./NotYet";
 
 export interface Epochs {
   epoch: number;
-  latest: number;
+  /** In order. A run need not validate after each epoch. */
+  scored: number[];
   checkpoints: Checkpoint[];
   show: (epoch: number) => void;
 }
@@ -19,24 +22,41 @@ interface Props {
   children: (epochs: Epochs) => ReactNode;
 }
 
+const useScoredEpochs = (id: string) =>
+  useQuery({
+    queryKey: ["run", id, "checkpoints", "epochs"],
+    queryFn: () =>
+      allPages((query) =>
+        unwrap(api.GET("/api/v1/runs/{id}/epochs", { params: { path: { id }, query } })),
+      ),
+  });
+
 export function WithEpochs({ run, what, children }: Props) {
   const asked = Math.trunc(Number(useAddress().query.get("epoch")));
+  const rows = useScoredEpochs(run.id);
   return (
     <Loaded query={useCheckpoints(run.id)} what="the epochs">
       {(checkpoints) => {
         // The latest scored checkpoint is always kept, and arrives with its epoch's scores.
         const latest = checkpoints.findLast(({ kind }) => kind === "scored")?.epoch;
-        if (!latest) return <NotYet run={run} what={what} when="when the first epoch ends" />;
-        const epoch = asked >= 1 ? Math.min(asked, latest) : latest;
+        if (!latest) return <NotYet run={run} what={what} when="after the first validation" />;
         const show = (wanted: number) => changeView({ epoch: wanted === latest ? null : wanted });
-        return children({ epoch, latest, checkpoints, show });
+        return (
+          <Loaded query={rows} what="the epochs">
+            {(all) => {
+              const scored = [...all.flatMap(({ epoch }) => (epoch < latest ? epoch : [])), latest];
+              const epoch = (asked >= 1 && scored.find((one) => one >= asked)) || latest;
+              return children({ epoch, scored, checkpoints, show });
+            }}
+          </Loaded>
+        );
       }}
     </Loaded>
   );
 }
 
 export function EpochChooser({ run: { best }, epochs }: { run: Run; epochs: Epochs }) {
-  const { epoch, latest, show } = epochs;
+  const { epoch, scored, show } = epochs;
   return (
     <>
       <label>
@@ -45,13 +65,14 @@ export function EpochChooser({ run: { best }, epochs }: { run: Run; epochs: Epoc
           type="range"
           className="long"
           min={1}
-          max={latest}
-          value={epoch}
-          onChange={({ target }) => show(target.valueAsNumber)}
+          max={scored.length}
+          value={scored.indexOf(epoch) + 1}
+          aria-valuetext={String(epoch)}
+          onChange={({ target }) => show(scored[target.valueAsNumber - 1] ?? epoch)}
         />
       </label>
       <span className="epoch">
-        {epoch} of {latest}
+        {epoch} of {scored.at(-1)}
       </span>
       {best && <button onClick={() => show(best.epoch)}>Best epoch ({best.epoch})</button>}
     </>

@@ -48,7 +48,7 @@ class Loop:
             logged = step % spec.watch.every_steps == 0
             validated = examples.ends_epoch and epoch % spec.validation.every_epochs == 0
             if validated or step == self.last_step:
-                self._end_epoch(examples, logged)
+                self._step_and_validate(examples, logged)
                 return
             result = self._update(examples, watched=logged, average=step % _STEPS_PER_AVERAGE == 0)
             if logged:
@@ -84,7 +84,7 @@ class Loop:
         self._check(result)
         return result
 
-    def _end_epoch(self, examples: StepInput, logged: bool) -> None:
+    def _step_and_validate(self, examples: StepInput, logged: bool) -> None:
         """Take the epoch's last step, validate, and save a scored checkpoint."""
         progress = self.progress
         rate = learning_rate(self.job.spec, progress.position)
