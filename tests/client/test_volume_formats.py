@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from towerwatch.formats.arrays import reader_of
 from towerwatch.formats.blocks import Blocks
 from towerwatch.formats.volumes import Case, decode_mask, encode_mask
 
@@ -25,7 +26,9 @@ def test_a_case_comes_back_from_its_record(own_shape):
     image = random.normal(size=(40, 20, 9, 2)).astype(np.float32)
     labels = random.choice(np.uint8([0, 1, 3]), (40, 20, 9))
     truth = labels if own_shape == labels.shape else random.integers(4, size=own_shape, dtype="u1")
-    case = Case.decode(Case.of(np.moveaxis(image, -1, 0), labels, truth, (2, 1, 3)).encode())
+    case = Case.open(
+        reader_of(Case.of(np.moveaxis(image, -1, 0), labels, truth, (2, 1, 3)).encode())
+    )
 
     assert np.array_equal(case.image(), image)
     assert np.array_equal(case.labels.read(), labels)
@@ -40,4 +43,4 @@ def test_a_case_comes_back_from_its_record(own_shape):
 def test_a_case_without_structures_has_no_centers():
     empty = np.zeros((3, 3, 3), np.uint8)
     record = Case.of([empty.astype(np.float32)], empty, empty, (1, 1, 1)).encode()
-    assert Case.decode(record).centers.shape == (0, 4)
+    assert Case.open(reader_of(record)).centers.shape == (0, 4)

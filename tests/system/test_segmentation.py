@@ -249,7 +249,6 @@ def peak_until_done(cluster, path):
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
 def test_a_case_of_brats_size_imports_validates_and_predicts_in_under_4_gb(idle):
-
     def case(folder, seed):
         image, mask = phantom(seed, (240, 240, 155))
         scan = nifti(image[..., 0].astype(np.int16))
@@ -260,7 +259,8 @@ def test_a_case_of_brats_size_imports_validates_and_predicts_in_under_4_gb(idle)
         return checked(idle.api.post("/uploads", content=tarred(files)))["id"]
 
     validation, peaks = case("val/b", 1), {}
-    idle.api.write("/datasets", {"name": "big", "upload": upload(case("train/a", 0) | validation)})
+    cases = case("train/a", 0) | validation | case("val/c", 2) | case("val/d", 3)
+    idle.api.write("/datasets", {"name": "big", "upload": upload(cases)})
     peaks["import"] = peak_until_done(idle, "/datasets/big")
     run = idle.submit(UNET | {"dataset": "big", "epochs": 1, "input": {"size": 64}})
     peaks["training"] = peak_until_done(idle, run)
@@ -272,4 +272,4 @@ def test_a_case_of_brats_size_imports_validates_and_predicts_in_under_4_gb(idle)
 
     mask = in_world(idle.api.get(f"{job}/items/0/mask.nii.gz").content)
     own = dice(mask, in_world(validation["val/b/seg.nii.gz"]))
-    assert listed(idle, run) == pytest.approx({"b": own}, abs=1e-9)
+    assert listed(idle, run)["b"] == pytest.approx(own, abs=1e-9)

@@ -61,10 +61,6 @@ class Case:
         truth = Blocks.open(stored, "truth", "u1") if "truth/shape" in stored else labels
         return cls(channels, labels, truth, spacing, stored.array("centers", "<i4"), ranges)
 
-    @classmethod
-    def decode(cls, record: bytes) -> Self:
-        return cls.open(reader_of(record))
-
     def encode(self) -> bytes:
         arrays: dict[str, NDArray[Any]] = {"centers": self.centers}
         arrays |= self.labels.as_arrays("labels")

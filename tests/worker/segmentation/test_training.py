@@ -153,7 +153,7 @@ def test_the_download_has_no_vae_and_takes_any_size(bench, trained, tmp_path):
     [
         {"precision": "mixed_bfloat16"},
         {"precision": "mixed_float16"},
-        {"xla": True},
+        {"xla": True, "towers": 2},
         {"optimizer": {"name": "adam", "accumulate_steps": 2}, "towers": 2},
         {"validation": {"window": 16, "tta": "flips"}, "loss": {"name": "focal"}},
         {"trainable_scopes": ["head", "decoder"], "loss": {"name": "cross_entropy"}},

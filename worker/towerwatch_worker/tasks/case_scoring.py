@@ -32,7 +32,7 @@ class ScoredCase:
 def score_cases(
     segmenter: Segmenter, records: Records, members: NDArray[np.intp], numbers: NDArray[np.uint8]
 ) -> Iterator[ScoredCase]:
-    """`numbers` has the model's for each of the data set's classes."""
+    """The next two load meanwhile. `numbers` has the model's for each of the data set's classes."""
 
     def load(index: int) -> _Loaded:
         with records.opened(index) as record:

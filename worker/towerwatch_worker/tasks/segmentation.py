@@ -87,9 +87,8 @@ class Segmentation:
         logits, *of_vae = tf.nest.flatten(outputs)
         voxels = int(np.prod(self._spec.input.size))
         logits = tf.reshape(logits, [-1, voxels, logits.shape[-1]])
-        labels = tf.cast(
-            tf.reshape(targets, [-1, voxels]), tf.int64
-        )  # A GPU leaves int32 to its host.
+        # TensorFlow keeps most int32 tensors off a GPU.
+        labels = tf.cast(tf.reshape(targets, [-1, voxels]), tf.int64)
         figures = self._loss.from_sums(self._loss.sums(logits, labels))._asdict()
         if of_vae:
             dice, (error, divergence) = figures["loss"], vae_losses(inputs[0], *of_vae)

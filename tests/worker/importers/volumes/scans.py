@@ -6,6 +6,7 @@ import numpy as np
 
 from tests.support.scan_files import nifti
 from tests.support.volumes import phantom
+from towerwatch.formats.arrays import reader_of
 from towerwatch.formats.volumes import Case
 
 SHAPE = (6, 8, 5)
@@ -41,7 +42,7 @@ def by_folder(parts, truth="seg", pattern="c_{n}/{part}.nii.gz", count=3, values
 
 
 def stored(result, source):
-    return Case.decode(result.record(source))
+    return Case.open(reader_of(result.record(source)))
 
 
 def modalities(result):
