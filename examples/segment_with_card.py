@@ -2,13 +2,14 @@
 
     python segment_with_card.py model.keras card.json SCAN... [--output mask.nii.gz]
 
-Give a file for each of the card's `modalities`, in that order, or one 4D file with the
-`source_channels` of its step `load`.
+Give a file for each of the card's `modalities`, or one 4D file with the `source_channels` of its
+step `load`. Files whose names do not end in the modalities' go in the card's order.
 """
 
 import argparse
 import json
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 from pathlib import Path
@@ -43,6 +44,16 @@ def normalize(values: Array, modality: Json) -> Array:
         counted = values[known].astype(np.float64)
         values = (values - counted.mean()) / (counted.std() or 1)
     return np.where(known, values, 0)
+
+
+def in_order(files: list[Path], names: list[str]) -> list[Path]:
+    endings = (re.compile(rf"(.*[-_. ])?{re.escape(name)}\.nii(\.gz)?", re.I) for name in names)
+    named = [[file for file in files if ending.fullmatch(file.name)] for ending in endings]
+    if len(files) == len(names) and all(len(own) == 1 for own in named):
+        return [own[0] for own in named]
+    if len(files) > 1:
+        print(f"Taking the files in order as {', '.join(names)}.")
+    return files
 
 
 def load(files: list[Path], modalities: list[Json], source_channels: list[str]) -> list[Array]:
@@ -89,6 +100,7 @@ def probabilities(model: keras.Model, image: Array, card: Json) -> Array:
 
 def segment(model: keras.Model, card: Json, files: list[Path]) -> Any:
     steps = {step["op"]: step for step in card["preprocessing"] + card["postprocessing"]}
+    files = in_order(files, card["modalities"])
     source, modalities = nibabel.load(files[0]), steps["normalize"]["modalities"]
     channels = load(files, modalities, steps["load"]["source_channels"])
 
@@ -119,7 +131,9 @@ def segment(model: keras.Model, card: Json, files: list[Path]) -> Any:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("model", type=Path)
     parser.add_argument("card", type=Path)
     parser.add_argument("scans", type=Path, nargs="+")

@@ -217,7 +217,7 @@ def test_the_card_is_enough_to_get_the_same_mask(cluster, folder, items, spec, n
         cluster.reaches(run := cluster.submit(spec | {"validation": {"tta": "flips"}}), "succeeded")
         items = predicted(cluster, run, folder)
     cluster.cli("download", run[6:], "-o", tmp_path)
-    scans = [folder / name / f"{part}.nii.gz" for part in ("t1", "t2")]
+    scans = [folder / name / f"{part}.nii.gz" for part in ("t2", "t1")]
     command = [sys.executable, "-I", SCRIPT, "model.keras", "card.json", *scans]
     subprocess.run(command, cwd=tmp_path, check=True)
     own, served = opened((tmp_path / "mask.nii.gz").read_bytes()), opened(items[name]["data"])
