@@ -54,7 +54,7 @@ def test_a_segmenter_from_its_run_to_its_masks(server, cli, worker, tmp_path):
     assert saved == {"a_mask.nii.gz": b"one", "a-2_mask.nii.gz": b"two"}
     assert done.out.splitlines()[1].endswith("It is text.")
     assert done.out.splitlines()[2].split()[:4] == ["../a.nii", "bright", "1", "0.000"]
-    assert "2 segmented, 1 unreadable" in done.err
+    assert "2 segmented, 1 failed" in done.err
 
     show = ("prediction", "show", folder.name.removeprefix("masks-"), "-o")
     assert "--overwrite" in cli(*show, folder, status=1).err

@@ -46,7 +46,7 @@ def test_several_files_and_folders_go_as_one_archive(cli, trained, worker, meanw
         ["in/cats/b.png", "class1", "0.5000", "class0", "0.2500"],
         ["in/notes.txt", "-", "-", "It", "is", "text."],
     ]
-    assert "2 classified, 1 unreadable" in done.err
+    assert "2 classified, 1 failed" in done.err
 
     prediction = cli("prediction", "list", trained).out.splitlines()[1].split()[0]
     cli("prediction", "show", prediction, "--csv=out/all.csv")

@@ -5,6 +5,7 @@ import gzip
 import io
 from types import SimpleNamespace
 
+import nibabel
 import numpy as np
 import pytest
 
@@ -159,6 +160,15 @@ def test_a_bad_case_is_its_own_error_and_the_rest_go_on(predict):
 def test_an_upload_with_nothing_to_segment_fails(predict, data, cause):
     with pytest.raises(JobError, match=cause):
         predict(data)
+
+
+def test_a_scan_without_an_orientation_or_with_a_blank_modality_gets_a_warning(predict):
+    bare = nibabel.Nifti1Image(IMAGE, None).to_bytes()
+    found = predict(tarred({"a.nii": BOTH, "b.nii": bare, "c.nii": nifti(IMAGE * [1, 0])}))
+    clean, (unoriented,), (blank,) = (item.warnings for item in found.items)
+    assert (clean, len(found.masks)) == ([], 3)
+    assert "mirrored" in unoriented
+    assert "its t2 is the same" in blank
 
 
 def test_a_case_with_too_many_probabilities_is_its_own_error(predict, monkeypatch):

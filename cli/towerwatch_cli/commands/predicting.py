@@ -156,13 +156,16 @@ def _present(
     short, count, errors = prediction.id[:8], prediction.item_count, prediction.error_count
     summary = f"Prediction {short}, by the model of epoch {prediction.epoch}: {count - errors:,} "
     summary += "segmented" if segmenter else "classified"
-    summary += f", {errors:,} unreadable" * bool(errors) + "." + f" Saved {csv}." * bool(csv)
+    summary += f", {errors:,} failed" * bool(errors) + "." + f" Saved {csv}." * bool(csv)
     if segmenter:
         cases = masks.collect(api, prediction, folder, overwrite=overwrite)
         if json:
             print_json(cases)
         elif not csv:
             masks.print_structures(cases)
+        for case in cases:
+            for warning in case.warnings:
+                remark(f"Warning: {case.source}: {warning}")
         hint = f" For the masks: towerwatch prediction show {short} --output FOLDER"
         summary += f" The masks are in {folder}." if folder else hint
     elif json:

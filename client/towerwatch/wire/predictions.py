@@ -38,6 +38,7 @@ class PredictionItem(Reply):
     index: int = Field(description="From 0, in the archive's order.")
     source: str = Field(description="The file's name.")
     error: str | None = Field(None, description="Why it has no result.")
+    warnings: list[str] = Field(default_factory=list, description="Why to doubt its result.")
     prediction: str | None = Field(None, description="The likeliest class.")
     probability: Number | None = Field(None, description="Of that class.")
     top: list[ClassProbability] = Field(default_factory=list, description="Likeliest first.")

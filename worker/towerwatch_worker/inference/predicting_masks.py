@@ -1,6 +1,6 @@
 """Segment the cases of an upload, and report each with its mask."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from towerwatch_worker.child.context import JobContext, JobError
 from towerwatch_worker.importers.reporting import Reporter
 from towerwatch_worker.inference.spreadsheet import write_structures
 from towerwatch_worker.inference.uploaded_cases import UploadedCase, uploaded_cases
-from towerwatch_worker.volumes.geometry import Geometry
+from towerwatch_worker.volumes.geometry import UNORIENTED, Geometry
 from towerwatch_worker.volumes.limits import why_too_large
 from towerwatch_worker.volumes.nifti import ScanError, mask_file
 from towerwatch_worker.volumes.preparation import prepare
@@ -71,7 +71,10 @@ def _result(
     mask = geometry.to_canonical(seen.to_source(segment(image, seen.canonical_shape)))
     values = [own[0] for own in facts.label_values]
     found = structures_of(mask, geometry, job.model.classes, values)
-    item = PredictionItem(index=index, source=source, shape=list(geometry.shape), structures=found)
+    warnings = list(_doubts(image, seen, facts))
+    item = PredictionItem(
+        index=index, source=source, warnings=warnings, shape=list(geometry.shape), structures=found
+    )
     return item, mask_file(mask, geometry, values)
 
 
@@ -97,6 +100,14 @@ def _prepared(
         values = seen.to_canonical(geometry.to_source(scan.channels[number]))
         image[..., number] = prepare(values, modality, shape)
     return image, geometry, seen
+
+
+def _doubts(image: NDArray[np.float32], seen: Geometry, facts: VolumeFacts) -> Iterator[str]:
+    if seen.is_unoriented:
+        yield UNORIENTED
+    for modality, values in zip(facts.modalities, np.moveaxis(image, -1, 0), strict=True):
+        if values.min() == values.max():
+            yield f"Once normalized, its {modality.name} is the same in every voxel."
 
 
 def _by(sides: Sequence[float]) -> str:

@@ -15,6 +15,11 @@ from numpy.typing import NDArray
 _SLACK = 0.1
 """Of a voxel. Tools round an affine, and a qform holds a rotation less exactly than an sform."""
 
+UNORIENTED = (
+    "Its header has neither an sform nor a qform, so its first axis is taken to run to the left. "
+    "If it does not, the scan is read mirrored: save it with its affine."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
@@ -24,6 +29,11 @@ class Geometry:
     """From the file's indices to the world, in mm."""
     header: Any = None
     """nibabel's, if the file is a NIfTI."""
+
+    @property
+    def is_unoriented(self) -> bool:
+        header = self.header
+        return header is not None and not (header["sform_code"] or header["qform_code"])
 
     @property
     def orientation(self) -> NDArray[np.intp]:

@@ -4,6 +4,7 @@ import gzip
 import os
 from pathlib import Path
 
+import nibabel
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -152,3 +153,12 @@ def test_the_hippocampus_imports_by_subject(tmp_path):
         for split in ("train", "validation")
     )
     assert train.isdisjoint(validation)
+
+
+def test_cases_without_an_orientation_are_kept_and_listed(imported):
+    files = {
+        f"c{n}/{part}.nii": nibabel.Nifti1Image(values, None).to_bytes()
+        for n in range(2)
+        for part, values in (("t1", image(n)), ("seg", mask(n)))
+    }
+    assert imported(zip_of(files)).listed == {(f"c{n}/t1.nii", "no_orientation") for n in range(2)}

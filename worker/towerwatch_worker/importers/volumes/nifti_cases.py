@@ -154,7 +154,8 @@ def _list_absent(
     description: Description, pairs: list[Pair], files: NiftiFiles, report: Report
 ) -> None:
     present = {pair.files.name for pair in pairs} | set(map(stem, files.names))
-    for name in filter(None, map(parse_name, description.images)):
-        if stem(name) not in present:
-            message = "dataset.json lists it for training, and it is not among the files."
-            report.remark(format_name(name), "missing_file", message)
+    listed = filter(None, map(parse_name, description.images))
+    if absent := [name for name in listed if stem(name) not in present]:
+        more = f" Nor are {len(absent) - 1:,} more that it lists." if absent[1:] else ""
+        message = f"dataset.json lists it for training, and it is not among the files.{more}"
+        report.remark(format_name(absent[0]), "missing_file", message)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from towerwatch_worker.importers.volumes.candidates import Candidate, Report
 from towerwatch_worker.importers.volumes.masks import looked_up, value_counts
+from towerwatch_worker.volumes.geometry import UNORIENTED
 from towerwatch_worker.volumes.nifti import ScanError
 
 _SAMPLES = 10_000
@@ -53,6 +54,8 @@ def survey(
             "normalization and stored as 0, or as -1 in a CT."
         )
         report.remark(case.image, "not_finite", message)
+    if scan.geometry.is_unoriented:
+        report.remark(case.image, "no_orientation", UNORIENTED)
 
     shape, samples = scan.geometry.canonical_shape, {}
     if sampled:
