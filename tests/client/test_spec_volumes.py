@@ -53,6 +53,20 @@ def test_validation_that_would_outlast_the_epoch_comes_less_often(size, fields, 
     assert spec.validation.every_epochs == epochs
 
 
+def test_sides_and_label_values_can_be_text_as_a_command_line_gives_them():
+    spec = resolved(BRATS, input={"size": "32,48,32"}, validation={"regions": {"a": ["1", "4"]}})
+    assert (spec.input.size, spec.validation.regions) == ([32, 48, 32], {"a": ["bright", "dark"]})
+
+
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [({"depth": 3}, "resnet or vae_unet3d"), ({"filters": [8, 8]}, "to fcn3d"), ("fcn3d", "name:")],
+)
+def test_a_model_without_a_name_is_told_which_to_give(model, words):
+    with pytest.raises(ValueError, match=words):
+        RunSpec(dataset="d", model=model)
+
+
 def test_a_case_of_few_slices_gets_a_crop_that_is_allowed():
     spec = resolved(volume_facts(size=(40, 40, 3)), model={"name": "fcn3d", "stride": 2})
     assert spec.input.size == [40, 40, 4]

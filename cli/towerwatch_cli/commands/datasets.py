@@ -120,7 +120,7 @@ def add(
         "modalities": words(modalities),
         "normalization": normalizations(normalization),
         "ct_window": numbers(ct_window),
-        "spacing": numbers(spacing),
+        "spacing": sides * 3 if (sides := numbers(spacing)) and len(sides) == 1 else sides,
         "shape": numbers(shape),
     }
     source = {"path": str(path)} if on_worker else {"upload": ""}

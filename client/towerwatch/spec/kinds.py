@@ -63,7 +63,8 @@ def misfits(draft: Draft, facts: DatasetFacts) -> Conflicts:
     if isinstance(changes := draft["input"]["augment"], list):
         for number, change in enumerate(changes):
             if (change["name"] in VOLUME_CHANGES) != (facts.kind == "volumes"):
-                yield f"input.augment.{number}", f"{change['name']} {reason}"
+                own = f". Theirs are {', '.join(VOLUME_CHANGES)}" if facts.volumes else ""
+                yield f"input.augment.{number}", f"{change['name']} {reason}{own}"
     yield from _in_shapes(draft, facts)
 
 

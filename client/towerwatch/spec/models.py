@@ -1,6 +1,6 @@
 """The `model` section: one class for each model, as written and with its defaults filled in."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
@@ -133,10 +133,18 @@ class ResolvedResnetV2(ResnetV2):
 
 
 def _named(value: object) -> object:
-    if not isinstance(value, dict):
+    if isinstance(value, str):
+        raise ValueError("expected a section, such as {name: resnet} or {name: fcn3d}")
+    if not isinstance(value, dict) or "name" in value:
         return value
-    own = VaeUnet3d.model_fields.keys() - ResnetV2.model_fields.keys()
-    return {"name": "vae_unet3d" if own & value.keys() else "convnet", **value}
+    if value.keys() & (VaeUnet3d.model_fields.keys() - ResnetV2.model_fields.keys()):
+        return {"name": "vae_unet3d", **value}
+    for field in (field for field in value if field not in Convnet.model_fields):
+        models = (ResnetV2, Resnet, KerasApplication, Fcn3d, VaeUnet3d, Plugin)
+        users = (model.model_fields["name"] for model in models if field in model.model_fields)
+        if names := " or ".join(get_args(name.annotation)[0] for name in users):
+            raise ValueError(f"`{field}` belongs to {names}, so give that as the `name`")
+    return {"name": "convnet", **value}
 
 
 Model = Annotated[

@@ -18,6 +18,8 @@ def _not_a_flag(value: object) -> object:
 
 
 def _listed(value: object) -> object:
+    if isinstance(value, str):
+        return value.split(",")
     return [value] if isinstance(value, int) else value
 
 

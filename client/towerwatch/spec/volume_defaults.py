@@ -78,9 +78,10 @@ def _class(member: int | str, region: str, facts: DatasetFacts) -> str:
     """A region lists classes by name, or by their values in the masks' files."""
     assert facts.volumes is not None
     values = dict(zip(facts.classes[1:], facts.volumes.label_values[1:], strict=True))
-    found = [name for name, own in values.items() if member == name or member in own]
+    found = [member] if member in values else []
+    found += [name for name, own in values.items() if str(member) in map(str, own)]
     if not found:
         near = difflib.get_close_matches(str(member), values, n=12, cutoff=0)
         known = ", ".join(f"{name} ({', '.join(map(str, values[name]))})" for name in near)
         refuse(f"validation.regions.{region}", f"{member!r} is no structure. There are: {known}")
-    return found[0]
+    return str(found[0])

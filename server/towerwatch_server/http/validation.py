@@ -77,7 +77,8 @@ def _hint(wrong: str, model: type[BaseModel] | None) -> str:
         if wrong in inner.model_fields
     ]
     return (
-        did_you_mean(wrong, model.model_fields)
+        (f" Did you mean {nested[0]!r}?" if len(nested) == 1 else "")
+        or did_you_mean(wrong, model.model_fields)
         or (f" Did you mean {nested[0]!r}?" if nested else "")
         or f" The fields here are {', '.join(model.model_fields)}."
     )
