@@ -39,11 +39,13 @@ def build({parameters}):
 
 @pytest.fixture
 def build(tmp_path, monkeypatch):
+    from towerwatch_worker.models import plugins
     from towerwatch_worker.models.building import build_model
 
     def built(body, parameters="shape, classes", shape=(8, 8, 1), **options):
         file = tmp_path / "mine.py"
         file.write_text(FILE.format(body=body, parameters=parameters))
+        plugins._function.cache_clear()  # A job reads its file once.
         monkeypatch.setitem(offered, "mine", File(file))
         return build_model(Plugin(name="plugin", plugin="mine", options=options), shape, 3)
 
