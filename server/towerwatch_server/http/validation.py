@@ -76,12 +76,10 @@ def _hint(wrong: str, model: type[BaseModel] | None) -> str:
         for inner in _models_in(field.annotation)
         if wrong in inner.model_fields
     ]
-    return (
-        (f" Did you mean {nested[0]!r}?" if len(nested) == 1 else "")
-        or did_you_mean(wrong, model.model_fields)
-        or (f" Did you mean {nested[0]!r}?" if nested else "")
-        or f" The fields here are {', '.join(model.model_fields)}."
-    )
+    near = did_you_mean(wrong, model.model_fields)
+    if len(nested) == 1 or (nested and not near):
+        return f" Did you mean {nested[0]!r}?"
+    return near or f" The fields here are {', '.join(model.model_fields)}."
 
 
 def _follow(root: object, location: Sequence[str | int]) -> list[_Stop]:
