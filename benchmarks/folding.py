@@ -45,9 +45,9 @@ def serve_steps(spec: dict[str, Any], fold: bool, onednn: bool, parent: Connecti
         examples = next(loop.feed.training(loop.progress.position))
         while step := parent.recv():
             started = time.perf_counter()
-            result = loop.step(examples, step, 1e-4, 1, watched=step == 1)
+            result = loop.step(examples, step, 1e-4, 1, watched=False)
             seconds = time.perf_counter() - started
-            parent.send((seconds, [result.sums["loss"], *result.statistics.get("gradnorms", [])]))
+            parent.send((seconds, [result.sums["loss"], *result.sight["gradient_norms"].numpy()]))
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from towerwatch_server.datasets import routes as datasets
 from towerwatch_server.evaluations import routes as evaluations
 from towerwatch_server.events import routes as events
 from towerwatch_server.files import routes as files
+from towerwatch_server.findings import routes as findings
 from towerwatch_server.http.body_limit import BodyLimit
 from towerwatch_server.http.guard import LoopbackGuard
 from towerwatch_server.http.openapi import complete_openapi
@@ -28,6 +29,25 @@ from towerwatch_server.uploads import routes as uploads
 from towerwatch_server.warm_starts import routes as warm_starts
 
 DASHBOARD = Path(__file__).parent / "static"
+
+_FEATURES = (
+    runs,
+    run_actions,
+    metrics,
+    events,
+    logs,
+    checkpoints,
+    insights,
+    findings,
+    files,
+    warm_starts,
+    cases,
+    predictions,
+    evaluations,
+    uploads,
+    datasets,
+    queue,
+)
 
 _root = APIRouter(include_in_schema=False)
 
@@ -49,8 +69,7 @@ def build_app() -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    features = (runs, run_actions, metrics, events, logs, checkpoints, insights, files, warm_starts)
-    for feature in (*features, cases, predictions, evaluations, uploads, datasets, queue):
+    for feature in _FEATURES:
         app.include_router(feature.router, prefix="/api/v1")
     app.include_router(worker_routes.router, prefix="/api/worker")
     app.include_router(_root)

@@ -25,6 +25,7 @@ LAYERS = WatchedLayers(
     param_names=["stem/kernel", "head/kernel", "head/bias"],
     param_shapes=[[3, 3, 1, 4], [4, 3], [3]],
     activation_names=["stem/relu", "head/logits"],
+    activation_shapes=[[8, 8, 4], [3]],
 )
 ENVIRONMENT = Environment(
     device="cpu", hardware="none", tensorflow="0", keras="0", towers=1,
@@ -196,7 +197,7 @@ class Attempt:
         return self.score(metrics, confusion=confusion, card=card)
 
     def train_epoch(self):
-        self.train(self.step - self.step % self._epoch_steps + self._epoch_steps)
+        self.train(self.step - self.step % self.epoch_steps + self.epoch_steps)
 
     def score(self, metrics, **fields):
         model = self.put(f"model of {self.job.name} at {self.step}".encode())
@@ -213,23 +214,23 @@ class Attempt:
     def finish(self, *val_losses):
         """Score an epoch for each loss, or else all that remain, and succeed."""
         left = last_step(self.job.spec, self.job.dataset.facts.splits["train"]) - self.step
-        for val_loss in val_losses or [1 / n for n in range(1, -(-left // self._epoch_steps) + 1)]:
+        for val_loss in val_losses or [1 / n for n in range(1, -(-left // self.epoch_steps) + 1)]:
             self.epoch(val_loss)
         self.end()
 
     def checkpoint_report(self, scores=None):
-        done, within = divmod(self.step, self._epoch_steps)
+        done, within = divmod(self.step, self.epoch_steps)
         at = Position(step=self.step, epoch=done + 1, offset=within * self.job.spec.batch_size)
         state = self.put(f"state of {self.job.name} at {self.step}".encode())
         return reports.Checkpointed(epoch=self._epoch, position=at, state=state, scores=scores)
 
     @property
-    def _epoch_steps(self):
+    def epoch_steps(self):
         return batches(self.job.spec, self.job.dataset.facts.splits["train"])
 
     @property
     def _epoch(self):
-        return -(-self.step // self._epoch_steps)
+        return -(-self.step // self.epoch_steps)
 
     def card_fields(self, metrics):
         tensor = Tensor(shape=[None], axes=["batch"], range=[0, 1], meaning="nothing")

@@ -1,6 +1,7 @@
 """Named arrays and a JSON header in one safetensors file, which holds nothing that can run."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 Read = Callable[[int, int], bytes]
 """A file's bytes from a start up to, and not including, an end."""
+
+_DTYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "F32": "<f4"}
 
 
 class FormatError(ValueError):
@@ -73,6 +76,13 @@ class StoredArrays:
         entry = self._table[name]
         start, stop = (self._body + offset for offset in entry["data_offsets"])
         return np.frombuffer(self._read(start, stop), dtype).reshape(entry["shape"])
+
+    def rows(self, name: str, start: int, stop: int) -> NDArray[Any]:
+        entry = self._table[name]
+        dtype, shape = np.dtype(_DTYPES[entry["dtype"]]), entry["shape"][1:]
+        width = dtype.itemsize * math.prod(shape)
+        data = self.reader(name)(start * width, stop * width)
+        return np.frombuffer(data, dtype).reshape(stop - start, *shape)
 
     def reader(self, name: str) -> Read:
         """Of one array's bytes."""

@@ -36,6 +36,7 @@ _FOLLOWERS = (
     "validation.batch_size",
     "validation.crop",
     "validation.every_epochs",
+    "watch.histogram_every_steps",
     "deterministic",
 )
 """Defaults that depend on fields which a fork may change."""

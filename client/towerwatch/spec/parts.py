@@ -178,9 +178,28 @@ class Init(Section):
 
 class Watch(Section):
     every_steps: Count = Field(20, description="How often weight statistics are logged.")
+    histogram_every_steps: CountOrZero | None = Field(
+        None, description="A multiple of `every_steps`, or 0 for never. Default: by the length."
+    )
+    layers: Literal["all"] | Annotated[Scopes, Field(min_length=1)] = Field(
+        "all", description="The scopes whose tensors and activations have statistics."
+    )
+    print_layers: Scopes = Field([], description="Their outputs are printed at each log point.")
+    examples: bool = Field(True, description="Record each example's figures in every epoch.")
+    probabilities_mb: Whole = Field(
+        8, ge=0, le=1024, description="The most that all of a split's take in one epoch."
+    )
     sample_images: Whole = Field(
         32, ge=0, le=256, description="How many augmented pictures are saved to look at."
     )
+
+    @model_validator(mode="after")
+    def _histograms_at_log_points(self) -> Self:
+        if (self.histogram_every_steps or 0) % self.every_steps:
+            raise ValueError(
+                f"`histogram_every_steps` must be a multiple of `every_steps`, {self.every_steps}"
+            )
+        return self
 
 
 class Checkpoints(Section):

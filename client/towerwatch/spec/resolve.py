@@ -3,6 +3,7 @@
 import math
 
 from towerwatch.spec.augmentation import changes_of
+from towerwatch.spec.changes import merged
 from towerwatch.spec.class_weights import class_weights
 from towerwatch.spec.conflicts import refuse_conflicts, refuse_spent_schedule
 from towerwatch.spec.drafts import Draft, fill, refuse_any
@@ -20,6 +21,8 @@ _LEARNING_RATES = {"adam": 2e-3, "adamw": 2e-3, "rmsprop": 1e-3, "sgd": 0.05}
 _MOMENTA = {"adam": 0.9, "adamw": 0.9, "rmsprop": 0.0, "sgd": 0.9}
 _FEW_EXAMPLES = 1000
 """With fewer, a backbone from the hub is left frozen."""
+_LEAST_POINTS_BETWEEN_HISTOGRAMS = 10
+_MOST_HISTOGRAMS = 100
 
 
 def resolve(
@@ -46,9 +49,13 @@ def resolve(
     checkpoints = draft["checkpoints"]
     fill(checkpoints, mode="min" if checkpoints["metric"].endswith("loss") else "max")
 
-    unscheduled = ResolvedSpec.model_validate(draft)
+    unscheduled = ResolvedSpec.model_validate(
+        merged(draft, {"watch": {"histogram_every_steps": 0}})
+    )
     refuse_conflicts(unscheduled, facts)
-    _fill_schedule(draft, max(1, last_step(unscheduled, facts.splits["train"], start)))
+    steps = max(1, last_step(unscheduled, facts.splits["train"], start))
+    _fill_schedule(draft, steps)
+    _fill_watch(draft["watch"], steps)
     resolved = ResolvedSpec.model_validate(draft)
     if start is None:
         refuse_spent_schedule(resolved)
@@ -96,6 +103,12 @@ def _fill_optimizer(draft: Draft) -> None:
     fill(optimizer, no_decay_scopes=exempt, last_layer_multiplier=1.0)
     if optimizer["name"] == "sgd":
         fill(optimizer, nesterov=False)
+
+
+def _fill_watch(watch: Draft, steps: int) -> None:
+    every = watch["every_steps"]
+    points = max(_LEAST_POINTS_BETWEEN_HISTOGRAMS, math.ceil(steps / every / _MOST_HISTOGRAMS))
+    fill(watch, histogram_every_steps=every * min(points, (2**31 - 1) // every))
 
 
 def _fill_schedule(draft: Draft, steps: int) -> None:

@@ -8,7 +8,7 @@ from towerwatch.spec import parts
 from towerwatch.spec.models import Model, ResolvedModel
 from towerwatch.spec.presets import Preset, with_implied
 from towerwatch.spec.scopes import Scopes
-from towerwatch.spec.values import Count, Real, Section, Size, Whole
+from towerwatch.spec.values import Count, CountOrZero, Real, Section, Size, Whole
 from towerwatch.wire.base import Name
 
 _Trainable = Literal["all"] | Annotated[Scopes, Field(min_length=1)]
@@ -80,6 +80,10 @@ class ResolvedValidation(parts.Validation):
         return self.crop or 1.0
 
 
+class ResolvedWatch(parts.Watch):
+    histogram_every_steps: CountOrZero
+
+
 class ResolvedCheckpoints(parts.Checkpoints):
     metric: parts.Metric
     mode: Literal["min", "max"]
@@ -96,6 +100,7 @@ class ResolvedSpec(RunSpec):
     deterministic: bool
     validation: ResolvedValidation
     trainable_scopes: _Trainable
+    watch: ResolvedWatch
     checkpoints: ResolvedCheckpoints
 
     @property

@@ -5,6 +5,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from towerwatch.wire.base import Number, Reply
+from towerwatch.wire.findings import FindingKind, Severity
 from towerwatch.wire.runs import RunState
 
 
@@ -47,6 +48,16 @@ class CheckpointEvent(Event):
     epoch: int
 
 
+class FindingEvent(Event):
+    event = "finding"
+    kind: FindingKind
+    severity: Severity
+    step: int
+    message: str
+    advice: str
+    cleared: bool = Field(description="True when a finding stops holding, at `step`.")
+
+
 class RewindEvent(Event):
     """A new attempt starts from `step`: forget the points after it, `system/*` aside."""
 
@@ -61,7 +72,4 @@ class ReloadEvent(Event):
     event = "reload"
 
 
-EVENTS: dict[str, type[Event]] = {
-    model.event: model
-    for model in (StateEvent, MetricsEvent, LogEvent, CheckpointEvent, RewindEvent, ReloadEvent)
-}
+EVENTS: dict[str, type[Event]] = {model.event: model for model in Event.__subclasses__()}

@@ -13,7 +13,7 @@ from towerwatch.wire.reports import BlobRef, Report
 from towerwatch.wire.runs import Environment
 from towerwatch.wire.volumes import VolumeFacts
 
-PROTOCOL = 5
+PROTOCOL = 6
 """Raise it with any change here, in the reports or in the spec that an older side would misread."""
 
 PROTOCOL_HEADER = "Towerwatch-Protocol"

@@ -1,5 +1,6 @@
 """What a job's child process has to say, in the order that it goes through the outbox."""
 
+import math
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -12,9 +13,12 @@ from towerwatch.wire.datasets import DatasetFacts, DatasetProblem
 from towerwatch.wire.metrics import Points
 from towerwatch.wire.runs import Environment
 from towerwatch.wire.warm_start import WarmStart
-from towerwatch.wire.weight_stats import Statistic, WatchedLayers
+from towerwatch.wire.weight_stats import Histogram, Statistic, WatchedLayers
 
 EpochNumber = Annotated[int, Field(ge=0, lt=2**31)]
+
+CONTRADICTED_MARGIN = -3.0
+"""A mean margin at which the model has held some other class to be 20 times as likely."""
 
 
 class BlobRef(Reply):
@@ -59,6 +63,79 @@ class LogPoint(BaseReport):
     kind: Literal["log_point"] = "log_point"
     step: Step
     statistics: dict[Statistic, list[Number]]
+
+
+class Histograms(BaseReport):
+    """One of each for every watched tensor, at some of the log points."""
+
+    kind: Literal["histograms"] = "histograms"
+    step: Step
+    weights: list[Histogram]
+    gradients: list[Histogram]
+
+
+class MarginCounts(Reply):
+    """How the model has taken each class's training labels, by their mean margins so far."""
+
+    epochs: int = Field(description="That the means are over.")
+    agreed: list[int] = Field(description="Above zero.")
+    doubted: list[int] = Field(description="The rest, less those that are `contradicted`.")
+    contradicted: list[int] = Field(description="Below `CONTRADICTED_MARGIN`.")
+    worst: list[int] = Field(description="The indices of the lowest few, lowest first.")
+
+
+class EpochExamples(BaseReport):
+    """At each epoch's end, and after each validation of a classifier."""
+
+    kind: Literal["examples"] = "examples"
+    split: Literal["train", "validation"]
+    step: Step
+    epoch: EpochNumber
+    table: BlobRef = Field(description="An `ExampleTable`.")
+    class_losses: list[Number | None] | None = Field(
+        None, description="A classifier's mean for each label. Null if the epoch met none."
+    )
+    margins: MarginCounts | None = Field(None, description="Of a classifier's training split.")
+
+    def attachments(self) -> list[BlobRef]:
+        return [self.table]
+
+
+class Checkup(BaseReport):
+    """All up to this step has been reported: it is time to look for findings."""
+
+    kind: Literal["checkup"] = "checkup"
+    step: Step
+
+
+class Breakdown(BaseReport):
+    """Where a number that is not finite first arose. The run then fails."""
+
+    kind: Literal["breakdown"] = "breakdown"
+    step: Step
+    place: Literal["output", "loss", "gradient", "variable"]
+    layers: list[str] = Field(min_length=1, description="The first to go, and some that followed.")
+    variable: str | None = Field(None, description="Its path in the state, if that is the place.")
+    loss: Number | None = None
+    examples: list[int] = Field([], description="The step's, with the `affected` ones first.")
+    affected: int = Field(0, description="How many gave such an output or loss.")
+    largest: Number = Field(0, description="The largest finite output on the way, in magnitude.")
+
+    def describe(self) -> str:
+        layer, step = self.layers[0], self.step
+        if self.place == "variable":
+            return f"{self.variable} is not finite after step {step}, so the state was not saved."
+        finite = self.loss is not None and math.isfinite(self.loss)
+        culprit = "gradient is not finite" if finite else f"loss is {self.loss}"
+        whom = f"for {self.affected} of the step's {len(self.examples)} examples"
+        origins = {
+            "output": f"The first layer whose output is not finite is {layer}, {whom}.",
+            "loss": f"The outputs of {layer} are finite, and their loss overflows.",
+            "gradient": f"Going back from the loss, the first layer that it spoils is {layer}.",
+        }
+        return (
+            f"The {culprit} at step {step}, so that update was not applied. {origins[self.place]}"
+        )
 
 
 class Scores(Reply):
@@ -155,6 +232,10 @@ Report = Annotated[
     | FileWritten
     | Metrics
     | LogPoint
+    | Histograms
+    | EpochExamples
+    | Checkup
+    | Breakdown
     | Checkpointed
     | Progress
     | Problems

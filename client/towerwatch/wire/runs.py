@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, JsonValue, model_validator
 
 from towerwatch.spec.schema import ResolvedSpec, RunSpec
 from towerwatch.wire.base import Name, Number, Reply, Request, Text
+from towerwatch.wire.findings import FindingBrief
 from towerwatch.wire.metrics import Summary
 
 RunState = Literal["queued", "running", "paused", "succeeded", "failed", "cancelled", "lost"]
@@ -70,7 +71,9 @@ class NewFork(Request):
         json_schema_extra={"examples": [{"checkpoint": "best", "spec": {"epochs": 20}}]}
     )
 
-    checkpoint: Text = Field("latest", description="A checkpoint's id, `best` or `latest`.")
+    checkpoint: Text = Field(
+        "latest", description="A checkpoint's id, `best` or `latest`; or `start`, to train afresh."
+    )
     spec: dict[Text, JsonValue] = Field(
         default_factory=dict, description="Changes, merged into the parent's spec."
     )
@@ -140,6 +143,7 @@ class RunBrief(Reply):
     priority: int
     preemptible: bool
     best: Best | None
+    findings: list[FindingBrief] = Field(description="Those that stand, the gravest first.")
     summary: dict[str, Summary]
     params: dict[str, JsonValue]
     tags: dict[str, str]

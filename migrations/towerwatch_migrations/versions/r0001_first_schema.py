@@ -437,6 +437,68 @@ def upgrade() -> None:
         sa.UniqueConstraint("run_id", "end_offset", name=op.f("uq_log_pieces_run_id_end_offset")),
     )
     op.create_table(
+        "example_tables",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("run_id", Id, nullable=False),
+        sa.Column("split", Text, nullable=False),
+        sa.Column("epoch", sa.Integer(), nullable=False),
+        sa.Column("step", sa.BigInteger(), nullable=False),
+        sa.Column("table_blob_id", Id, nullable=False),
+        sa.Column("index_blob_id", Id, nullable=False),
+        sa.Column("class_losses", sa.JSON()),
+        sa.Column("margins", sa.JSON()),
+        sa.CheckConstraint(
+            "split IN ('train', 'validation')", name=op.f("ck_example_tables_split")
+        ),
+        sa.ForeignKeyConstraint(
+            ["index_blob_id"], ["blobs.id"], name=op.f("fk_example_tables_index_blob_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_example_tables_run_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["table_blob_id"], ["blobs.id"], name=op.f("fk_example_tables_table_blob_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_example_tables")),
+        sa.UniqueConstraint(
+            "run_id", "split", "epoch", name=op.f("uq_example_tables_run_id_split_epoch")
+        ),
+    )
+    op.create_index(op.f("ix_example_tables_index_blob_id"), "example_tables", ["index_blob_id"])
+    op.create_index(op.f("ix_example_tables_table_blob_id"), "example_tables", ["table_blob_id"])
+    op.create_table(
+        "findings",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("run_id", Id, nullable=False),
+        sa.Column("kind", Text, nullable=False),
+        sa.Column("severity", Text, nullable=False),
+        sa.Column("step", sa.BigInteger(), nullable=False),
+        sa.Column("cleared_step", sa.BigInteger()),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("changes", sa.JSON()),
+        sa.Column("healthy_step", sa.BigInteger()),
+        sa.CheckConstraint(
+            "severity IN ('info', 'warning', 'error')", name=op.f("ck_findings_severity")
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_findings_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_findings")),
+    )
+    op.create_index(op.f("ix_findings_run_id_id"), "findings", ["run_id", "id"])
+    op.create_table(
+        "histograms",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("run_id", Id, nullable=False),
+        sa.Column("step", sa.BigInteger(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_histograms_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_histograms")),
+        sa.UniqueConstraint("run_id", "step", name=op.f("uq_histograms_run_id_step")),
+    )
+    op.create_table(
         "log_points",
         sa.Column("id", Id, nullable=False),
         sa.Column("run_id", Id, nullable=False),

@@ -13,7 +13,7 @@ class Candidate:
     value: float | None
     """Of the chosen metric. None for a checkpoint that was not scored."""
     wanted: bool = False
-    """A pin, a fork, another run's `init`, a prediction or an evaluation refers to it."""
+    """A pin, fork, finding, prediction or evaluation, or another run's `init`, refers to it."""
 
 
 def ranked(candidates: Sequence[Candidate], rules: ResolvedCheckpoints) -> list[int]:

@@ -16,6 +16,7 @@ from towerwatch_server.checkpoints.tables import checkpoints
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import ConflictError, NotFoundError
 from towerwatch_server.events.service import publish
+from towerwatch_server.findings.service import wanted_checkpoints
 from towerwatch_server.inferences.tables import UNFINISHED, inferences
 from towerwatch_server.metrics.summaries import mark_best
 from towerwatch_server.runs.tables import runs
@@ -40,7 +41,8 @@ def prune(tx: Tx, run: Row) -> None:
     uids = [row.uid for row in rows.values()]
     uses = (warm_starts.c.checkpoint_uid, inferences.c.checkpoint_uid)
     wanted = forked.union(
-        tx.scalars(sa.union(*(sa.select(used).where(used.in_(uids)) for used in uses)))
+        tx.scalars(sa.union(*(sa.select(used).where(used.in_(uids)) for used in uses))),
+        wanted_checkpoints(tx, run.id),
     )
     candidates = [
         retention.Candidate(step, value(row, rules.metric), row.pinned or row.uid in wanted)

@@ -1,4 +1,4 @@
-"""Each epoch's scores, each run's tensors, and their statistics at each log point."""
+"""Each epoch's scores, each run's tensors, and their statistics and histograms."""
 
 import sqlalchemy as sa
 
@@ -34,6 +34,16 @@ log_points = sa.Table(
     owner("run_id", "runs.id"),
     sa.Column("step", sa.BigInteger, nullable=False),
     # A format version byte, then little-endian float32: each statistic of each tensor in turn.
+    sa.Column("data", sa.LargeBinary, nullable=False),
+    sa.UniqueConstraint("run_id", "step"),
+)
+
+histograms = sa.Table(
+    "histograms",
+    metadata,
+    primary_key(),
+    owner("run_id", "runs.id"),
+    sa.Column("step", sa.BigInteger, nullable=False),
     sa.Column("data", sa.LargeBinary, nullable=False),
     sa.UniqueConstraint("run_id", "step"),
 )

@@ -27,13 +27,17 @@ _POINTS_AT_ONCE = 512
 
 
 def describe_model(tx: Tx, run_id: int, started: Started) -> None:
-    tx.insert_new(layouts, run_id=run_id, layers=started.layers, variables=started.variables)
+    """In place of what a fork has inherited, since it may watch other layers."""
+    tx.execute(layouts.delete().filter_by(run_id=run_id))
+    tx.insert(layouts, run_id=run_id, layers=started.layers, variables=started.variables)
 
 
 def layers(tx: Tx, run_id: int) -> WatchedLayers:
     """Empty until the run's first attempt has built its model."""
     stored = tx.scalar(sa.select(layouts.c.layers).filter_by(run_id=run_id))
-    empty = WatchedLayers(param_names=[], param_shapes=[], activation_names=[])
+    empty = WatchedLayers(
+        param_names=[], param_shapes=[], activation_names=[], activation_shapes=[]
+    )
     return WatchedLayers.model_validate(stored) if stored else empty
 
 
@@ -96,8 +100,11 @@ def discard_after(tx: Tx, run_id: int, step: int) -> None:
     tx.execute(log_points.delete().where(log_points.c.run_id == run_id, log_points.c.step > step))
 
 
-def inherit(tx: Tx, parent_id: int, fork_id: int, step: int) -> None:
+def inherit_layout(tx: Tx, parent_id: int, fork_id: int) -> None:
     tx.copy(layouts, layouts.c.run_id == parent_id, run_id=fork_id)
+
+
+def inherit(tx: Tx, parent_id: int, fork_id: int, step: int) -> None:
     so_far = (log_points.c.run_id == parent_id) & (log_points.c.step <= step)
     tx.copy(log_points, so_far, run_id=fork_id)
 
@@ -113,8 +120,10 @@ def _narrowed(watched: WatchedLayers, only: Sequence[str]) -> WatchedLayers:
             message = f"the run watches nothing called {name!r}.{did_you_mean(name, known)}"
             raise InvalidError.field("name", message)
     shapes = dict(zip(watched.param_names, watched.param_shapes, strict=True))
+    outputs = dict(zip(watched.activation_names, watched.activation_shapes, strict=True))
     return WatchedLayers(
         param_names=[name for name in shapes if name in only],
         param_shapes=[shape for name, shape in shapes.items() if name in only],
-        activation_names=[name for name in watched.activation_names if name in only],
+        activation_names=[name for name in outputs if name in only],
+        activation_shapes=[shape for name, shape in outputs.items() if name in only],
     )

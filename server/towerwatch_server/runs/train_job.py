@@ -7,15 +7,26 @@ from towerwatch.spec.timeline import first_position
 from towerwatch.wire.events import RewindEvent
 from towerwatch.wire.metrics import Points
 from towerwatch.wire.protocol import ResumePoint, TrainJob
-from towerwatch.wire.reports import Checkpointed, FileWritten, LogPoint, Metrics, Report, Started
+from towerwatch.wire.reports import (
+    Checkpointed,
+    EpochExamples,
+    FileWritten,
+    Histograms,
+    LogPoint,
+    Metrics,
+    Report,
+    Started,
+)
 from towerwatch_server.blobs import service as blobs
 from towerwatch_server.checkpoints import service as checkpoints
 from towerwatch_server.datasets import service as datasets
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import InvalidError
 from towerwatch_server.events.service import publish
+from towerwatch_server.examples import store as examples
 from towerwatch_server.files import service as files
-from towerwatch_server.insights import epochs, weight_stats
+from towerwatch_server.findings import service as findings
+from towerwatch_server.insights import epochs, histograms, weight_stats
 from towerwatch_server.logs import service as logs
 from towerwatch_server.metrics import history, ingest
 from towerwatch_server.queue.deliveries import optional_blob, release_blobs, uploaded_blob
@@ -36,7 +47,8 @@ def _begin(tx: Tx, lease: Lease) -> TrainJob:
     tx.update(runs, run.id, step=step, epoch=epoch)
     if attempt.number > 1:
         history.supersede_after(tx, run.id, step)
-        weight_stats.discard_after(tx, run.id, step)
+        for store in (weight_stats, histograms, examples, findings):
+            store.discard_after(tx, run.id, step)
         publish(tx, run.id, RewindEvent(run=run.uid, step=step, attempt=attempt.number))
     states.move(tx, run, "running")
     logs.remark(tx, run, f"Attempt {attempt.number} on {attempt.worker_name}, from step {step}.")
@@ -63,18 +75,22 @@ def _record(tx: Tx, lease: Lease, report: Report) -> None:
                 warm_starts.record(tx, run.id, report.warm_start)
         case FileWritten():
             files.add_once(tx, run.id, report.name, uploaded_blob(tx, lease, report.file))
-            release_blobs(tx, lease, report.attachments())
         case Metrics():
             tx.update(runs, run.id, step=report.step, epoch=report.epoch)
             points = ingest.to_arrays(report.series, tx.now)
             ingest.append(tx, run, lease.attempt.number, points, report.step)
         case LogPoint():
             weight_stats.record(tx, run.id, report)
+        case Histograms():
+            histograms.record(tx, run.id, report)
+        case EpochExamples():
+            examples.record(tx, run, report, uploaded_blob(tx, lease, report.table))
         case Checkpointed():
             _register_checkpoint(tx, lease, run, report)
-            release_blobs(tx, lease, report.attachments())
         case _:
             raise InvalidError.field("entries", f"training has no {report.kind} report")
+    if attachments := report.attachments():
+        release_blobs(tx, lease, attachments)
 
 
 def _register_checkpoint(tx: Tx, lease: Lease, run: Row, report: Checkpointed) -> None:

@@ -12,8 +12,10 @@ from towerwatch_server.db.paging import PageRequest, fetch_page
 from towerwatch_server.db.schema import moment
 from towerwatch_server.errors import did_you_mean
 from towerwatch_server.evaluations import examples as scored
+from towerwatch_server.examples import store as examples
 from towerwatch_server.files import service as files
-from towerwatch_server.insights import epochs, weight_stats
+from towerwatch_server.findings import service as findings
+from towerwatch_server.insights import epochs, histograms, weight_stats
 from towerwatch_server.logs import service as logs
 from towerwatch_server.metrics import history, summaries
 from towerwatch_server.predictions import items as predicted
@@ -23,6 +25,18 @@ from towerwatch_server.runs import labels
 from towerwatch_server.runs.search import Search, matching, ordering, syntax_of
 from towerwatch_server.runs.search_syntax import SearchSyntaxError, parse_keys
 from towerwatch_server.runs.tables import projects
+
+_STORES = (
+    checkpoints,
+    epochs,
+    history,
+    weight_stats,
+    histograms,
+    examples,
+    files,
+    predicted,
+    scored,
+)
 
 
 @dataclass(frozen=True)
@@ -59,14 +73,13 @@ def view(tx: Tx, run: Row) -> Run:
     if run.parent_uid is not None:
         step = run.parent_position["step"]
         parent = Parent(run=run.parent_uid, checkpoint=run.parent_checkpoint, step=step)
-    stores = (checkpoints, epochs, history, weight_stats, files, predicted, scored)
     return Run(
         **_briefs(tx, [run], Fields())[0],
         notes=run.notes,
         parent=parent,
         spec=run.spec,
         attempts=list_attempts(tx, run_id=run.id, kind="train"),
-        size_bytes=logs.size(tx, run.id) + sum(store.stored_bytes(tx, run.id) for store in stores),
+        size_bytes=logs.size(tx, run.id) + sum(store.stored_bytes(tx, run.id) for store in _STORES),
         last_event_id=run.revision,
     )
 
@@ -75,6 +88,7 @@ def _briefs(tx: Tx, rows: Sequence[Row], fields: Fields) -> list[dict[str, Any]]
     ids = [run.id for run in rows]
     summary = summaries.of_runs(tx, ids, fields.metrics)
     params, tags = labels.params_of(tx, ids, fields.params), labels.tags_of(tx, ids, fields.tags)
+    found = findings.briefs(tx, ids)
     used = projects.select().where(projects.c.id.in_({run.project_id for run in rows}))
     project_names = {project.id: project.name for project in tx.all(used)}
     waits = _waits(tx) if any(run.state == "queued" for run in rows) else {}
@@ -89,6 +103,7 @@ def _briefs(tx: Tx, rows: Sequence[Row], fields: Fields) -> list[dict[str, Any]]
             "group": run.group_name,
             "state_reason": waits.get(run.uid, run.state_reason),
             "dataset": run.spec and run.spec["dataset"],
+            "findings": found[run.id],
             "summary": summary[run.id],
             "params": params[run.id],
             "tags": tags[run.id],

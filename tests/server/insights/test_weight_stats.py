@@ -9,7 +9,7 @@ import numpy as np
 from tests.support.fake_worker import LAYERS, log_point
 
 ROWS = {"means": 3, "norms": 3, "wtdiffnorms": 3, "wtdiffs": 3, "gradnorms": 3}
-ROWS |= {"activmeans": 2, "activzeros": 2}
+ROWS |= {"updateratios": 3, "activmeans": 2, "activzeros": 2, "activdead": 2}
 
 
 def download(api, run):

@@ -27,7 +27,9 @@ def run_training(job, context):
         raise ImportError("libtensorflow.so is missing")
     visible = os.environ["CUDA_VISIBLE_DEVICES"]
     print(json.dumps({"pid": os.getpid(), "visible": visible, **asdict(context.devices)}))
-    layers = WatchedLayers(param_names=[], param_shapes=[], activation_names=[])
+    layers = WatchedLayers(
+        param_names=[], param_shapes=[], activation_names=[], activation_shapes=[]
+    )
     context.send(
         reports.Started(environment=_ENVIRONMENT, inexact_reasons=[], layers=layers, variables=[])
     )

@@ -6,7 +6,8 @@ from collections import defaultdict
 from pathlib import Path
 from unittest import mock
 
-from towerwatch.formats.arrays import read_arrays
+from towerwatch.formats.arrays import read_arrays, reader_of
+from towerwatch.formats.example_table import ExampleTable
 
 STATE = ("training state", 1)
 
@@ -46,6 +47,13 @@ def read_state(child, checkpoint):
 def weights(child, checkpoint):
     arrays, _ = read_state(child, checkpoint)
     return {path[6:]: array for path, array in arrays.items() if path.startswith("model/")}
+
+
+def example_tables(child, split):
+    """Each epoch's report, with its table."""
+    reports = [report for report in child.reports("examples") if report.split == split]
+    files = [child.bench.path(report.table).read_bytes() for report in reports]
+    return list(zip(reports, map(ExampleTable, map(reader_of, files)), strict=True))
 
 
 def series(child):

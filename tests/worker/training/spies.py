@@ -79,25 +79,25 @@ def sigterm_in_second_validation(folder):
 def impossible_allocation(folder):
     import tensorflow as tf
 
-    from towerwatch_worker.training.network import Network
+    from towerwatch_worker.training.network import Probe
 
-    def greedy(self, inputs, forward=Network.forward):
+    def greedy(self, inputs, forward=Probe.forward):
         petabytes = tf.random.uniform([tf.shape(inputs)[0], 2**24, 2**24])
         return forward(self, tf.cast(inputs, tf.float32) + tf.reduce_sum(petabytes))
 
-    Network.forward = greedy
+    Probe.forward = greedy
 
 
 def gradient_of_nan(folder):
     import tensorflow as tf
 
-    from towerwatch_worker.training.network import Network
+    from towerwatch_worker.training.network import Probe
 
-    def kinked(self, inputs, forward=Network.forward):
+    def kinked(self, inputs, forward=Probe.forward):
         outputs, activations = forward(self, inputs)
         return outputs + tf.sqrt(outputs - tf.stop_gradient(outputs)), activations
 
-    Network.forward = kinked
+    Probe.forward = kinked
 
 
 def unusual_model(folder):

@@ -28,7 +28,7 @@ SPEC = {
     "batch_size": 8,
     "epochs": 8,
     "validation": {"batch_size": 6},
-    "watch": {"every_steps": 4},
+    "watch": {"every_steps": 4, "histogram_every_steps": 8},
     "checkpoints": {"every_steps": 7, "keep_every_steps": 17},
     "early_stopping": {"patience": 2},
 }
@@ -53,13 +53,15 @@ def unbroken(bench, job):
 
 
 def record_after(child, step):
-    """All that must repeat exactly. Of the speed, only its steps can."""
+    """All that must repeat exactly. Of what is timed, only the steps can."""
+    timed = ("train/examples_per_second", "system/input_wait")
     points = {
-        name: [(at, None if "second" in name else value) for at, value in points if at > step]
+        name: [(at, None if name in timed else value) for at, value in points if at > step]
         for name, points in series(child).items()
     }
-    log_points = [point for point in child.reports("log_point") if point.step > step]
-    return points, log_points, [saved for at, saved in checkpoints(child).items() if at > step]
+    kinds = ("log_point", "histograms", "examples", "checkup")
+    others = [report for report in child.reports() if report.kind in kinds and report.step > step]
+    return points, others, [saved for at, saved in checkpoints(child).items() if at > step]
 
 
 def test_reports_come_on_their_cadences(unbroken):

@@ -1,5 +1,6 @@
 """Each update, and each statistic of it, is what NumPy computes from the checkpoint before."""
 
+import re
 from collections import defaultdict
 from functools import cache
 
@@ -7,8 +8,9 @@ import numpy as np
 import pytest
 
 from tests.support.datasets import noisy_patterns, store, train_job
+from tests.support.fake_examples import figures_of
 from tests.worker.training import oracle
-from tests.worker.training.runs import checkpoints, series, succeed, weights
+from tests.worker.training.runs import checkpoints, example_tables, series, succeed, weights
 from towerwatch.formats.dataset_index import DatasetIndex
 from towerwatch_worker.training.order import epoch_order
 
@@ -28,10 +30,14 @@ def dataset(bench):
 
 
 @pytest.fixture(scope="module")
-def batches(bench, dataset):
+def indices(bench, dataset):
     order = epoch_order(DatasetIndex.decode(bench.path(dataset.index).read_bytes()), SEED, 1)
-    parts = np.split(order, range(BATCH, TRAIN, BATCH))
-    return {step: (PIXELS[part], LABELS[part]) for step, part in enumerate(parts, start=1)}
+    return dict(enumerate(np.split(order, range(BATCH, TRAIN, BATCH)), start=1))
+
+
+@pytest.fixture(scope="module")
+def batches(indices):
+    return {step: (PIXELS[part], LABELS[part]) for step, part in indices.items()}
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +65,7 @@ def trained(bench, dataset):
             batch_size=BATCH,
             towers=TOWERS[name],
             seed=SEED,
-            watch={"every_steps": 2},
+            watch={"every_steps": 2, "histogram_every_steps": 4, "print_layers": "stage1/relu1"},
             checkpoints={"every_steps": 1},
         )
         child = succeed(bench, job)
@@ -132,7 +138,10 @@ def test_losses_and_the_epochs_row_are_means_over_examples(trained, batches):
     assert "val/top5_accuracy" not in row
 
 
-@pytest.mark.parametrize("name", ["sgd", "adamw"], ids=["2 towers", "1 tower"])
+on_1_and_2_towers = pytest.mark.parametrize("name", ["adamw", "sgd"], ids=["1 tower", "2 towers"])
+
+
+@on_1_and_2_towers
 def test_log_points_hold_the_statistics_of_their_step(trained, batches, name):
     child, saved = trained(name)
     layers = child.reports("started")[0].layers
@@ -151,10 +160,66 @@ def test_log_points_hold_the_statistics_of_their_step(trained, batches, name):
             "wtdiffnorms": [norm(after[path] - saved[previous][path]) for path in paths],
             "wtdiffs": [norm(after[path] - before[path]) for path in paths],
             "gradnorms": [norm(gradients[path]) for path in paths],
+            "updateratios": [
+                norm(after[path] - before[path]) / norm(after[path]) for path in paths
+            ],
             "activmeans": [values.mean() for values in activations.values()],
             "activzeros": [np.mean(values == 0) for values in activations.values()],
+            "activdead": [
+                np.mean(~values.any(axis=tuple(range(values.ndim - 1))))
+                for values in activations.values()
+            ],
         }
         assert point.statistics.keys() == expected.keys()
         for statistic, values in expected.items():
             actual = point.statistics[statistic]
             np.testing.assert_allclose(actual, values, 1e-4, 1e-6, err_msg=statistic)
+
+
+@on_1_and_2_towers
+def test_histograms_count_the_weights_and_the_gradient_over_all_towers(trained, batches, name):
+    child, saved = trained(name)
+    paths, reports = child.reports("started")[0].layers.param_names, child.reports("histograms")
+    assert [report.step for report in reports] == [4, STEPS]
+    for report in reports:
+        gradients = oracle.gradients(saved[report.step - 1], *batches[report.step])
+        for tensors, found in ((saved[report.step], report.weights), (gradients, report.gradients)):
+            for path, histogram in zip(paths, found, strict=True):
+                counts, edges = np.histogram(tensors[path].astype(np.float64), 64)
+                ends = [histogram.low, histogram.high]
+                np.testing.assert_allclose(ends, edges[[0, -1]], 1e-3, 1e-6, err_msg=path)
+                # The oracle's finite differences may put a value just across an edge.
+                assert np.abs(np.cumsum(counts - histogram.counts)).max() <= 1, path
+                assert sum(histogram.counts) == tensors[path].size
+
+
+@on_1_and_2_towers
+def test_a_chosen_layers_output_is_printed_at_each_log_point(trained, indices, name):
+    child, saved = trained(name)
+    pattern = r"Step (\d+), stage1/relu1: shape (\S+), min (\S+), mean (\S+), max (\S+); "
+    lines = re.findall(pattern + r"example (\d+): \[(.*), \.\.\.\]", child.log)
+    assert [int(line[0]) for line in lines] == [2, 4, STEPS]
+    for step, shape, *figures, example, first in lines:
+        batch = indices[int(step)]
+        values = oracle.forward(saved[int(step) - 1], PIXELS[batch])["stage1/relu1"]
+        assert (shape, int(example)) == ("x".join(map(str, values.shape)), batch[0])
+        printed = [float(text) for text in (*figures, *first.split(","))]
+        expected = [values.min(), values.mean(), values.max(), *values.flat[:8]]
+        np.testing.assert_allclose(printed, expected, 1e-3, 1e-5)
+
+
+@on_1_and_2_towers
+def test_each_example_has_the_figures_of_the_step_that_met_it(trained, indices, name):
+    child, saved = trained(name)
+    logits = np.empty((len(PIXELS), 3))
+    for step, part in indices.items():
+        logits[part] = oracle.forward(saved[step - 1], PIXELS[part])["head/logits"]
+    logits[TRAIN:] = oracle.forward(saved[STEPS], PIXELS[TRAIN:], training=False)["head/logits"]
+    for split, rows in (("train", slice(TRAIN)), ("validation", slice(TRAIN, None))):
+        ((report, table),) = example_tables(child, split)
+        expected = figures_of(logits[rows], LABELS[rows])
+        assert (report.epoch, report.step, table.met().all()) == (1, STEPS, True)
+        for column, values in {**expected, "mean_margin": expected["margin"]}.items():
+            np.testing.assert_allclose(table.column(column), values, 1e-4, 1e-5, err_msg=column)
+        by_class = [expected["loss"][LABELS[rows] == label].mean() for label in range(3)]
+        np.testing.assert_allclose(report.class_losses, by_class, 1e-4)

@@ -52,9 +52,7 @@ def _figures(
         return np.stack(views), renumbered[records.index.labels[indices]]
 
     def judge(views: tf.Tensor, labels: tf.Tensor) -> dict[str, tf.Tensor]:
-        logits = classifier.run_on_views(restored.model, views)
-        probability = tf.reduce_max(classifier.probabilities(loss, logits), axis=1)
-        return {**classifier.figures(loss, logits, labels), "probability": probability}
+        return classifier.figures(loss, classifier.run_on_views(restored.model, views), labels)
 
     run = tf.function(judge, [restored.signature, tf.TensorSpec([None], tf.int32)], autograph=False)
     batches = np.split(members, range(restored.batch_size, len(members), restored.batch_size))

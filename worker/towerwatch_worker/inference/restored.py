@@ -9,8 +9,8 @@ from PIL import Image
 from towerwatch.spec.parts import VIEWS, Tta
 from towerwatch.wire.protocol import TrainedModel
 from towerwatch_worker.child.context import JobContext, JobError
-from towerwatch_worker.models.building import tapped
 from towerwatch_worker.models.heads import EMBEDDING_LAYER
+from towerwatch_worker.models.taps import tapped
 from towerwatch_worker.models.twin import Twin
 from towerwatch_worker.pictures import fit_within
 from towerwatch_worker.tasks.preprocessing import views
@@ -53,4 +53,4 @@ class Restored:
 
     def with_embedding(self) -> keras.Model:
         """A model that returns the embedding and the logits, from one pass."""
-        return tapped(self.model, lambda layer: layer.name == EMBEDDING_LAYER)[1]
+        return tapped(self.model, lambda _, layer: layer.name == EMBEDDING_LAYER)[1]

@@ -1,7 +1,6 @@
 """Build any model from its spec, and name its layers and variables by path."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import keras
 from keras.src.utils.naming import reset_uids
@@ -49,29 +48,6 @@ def weights_by_path(model: keras.Model) -> dict[str, keras.Variable]:
                 raise JobError(f"Two variables have the path {path}. Rename one of their layers.")
             seen.add(id(weight))
     return weights
-
-
-def tapped(
-    model: keras.Model, wanted: Callable[[keras.Layer], bool]
-) -> tuple[list[str], keras.Model]:
-    """The same layers as a model that returns the wanted ones' outputs, and last its own."""
-    outputs: dict[str, keras.KerasTensor] = {}
-
-    def call(layer: keras.Layer, *arguments: Any, **options: Any) -> Any:
-        output = layer(*arguments, **options)
-        if wanted(layer):
-            outputs.setdefault(path_of(layer.name), output)
-        return output
-
-    # Wired afresh, because `layer.output` may belong to another model that shares the layer.
-    rewired = keras.models.clone_model(
-        model, clone_function=lambda layer: layer, call_function=call
-    )
-    names = model.output_names if model.outputs[1:] else [model.layers[-1].name]
-    for path, output in zip(map(path_of, names), rewired.outputs, strict=True):
-        outputs.pop(path, None)
-        outputs[path] = output
-    return list(outputs), keras.Model(rewired.input, list(outputs.values()))
 
 
 def take_in_weights(model: keras.Model) -> None:

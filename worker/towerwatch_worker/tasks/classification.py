@@ -1,6 +1,7 @@
 """One class for each picture."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import keras
@@ -9,11 +10,13 @@ import tensorflow as tf
 from numpy.typing import NDArray
 from PIL import Image
 
+from towerwatch.formats.example_table import Column
 from towerwatch.formats.shards import decode_record
 from towerwatch.spec.augmentation import changes_of
 from towerwatch.spec.parts import VIEWS
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.wire.card import Card, ClassifierCard, Origin, Tensor
+from towerwatch.wire.datasets import Split
 from towerwatch_worker.ahead import map_ahead
 from towerwatch_worker.models.heads import EMBEDDING_LAYER
 from towerwatch_worker.tasks import classifier
@@ -42,6 +45,17 @@ class Classification:
             tf.TensorSpec([None, count, *self.input_shape], tf.uint8),
             labels,
         )
+        self.columns: Mapping[Split, Sequence[Column]] = {
+            "train": self._columns("train"),
+            "validation": self._columns("validation"),
+        }
+
+    def _columns(self, split: Split) -> Sequence[Column]:
+        watch, size = self._spec.watch, 4 * self.records.facts.splits[split] * len(self.classes)
+        columns: list[Column] = ["loss", "prediction", "probability", "margin"]
+        if size <= watch.probabilities_mb << 20:
+            columns.append("probabilities")
+        return columns if watch.examples else []
 
     def load(self, indices: NDArray[np.intp], epoch: int) -> Examples:
         pictures = map(decode_record, self.records.read(indices))
@@ -70,12 +84,18 @@ class Classification:
             start_at_prior(model, self._spec.loss.prior)
 
     def measure(self, outputs: tf.Tensor, _: Any, targets: tf.Tensor) -> dict[str, tf.Tensor]:
-        return classifier.figures(self._spec.loss, outputs[:, None], targets)
+        return self._figures("train", outputs[:, None], targets)
 
     def judge(
         self, model: keras.Model, inputs: tf.Tensor, targets: tf.Tensor
     ) -> dict[str, tf.Tensor]:
-        return classifier.figures(self._spec.loss, classifier.run_on_views(model, inputs), targets)
+        return self._figures("validation", classifier.run_on_views(model, inputs), targets)
+
+    def _figures(self, split: Split, logits: tf.Tensor, labels: tf.Tensor) -> dict[str, tf.Tensor]:
+        figures = classifier.figures(self._spec.loss, logits, labels)
+        if "probabilities" in self.columns[split]:
+            figures["probabilities"] = classifier.probabilities(self._spec.loss, logits)
+        return figures
 
     def validate(self, judge: Judge, threads: int) -> Evaluation:
         members, size = self.index.members("validation"), self._spec.validation.batch_size
@@ -83,7 +103,8 @@ class Classification:
         batches = np.split(members, range(size, len(members), size))
         parts = [judge(examples) for examples in map_ahead(self._views, batches, threads)]
         figures = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        return classifier.summed_up(figures, len(self.classes))
+        examples = {name: figures[name] for name in self.columns["validation"]}
+        return replace(classifier.summed_up(figures, len(self.classes)), examples=examples)
 
     def export(self, model: keras.Model) -> keras.Model:
         return classifier.with_probabilities(self._spec.loss, model)

@@ -36,15 +36,19 @@ def _scores(loss: ResolvedLoss, logits: tf.Tensor) -> tf.Tensor:
 def figures(loss: ResolvedLoss, logits: tf.Tensor, labels: tf.Tensor) -> dict[str, tf.Tensor]:
     """A row for each example, from logits of (example, view, class)."""
     # From the probabilities, where rounding can make ties, because the export returns those.
-    prediction = tf.argmax(probabilities(loss, logits), axis=1, output_type=tf.int32)
+    of_classes = probabilities(loss, logits)
+    prediction = tf.argmax(of_classes, axis=1, output_type=tf.int32)
     scores, classes = _scores(loss, logits), logits.shape[-1]
-    own = tf.reduce_sum(tf.where(tf.one_hot(labels, classes, True, False), scores, 0.0), axis=1)
+    is_label = tf.one_hot(labels, classes, True, False)
+    own = tf.reduce_sum(tf.where(is_label, scores, 0.0), axis=1)
     beaten = tf.reduce_sum(tf.cast(scores < own[:, None], tf.int32), axis=1)
     return {
         **losses(loss, tf.reduce_mean(logits, axis=1), labels)._asdict(),
         "accuracy": tf.cast(prediction == labels, tf.float32),
         "label": labels,
         "prediction": prediction,
+        "probability": tf.reduce_max(of_classes, axis=1),
+        "margin": own - tf.reduce_max(tf.where(is_label, -np.inf, scores), axis=1),
         "rank": classes - beaten,  # A tie or a NaN takes the worst place.
     }
 

@@ -1,6 +1,6 @@
 """One class for each voxel of a volume."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import keras
@@ -9,12 +9,14 @@ import tensorflow as tf
 from numpy.typing import NDArray
 from PIL import Image
 
+from towerwatch.formats.example_table import Column
 from towerwatch.formats.volumes import Case
 from towerwatch.spec.augmentation import changes_of
 from towerwatch.spec.models import Plugin
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.spec.volume_models import ResolvedVaeUnet3d
 from towerwatch.wire.card import Card, Origin
+from towerwatch.wire.datasets import Split
 from towerwatch_worker.tasks import case_scoring
 from towerwatch_worker.tasks.contact_sheet import axial_slice, contact_sheet
 from towerwatch_worker.tasks.crops import Crop, Cropper
@@ -60,6 +62,10 @@ class Segmentation:
             self.training_metrics = (*self.training_metrics, *_VAE_TERMS)
         self.signature: Signature = inputs, tf.TensorSpec([rows, *spec.input.size], tf.uint8)
         self.validation_signature: Signature = windows_signature(spec), ()
+        # Validation has a table of its own, whatever `watch` says: its scores are made from it.
+        self.columns: Mapping[Split, Sequence[Column]] = {
+            "train": ("loss", "dice") if spec.watch.examples else ()
+        }
 
     def load(self, indices: NDArray[np.intp], epoch: int) -> Examples:
         crops = (self._crop(index, epoch) for index in indices.tolist())
@@ -95,7 +101,8 @@ class Segmentation:
             loss = self._spec.loss
             figures |= zip(_VAE_TERMS, (dice, error, divergence), strict=True)
             figures["loss"] += loss.reconstruction_weight * error + loss.kl_weight * divergence
-        return figures | crop_scores(logits, labels, len(self.classes))
+        scores = crop_scores(logits, labels, len(self.classes))
+        return {**figures, **scores, "dice": scores["macro_dice"]}
 
     def judge(self, model: keras.Model, inputs: tf.Tensor, _: Any) -> dict[str, tf.Tensor]:
         return {"probabilities": self._loss.probabilities(model(inputs, training=False))}

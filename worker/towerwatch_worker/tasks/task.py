@@ -1,7 +1,7 @@
 """What the loop asks of a task."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import keras
@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from towerwatch.formats.dataset_index import DatasetIndex
+from towerwatch.formats.example_table import Column
 from towerwatch.formats.scored_cases import ScoredCases
 from towerwatch.wire.card import Card, Origin
+from towerwatch.wire.datasets import Split
 from towerwatch.wire.reports import BlobRef
 from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.training.records import Records
@@ -31,6 +33,8 @@ class Evaluation:
     confusion: list[list[int]]
     cases: ScoredCases | None = None
     masks: bytes = b""
+    examples: Mapping[Column, NDArray[Any]] = field(default_factory=dict)
+    """The task's `columns` for validation."""
 
     def attach_cases(self, context: JobContext) -> tuple[BlobRef, BlobRef] | tuple[None, None]:
         """The files of `cases` and `masks`, to go with the next report."""
@@ -53,6 +57,8 @@ class Task(Protocol):
     """Of what `validate` has judged."""
     training_metrics: Sequence[str]
     """The figures of `measure`, other than the loss, that are averaged into `train/*` series."""
+    columns: Mapping[Split, Sequence[Column]]
+    """The figures that are recorded for each example: of `measure`, and of `validate`."""
 
     def load(self, indices: NDArray[np.intp], epoch: int) -> Examples:
         """Training examples, as `epoch` meets them. Several threads call it at once."""

@@ -11,9 +11,11 @@ from towerwatch.wire.warm_start import WarmStart
 from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.models.building import take_in_weights
 from towerwatch_worker.tasks.registry import TASKS
+from towerwatch_worker.training.autopsy import Autopsy
 from towerwatch_worker.training.checkpoints import Checkpoints
 from towerwatch_worker.training.environment import inexact_reasons
 from towerwatch_worker.training.feed import Feed
+from towerwatch_worker.training.ledger import Ledger
 from towerwatch_worker.training.loop import Loop
 from towerwatch_worker.training.network import Network
 from towerwatch_worker.training.optimizer import Optimizer
@@ -38,15 +40,15 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
     warmed = warm_start(job, context, network.weights) if spec.init and not job.resume else None
     if warmed:
         _warn_of_frozen_noise(warmed, network)
-    watch = Watch(network.trainable)
+    watch, ledger = Watch(spec.watch, network), Ledger(task, context)
 
-    state = State(network, optimizer, watch)
+    state = State(network, optimizer, watch, ledger)
     progress = Progress(position=first_position(spec))
     if job.resume:
         progress = state.restore(context.blob(job.resume.state))
     take_in_weights(network.model)
     progress.adapt(job.run, spec)
-    _announce(job, context, towers, network, progress, warmed)
+    _announce(job, context, towers, network, watch, progress, warmed)
     feed = Feed(task, spec, context.devices.threads)
     _save_sample(context, feed, progress.position, spec.watch.sample_images)
     checkpoints = Checkpoints(job, context, task, state, task.export(network.twin.model))
@@ -61,7 +63,9 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
         feed=feed,
         step=Step(spec, task, network, optimizer, watch, towers),
         validate=Validation(task, network, towers, context),
+        autopsy=Autopsy(task, network, towers),
         watch=watch,
+        ledger=ledger,
         checkpoints=checkpoints,
         series=Series(context.send),
     )
@@ -92,6 +96,7 @@ def _announce(
     context: JobContext,
     towers: Towers,
     network: Network,
+    watch: Watch,
     progress: Progress,
     warmed: WarmStart | None,
 ) -> None:
@@ -99,13 +104,13 @@ def _announce(
     started = Started(
         environment=here,
         inexact_reasons=inexact_reasons(job.resume.environment, here) if job.resume else [],
-        layers=network.watched_layers(),
+        layers=watch.layers(),
         variables=network.variables(),
         warm_start=warmed,
     )
     context.send(started)
 
-    parameters = sum(math.prod(shape) for shape in started.layers.param_shapes)
+    parameters = sum(math.prod(weight.shape) for weight in network.trainable.values())
     print(
         f"Training {_title(spec.model)} ({parameters:,} trainable parameters) on {spec.dataset}: "
         f"{facts.splits['train']:,} training and {facts.splits['validation']:,} validation "

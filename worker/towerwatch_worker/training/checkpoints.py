@@ -11,7 +11,7 @@ import towerwatch
 from towerwatch.wire.card import Origin
 from towerwatch.wire.protocol import TrainJob
 from towerwatch.wire.reports import Checkpointed, Scores
-from towerwatch_worker.child.context import JobContext
+from towerwatch_worker.child.context import JobContext, JobError
 from towerwatch_worker.tasks.task import Evaluation, Task
 from towerwatch_worker.training.model_file import write_model
 from towerwatch_worker.training.progress import Progress
@@ -64,6 +64,9 @@ class Checkpoints:
         self._send(snapshot.progress, self._write_state(snapshot), scores=None)
 
     def _write_state(self, snapshot: Snapshot) -> Path:
+        if breakdown := snapshot.breakdown():
+            self._context.send(breakdown)
+            raise JobError(breakdown.describe())
         file = self._context.scratch / "state.safetensors"
         snapshot.write(file)
         return file

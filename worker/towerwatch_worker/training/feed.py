@@ -37,30 +37,41 @@ def shard_signatures(signature: Signature, towers: int) -> Batch:
 
 def shared_out(examples: Examples, signature: Signature, towers: int, *, training: bool) -> Batch:
     arrays = tf.nest.flatten(examples)
-    size, fixed = len(arrays[0]), tf.nest.flatten(signature)[0].shape[0]
+    return [
+        Shard._make([*tf.nest.pack_sequence_as(examples, [array[rows] for array in arrays]), own])
+        for rows, own in _shares(len(arrays[0]), signature, towers, training=training)
+    ]
+
+
+def _shares(
+    size: int, signature: Signature, towers: int, *, training: bool
+) -> list[tuple[NDArray[np.intp], NDArray[np.bool_]]]:
+    """The rows of a batch that each tower takes, and which of those are its own."""
+    fixed = tf.nest.flatten(signature)[0].shape[0]
     if size < towers and not training:
         fixed = fixed or 1
     if fixed:
         places = np.arange(towers * fixed).reshape(fixed, towers).T
-        shares = [(rows % size, rows < size) for rows in places]
-    elif size < towers:
+        return [(rows % size, rows < size) for rows in places]
+    if size < towers:
         # Some towers have nothing to do, yet must join in every all-reduce, and oneDNN's
         # convolution gives the wrong shape for an empty input. So each computes the whole
         # batch and counts its own part. Equal copies leave batch norm's moments as they are.
-        shares = [(np.arange(size), np.arange(size) == tower) for tower in range(towers)]
-    else:
-        shares = [(rows, rows < size) for rows in np.array_split(np.arange(size), towers)]
-    return [
-        Shard._make([*tf.nest.pack_sequence_as(examples, [array[rows] for array in arrays]), own])
-        for rows, own in shares
-    ]
+        return [(np.arange(size), np.arange(size) == tower) for tower in range(towers)]
+    return [(rows, rows < size) for rows in np.array_split(np.arange(size), towers)]
+
+
+class TrainingBatch(NamedTuple):
+    shards: Batch
+    indices: NDArray[np.intp]
+    """In the data set, of the shards' rows end to end. -1 for one that is not its tower's own."""
 
 
 @dataclass(frozen=True)
 class StepInput:
     """The examples of one update. All are loaded first, so that no wait falls inside a step."""
 
-    batches: list[Batch]
+    batches: list[TrainingBatch]
     size: int
     ends_epoch: bool
 
@@ -90,10 +101,10 @@ class Feed:
     def _rest_of_epoch(self, start: Position) -> NDArray[np.intp]:
         return epoch_order(self._task.index, self._spec.seed, start.epoch)[start.offset :]
 
-    def _pass(self, indices: NDArray[np.intp], size: int, epoch: int) -> Iterator[Batch]:
+    def _pass(self, indices: NDArray[np.intp], size: int, epoch: int) -> Iterator[TrainingBatch]:
         self._task.records.expect(indices)
         depth = max(self._threads, self._spec.optimizer.accumulate_steps)
-        ahead: deque[Future[Batch]] = deque()
+        ahead: deque[Future[TrainingBatch]] = deque()
         for start in range(0, len(indices), size):
             ahead.append(self._pool.submit(self._load, indices[start : start + size], epoch))
             if len(ahead) > depth:
@@ -101,6 +112,9 @@ class Feed:
         while ahead:
             yield ahead.popleft().result()
 
-    def _load(self, indices: NDArray[np.intp], epoch: int) -> Batch:
-        examples = self._task.load(indices, epoch)
-        return shared_out(examples, self._task.signature, self._spec.towers, training=True)
+    def _load(self, indices: NDArray[np.intp], epoch: int) -> TrainingBatch:
+        signature, towers = self._task.signature, self._spec.towers
+        shards = shared_out(self._task.load(indices, epoch), signature, towers, training=True)
+        shares = _shares(len(indices), signature, towers, training=True)
+        placed = [np.where(own, indices[rows], -1) for rows, own in shares]
+        return TrainingBatch(shards, np.concatenate(placed))

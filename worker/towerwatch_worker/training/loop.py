@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 from towerwatch.spec.timeline import learning_rate
 from towerwatch.wire.protocol import TrainJob
-from towerwatch.wire.reports import LogPoint
+from towerwatch.wire.reports import Checkup
 from towerwatch_worker.child.context import JobContext, JobError, JobInterruptedError
+from towerwatch_worker.training.autopsy import Autopsy
 from towerwatch_worker.training.checkpoints import Checkpoints
 from towerwatch_worker.training.feed import Feed, StepInput
+from towerwatch_worker.training.ledger import Ledger
 from towerwatch_worker.training.progress import Progress, Tally
 from towerwatch_worker.training.series import Series, Speedometer
 from towerwatch_worker.training.step import Step, StepResult
@@ -29,7 +31,9 @@ class Loop:
     feed: Feed
     step: Step
     validate: Validation
+    autopsy: Autopsy
     watch: Watch
+    ledger: Ledger
     checkpoints: Checkpoints
     series: Series
     speedometer: Speedometer = field(default_factory=Speedometer)
@@ -43,7 +47,7 @@ class Loop:
     def _train_and_validate(self) -> None:
         spec = self.job.spec
         self.speedometer.restart()
-        for examples in self._step_inputs():
+        for examples in self.speedometer.awaiting(self._step_inputs()):
             step, epoch = self.progress.position.step + 1, self.progress.position.epoch
             logged = step % spec.watch.every_steps == 0
             validated = examples.ends_epoch and epoch % spec.validation.every_epochs == 0
@@ -52,9 +56,12 @@ class Loop:
                 return
             result = self._update(examples, watched=logged, average=step % _STEPS_PER_AVERAGE == 0)
             if logged:
-                self._log_point(result)
+                self._log_point(examples, result)
             if examples.ends_epoch:
-                self.progress.begin_next_epoch()
+                self._end_epoch()
+            if _checkup_due(step):
+                self.series.flush()
+                self.context.send(Checkup(step=step))
             stopping = self.context.stop.is_set()
             if stopping or self.checkpoints.due(step):
                 self.series.flush()
@@ -68,7 +75,7 @@ class Loop:
                 start = self.progress.position
                 yield from self.feed.training(start)
                 if self.progress.position == start:
-                    self.progress.begin_next_epoch()  # A fork's larger batch did not fit.
+                    self._end_epoch()  # A fork's larger batch did not fit.
         except JobInterruptedError:  # A stop came while the feed was waiting for a shard.
             self.series.flush()
             self.checkpoints.save(self.checkpoints.snapshot(self.progress))
@@ -81,7 +88,7 @@ class Loop:
             examples, at.step + 1, rate, scale.value if scale else 1, watched=watched
         )
         self._record(examples, result, rate, average)
-        self._check(result)
+        self._check(examples, result)
         return result
 
     def _step_and_validate(self, examples: StepInput, logged: bool) -> None:
@@ -102,20 +109,25 @@ class Loop:
         scores = _under("val", evaluation.metrics)
         self.series.add(at, scores)
         self.series.flush()
+        self.ledger.enter_validation(at, evaluation.examples)
 
         row = _under("train", {**progress.epoch_tally.means(), "learning_rate": rate}) | scores
         progress.history[at.epoch] = scores
         if at.step < self.last_step and progress.out_of_patience(self.job.spec):
             progress.stopped_run = self.job.run
         if logged or self._finished():
-            self._log_point(result)
-        progress.begin_next_epoch()
+            self._log_point(examples, result)
+        self._end_epoch()
         self.checkpoints.save_scored(progress, row, evaluation)
 
         figures = ", ".join(f"{name} {value:.4g}" for name, value in row.items())
         print(f"Epoch {at.epoch}, step {at.step} of {self.last_step}: {figures}")
         if progress.stopped_run:
             print(f"Stopping early: {self.job.spec.checkpoints.metric} is no longer improving.")
+
+    def _end_epoch(self) -> None:
+        self.ledger.close_epoch(self.progress.position)
+        self.progress.begin_next_epoch()
 
     def _finished(self) -> bool:
         progress = self.progress
@@ -125,30 +137,37 @@ class Loop:
         progress = self.progress
         progress.count_step(result.sums, examples.size)
         self.speedometer.count(examples.size)
+        for batch, figures in zip(examples.batches, result.rows, strict=True):
+            self.ledger.enter(batch.indices, figures)
         values = {}
         if average:
-            values = progress.recent_tally.means()
-            values["examples_per_second"] = self.speedometer.read()
+            values = _under("train", progress.recent_tally.means()) | self.speedometer.read()
             progress.recent_tally = Tally()
-        values |= {"loss": result.sums["loss"] / examples.size, "learning_rate": rate}
-        self.series.add(progress.position, _under("train", values))
+        values |= {"train/loss": result.sums["loss"] / examples.size, "train/learning_rate": rate}
+        self.series.add(progress.position, values)
 
-    def _check(self, result: StepResult) -> None:
+    def _check(self, examples: StepInput, result: StepResult) -> None:
         """Go on after a skipped update only if a lower loss scale can mend it."""
         loss, scale = result.sums["loss"], self.progress.loss_scale
         if scale and math.isfinite(loss) and (result.applied or scale.value > 1):
             scale.record(overflowed=not result.applied)
         elif not result.applied:
             self.series.flush()
-            culprit = "gradient is not finite" if math.isfinite(loss) else f"loss is {loss}"
-            raise JobError(
-                f"The {culprit} at step {self.progress.position.step}, so that update was not "
-                "applied. Lower `optimizer.learning_rate`, or set `optimizer.clip_norm`."
-            )
+            breakdown = self.autopsy(examples, self.progress.position.step, result)
+            self.context.send(breakdown)
+            raise JobError(breakdown.describe())
 
-    def _log_point(self, result: StepResult) -> None:
+    def _log_point(self, examples: StepInput, result: StepResult) -> None:
+        step, every = self.progress.position.step, self.job.spec.watch.histogram_every_steps
         self.watch.move_baseline()
-        self.context.send(LogPoint(step=self.progress.position.step, statistics=result.statistics))
+        self.context.send(self.watch.log_point(step, result.sight, examples.batches[-1].indices))
+        if every and (step % every == 0 or self._finished()):
+            self.context.send(self.watch.histograms(step, result.sight))
+
+
+def _checkup_due(step: int) -> bool:
+    """Most that goes wrong does so early. A scored checkpoint is a checkup too."""
+    return step % (20 if step < 200 else 100) == 0
 
 
 def _under(prefix: str, values: Mapping[str, float]) -> dict[str, float]:

@@ -1,30 +1,54 @@
-"""The model being trained, and the paths by which its variables and activations are known."""
+"""The model being trained, and the paths by which its variables and layers are known."""
 
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.wire.checkpoints import Variable
-from towerwatch.wire.weight_stats import WatchedLayers
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.models.building import (
     all_layers,
     build_model,
-    tapped,
     weights_by_path,
 )
 from towerwatch_worker.models.folding import folded
+from towerwatch_worker.models.taps import Wanted, tapped
 from towerwatch_worker.models.twin import Twin
 from towerwatch_worker.tasks.task import Task
+from towerwatch_worker.training.randomness import Stream, generator
 from towerwatch_worker.training.scoping import select
+
+
+class Probe:
+    """The model in training mode, with some of its layers tapped."""
+
+    def __init__(self, model: keras.Model, wanted: Wanted) -> None:
+        paths, self._model = tapped(model, wanted)
+        self.shapes = {
+            path: list(output.shape[1:])
+            for path, output in zip(paths, self._model.outputs, strict=True)
+        }
+        """Of each tapped layer's output for one example."""
+        self.output_paths = paths[-len(model.outputs) :]
+
+    def forward(self, inputs: Any) -> tuple[Any, dict[str, tf.Tensor]]:
+        """The model's outputs in float32, and those of the tapped layers by path."""
+        given = [tf.cast(one, tf.float32) for one in tf.nest.flatten(inputs)]
+        results = tf.nest.flatten(self._model(given if given[1:] else given[0], training=True))
+        taps = dict(zip(self.shapes, results, strict=True))
+        outputs = [tf.cast(taps[path], tf.float32) for path in self.output_paths]
+        return outputs if outputs[1:] else outputs[0], taps
 
 
 class Network:
     """Make it in the strategy's scope."""
 
     def __init__(self, spec: ResolvedSpec, task: Task, *, on_cpu: bool) -> None:
+        self._spec = spec
         keras.utils.set_random_seed(spec.seed)
         self.model = build_model(spec.model, task.input_shape, len(task.classes), spec.precision)
         task.prepare(self.model)
@@ -33,33 +57,29 @@ class Network:
         for layer in all_layers(self.model):
             if isinstance(layer, keras.layers.BatchNormalization):
                 layer.synchronized = spec.batch_norm == "synchronized" and spec.towers > 1
-        self.seeds = [
+        self._seeds = [
             state for state in self.model.variables if state.name == "seed_generator_state"
         ]
-        self._activation_names, self._probe = tapped(
-            folded(self.model) if on_cpu else self.model, _activates
-        )
+        self.seeds_signature = tf.TensorSpec([spec.towers, len(self._seeds), 2], tf.int64)
+        self.trained = folded(self.model) if on_cpu else self.model
+        """What a step runs. It shares the variables of `model`."""
         self.twin = Twin(spec.model, task.input_shape, len(task.classes))
         """Is validated and exported, so that a download gives the score shown beside it."""
         self.judged = folded(self.twin.model) if on_cpu else self.twin.model
 
-    def forward(self, inputs: Any) -> tuple[Any, list[tf.Tensor]]:
-        """The float32 outputs in training mode, and the watched activations."""
-        given = [tf.cast(one, tf.float32) for one in tf.nest.flatten(inputs)]
-        activations = tf.nest.flatten(self._probe(given if given[1:] else given[0], training=True))
-        outputs = [tf.cast(one, tf.float32) for one in activations[-len(self.model.outputs) :]]
-        return outputs if outputs[1:] else outputs[0], activations
+    def seeds(self, step: int, batch: int) -> NDArray[np.int64]:
+        """For each tower. Left to themselves, all would draw the same dropout mask."""
+        random = generator(Stream.LAYERS, self._spec.seed, step, batch)
+        return random.integers(2**30, size=tuple(self.seeds_signature.shape))
+
+    def reseed(self, seeds: tf.Tensor) -> None:
+        """Call on a tower, with its row of `seeds`."""
+        for n, state in enumerate(self._seeds):
+            state.assign(seeds[n])
 
     def refresh_twin(self) -> None:
         """Where the towers' moving statistics differ, those of the first count."""
         self.twin.load({path: weight.numpy() for path, weight in self.weights.items()})
-
-    def watched_layers(self) -> WatchedLayers:
-        return WatchedLayers(
-            param_names=list(self.trainable),
-            param_shapes=[list(weight.shape) for weight in self.trainable.values()],
-            activation_names=self._activation_names,
-        )
 
     def variables(self) -> list[Variable]:
         return [
@@ -80,9 +100,3 @@ class Network:
         if not wanted:
             raise JobError("The model has no variable to train within `trainable_scopes`.")
         return {path: weight for path, weight in self.weights.items() if id(weight) in wanted}
-
-
-def _activates(layer: keras.Layer) -> bool:
-    if isinstance(layer, keras.layers.ReLU | keras.layers.LeakyReLU | keras.layers.PReLU):
-        return True
-    return getattr(layer, "activation", None) not in (None, keras.activations.linear)

@@ -1,4 +1,4 @@
-"""Pick variables by the scopes in a spec."""
+"""Pick variables or layers by the scopes in a spec."""
 
 from collections.abc import Collection, Sequence
 
@@ -8,7 +8,9 @@ from towerwatch_worker.child.context import JobError
 _MOST_NAMED = 12
 
 
-def select(paths: Collection[str], scopes: Sequence[str], field: str) -> set[str]:
+def select(
+    paths: Collection[str], scopes: Sequence[str], field: str, noun: str = "variable"
+) -> set[str]:
     """A scope that holds nothing is an error, since it is nearly always a misspelt one."""
     chosen: set[str] = set()
     for scope in scopes:
@@ -17,7 +19,7 @@ def select(paths: Collection[str], scopes: Sequence[str], field: str) -> set[str
             if len(roots) > _MOST_NAMED:
                 roots[_MOST_NAMED // 2 : -_MOST_NAMED // 2] = ["..."]
             raise JobError(
-                f"`{field}` has {scope!r}, and the model has no variable in that scope. "
+                f"`{field}` has {scope!r}, and the model has no {noun} in that scope. "
                 f"Its outermost scopes are {', '.join(roots)}."
             )
         chosen |= held

@@ -2,13 +2,16 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 from towerwatch.spec.timeline import START, Position
 from towerwatch.wire.metrics import Points
 from towerwatch.wire.reports import Metrics
 
 _SECONDS_BETWEEN_REPORTS = 0.25
+
+_Item = TypeVar("_Item")
 
 
 class Series:
@@ -39,20 +42,29 @@ class Series:
 
 
 class Speedometer:
-    """Examples a second. It counts waiting for data, but not what happens between epochs."""
+    """Speed, and the share of time spent waiting for data. Validation counts in neither."""
 
     def __init__(self) -> None:
         self.restart()
 
     def restart(self) -> None:
         self._examples = 0
+        self._waited = 0.0
         self._since = time.perf_counter()
 
     def count(self, examples: int) -> None:
         self._examples += examples
 
-    def read(self) -> float:
+    def awaiting(self, items: Iterable[_Item]) -> Iterator[_Item]:
+        asked = time.perf_counter()
+        for item in items:
+            self._waited += time.perf_counter() - asked
+            yield item
+            asked = time.perf_counter()
+
+    def read(self) -> dict[str, float]:
         """Since the last reading."""
-        speed = self._examples / (time.perf_counter() - self._since)
+        seconds = time.perf_counter() - self._since
+        readings = {"train/examples_per_second": self._examples, "system/input_wait": self._waited}
         self.restart()
-        return speed
+        return {name: amount / seconds for name, amount in readings.items()}

@@ -5,34 +5,38 @@ large model is many seconds, and might round differently.
 """
 
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
+from towerwatch.formats.example_table import Column
 from towerwatch.spec.schema import ResolvedSpec
-from towerwatch.wire.weight_stats import Statistic
 from towerwatch_worker.tasks.task import Task
 from towerwatch_worker.training.accumulator import Accumulator
 from towerwatch_worker.training.feed import Shard, StepInput, shard_signatures
 from towerwatch_worker.training.network import Network
 from towerwatch_worker.training.optimizer import Optimizer
-from towerwatch_worker.training.randomness import Stream, generator
 from towerwatch_worker.training.towers import Towers
-from towerwatch_worker.training.watch import Watch, activation_sums, norms
+from towerwatch_worker.training.watch import Sight, Watch, norms
 
 _LEAST_NORMALIZER = 1e-20
 """Focal weights can all be zero. The gradient is then zero too, and must stay so."""
+
+_Rows = dict[Column, tf.Tensor]
 
 
 @dataclass(frozen=True)
 class StepResult:
     sums: dict[str, float]
     """The loss and the task's training metrics, each added up over the step's examples."""
+    rows: list[dict[Column, NDArray[Any]]]
+    """For each batch, the figures to record. They go with its `indices`."""
     applied: bool
     """False when the loss or the gradient was not finite. The weights are then as they were."""
-    statistics: dict[Statistic, list[float]]
+    sight: Sight
+    """Blank unless the step was watched, but for every trainable tensor's `gradient_norms`."""
 
 
 class Step:
@@ -58,7 +62,7 @@ class Step:
                 self._accumulator = Accumulator(network.trainable.values())
 
         scalar, sums = tf.TensorSpec([], tf.float32), tf.TensorSpec([len(self._summed)], tf.float32)
-        seeds = tf.TensorSpec([towers.count, len(network.seeds), 2], tf.int64)
+        seeds = network.seeds_signature
         signature = [shard_signatures(task.signature, towers.count), seeds, sums, scalar, scalar]
         self._gather = tf.function(self._accumulate, signature, autograph=False)
         flag = tf.TensorSpec([], tf.bool)
@@ -68,21 +72,20 @@ class Step:
         self, examples: StepInput, step: int, rate: float, loss_scale: float, *, watched: bool
     ) -> StepResult:
         scalars = np.array([examples.size, loss_scale, rate], np.float32)
-        sums = np.zeros(len(self._summed), np.float32)
-        *earlier, last = ((batch, self._seeds(step, n)) for n, batch in enumerate(examples.batches))
+        sums, rows = np.zeros(len(self._summed), np.float32), []
+        *earlier, last = (
+            (batch.shards, self._network.seeds(step, n)) for n, batch in enumerate(examples.batches)
+        )
         for batch in earlier:
-            sums = self._gather(*batch, sums, *scalars[:2])
-        totals, applied, statistics = self._update(*last, sums, *scalars, np.bool_(watched))
+            sums, of_batch = self._gather(*batch, sums, *scalars[:2])
+            rows.append(of_batch)
+        totals, of_batch, applied, sight = self._update(*last, sums, *scalars, np.bool_(watched))
         return StepResult(
             dict(zip(self._summed[1:], totals.numpy()[1:].tolist(), strict=True)),
+            [{name: one.numpy() for name, one in part.items()} for part in (*rows, of_batch)],
             bool(applied),
-            {name: row.numpy().tolist() for name, row in statistics.items() if watched},
+            sight,
         )
-
-    def _seeds(self, step: int, batch: int) -> NDArray[np.int64]:
-        """Left to themselves, all towers would draw the same dropout mask."""
-        shape = (self._towers.count, len(self._network.seeds), 2)
-        return generator(Stream.LAYERS, self._spec.seed, step, batch).integers(2**30, size=shape)
 
     def _accumulate(
         self,
@@ -91,16 +94,17 @@ class Step:
         earlier: tf.Tensor,
         size: tf.Tensor,
         loss_scale: tf.Tensor,
-    ) -> tf.Tensor:
-        def on_tower(*arguments: Any) -> tf.Tensor:
+    ) -> tuple[tf.Tensor, _Rows]:
+        def on_tower(*arguments: Any) -> tuple[tf.Tensor, _Rows]:
             assert self._accumulator is not None
-            gradients, sums, _ = self._compute(*arguments)
+            gradients, sums, rows, _ = self._compute(*arguments)
             self._accumulator.add(gradients)
-            return sums
+            return sums, rows
 
         shared = size, loss_scale, tf.constant(value=False)
         arguments = [(shard, seeds[n], *shared) for n, shard in enumerate(shards)]
-        return earlier + self._towers.sum(self._towers.run(on_tower, arguments))
+        sums, rows = self._towers.run(on_tower, arguments)
+        return earlier + self._towers.sum(sums), self._towers.join(rows)
 
     def _step(
         self,
@@ -111,35 +115,29 @@ class Step:
         loss_scale: tf.Tensor,
         rate: tf.Tensor,
         watched: tf.Tensor,
-    ) -> tuple[tf.Tensor, tf.Tensor, dict[Statistic, tf.Tensor]]:
+    ) -> tuple[tf.Tensor, _Rows, tf.Tensor, Sight]:
         def on_tower(*arguments: Any) -> Any:
-            gradients, sums, activations = self._compute(*arguments)
-            if self._accumulator:
-                gradients = self._accumulator.drain(gradients)
-            return gradients, sums, activations
+            gradients, *rest = self._compute(*arguments)
+            return self._accumulator.drain(gradients) if self._accumulator else gradients, *rest
 
-        towers = self._towers
+        towers, watch = self._towers, self._watch
         arguments = [(shard, seeds[n], size, loss_scale, watched) for n, shard in enumerate(shards)]
-        gradients, sums, activations = towers.run(on_tower, arguments)
+        gradients, sums, rows, outputs = towers.run(on_tower, arguments)
         gradients = self._optimizer.all_reduce(gradients)
         sums = earlier + towers.sum(sums)
 
         # Only now is the normalizer known for all towers and batches. Mostly it equals `size`.
         normalizer, loss, *_ = tf.unstack(sums)
         factor = size / tf.maximum(normalizer, _LEAST_NORMALIZER)
-        gradient_norms = factor * norms([towers.first(gradient) for gradient in gradients])
+        summed = [towers.first(gradient) for gradient in gradients]
+        gradient_norms = factor * norms(summed)
         norm = tf.norm(gradient_norms)
         finite = tf.math.is_finite(loss) & tf.math.is_finite(norm)
-        blanks = [tf.zeros([0])] * len(gradients)
-        before = tf.nest.flatten(tf.cond(watched, self._watch.read_weights, lambda: blanks))
+        before = watch.weights_if(watched)
         tf.cond(finite, lambda: self._optimizer.apply(gradients, factor, norm, rate), lambda: None)
-        activations = towers.sum(activations)
-        statistics = tf.cond(
-            watched,
-            lambda: self._watch.measure(before, gradient_norms, activations),
-            lambda: dict.fromkeys(get_args(Statistic), tf.zeros([0])),
-        )
-        return sums, finite, statistics
+        update = watch.look_at_update(watched, before, summed, gradient_norms, factor)
+        sight = {**towers.join(outputs), **update, "gradient_norms": gradient_norms}
+        return sums, towers.join(rows), finite, sight
 
     def _compute(self, *arguments: Any) -> Any:
         if self._spec.xla:
@@ -153,11 +151,10 @@ class Step:
         size: tf.Tensor,
         loss_scale: tf.Tensor,
         watched: tf.Tensor,
-    ) -> tuple[list[tf.Tensor], tf.Tensor, tf.Tensor]:
-        for n, state in enumerate(self._network.seeds):
-            state.assign(seeds[n])
+    ) -> tuple[list[tf.Tensor], tf.Tensor, _Rows, Sight]:
+        self._network.reseed(seeds)
         with tf.GradientTape() as tape:
-            outputs, activations = self._network.forward(shard.inputs)
+            outputs, taps = self._watch.probe.forward(shard.inputs)
             figures = self._task.measure(outputs, shard.inputs, shard.targets)
             sums = {
                 name: tf.reduce_sum(tf.where(shard.own, figures[name], 0.0))
@@ -168,7 +165,7 @@ class Step:
         weights = [weight.value for weight in self._network.trainable.values()]
         scaled = tape.gradient(objective, weights, unconnected_gradients="zero")
         gradients = [gradient / loss_scale for gradient in scaled]
-        # Summed here, since XLA would have to keep in memory every activation that it returned.
-        blank = tf.zeros([len(activations), 3])
-        seen = tf.cond(watched, lambda: activation_sums(activations), lambda: blank)
-        return gradients, tf.stack(list(sums.values())), seen
+        rows = {name: figures[name] for name in self._task.columns["train"]}
+        # Boiled down here, since XLA would have to keep in memory every output that it returned.
+        seen = self._watch.look_at_outputs(watched, taps, tf.size(shard.own))
+        return gradients, tf.stack(list(sums.values())), rows, seen

@@ -48,7 +48,7 @@ class Towers:
         return tf.nest.map_structure(lambda value: tf.add_n(self._each(value)), values)
 
     def join(self, values: Any) -> Any:
-        """Put the rows that the towers returned end to end, in the batch's order."""
+        """Put the rows that the towers returned end to end."""
         return tf.nest.map_structure(lambda value: tf.concat(self._each(value), 0), values)
 
     def first(self, value: Any) -> tf.Tensor:

@@ -1,59 +1,147 @@
-"""The statistics of a log point, computed on the device so that no weights leave it."""
+"""What is looked at in a log point: the layers that `watch` chooses, and their statistics.
 
-from collections.abc import Sequence
+They are computed on the device. Only for histograms do weights and gradients leave it.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 
-from towerwatch.wire.weight_stats import Statistic
+from towerwatch.spec.schema import ResolvedWatch
+from towerwatch.spec.scopes import in_any
+from towerwatch.wire.reports import Histograms, LogPoint
+from towerwatch.wire.weight_stats import PARAMETER_STATISTICS, WatchedLayers
+from towerwatch_worker.training import activations
+from towerwatch_worker.training.histograms import histogram
+from towerwatch_worker.training.network import Network, Probe
+from towerwatch_worker.training.scoping import select
+
+Sight = dict[str, tf.Tensor]
+"""What a watched step leaves on the device for `Watch` to read."""
 
 
 def norms(tensors: Sequence[tf.Tensor]) -> tf.Tensor:
     return tf.sqrt(2 * tf.stack([tf.nn.l2_loss(tensor) for tensor in tensors]))
 
 
-def activation_sums(activations: Sequence[tf.Tensor]) -> tf.Tensor:
-    """A row of (sum, zeros, count) for each. Unlike means, these add up over uneven shards."""
-    rows = []
-    for activation in activations:
-        values = tf.cast(activation, tf.float32)
-        zeros = tf.reduce_sum(tf.cast(values == 0, tf.float32))
-        count = tf.cast(tf.size(values, tf.int64), tf.float32)
-        rows.append(tf.stack([tf.reduce_sum(values), zeros, count]))
-    return tf.stack(rows)
-
-
 class Watch:
     """Make it outside the strategy's scope: one copy of the baseline is enough."""
 
-    def __init__(self, weights: dict[str, keras.Variable]) -> None:
-        self._weights = list(weights.values())
+    def __init__(self, spec: ResolvedWatch, network: Network) -> None:
+        scopes = ["*"] if spec.layers == "all" else spec.layers
+        paths: dict[str, bool] = {}
+
+        def wanted(path: str, layer: keras.Operation) -> bool:
+            paths[path] = activations.activates(layer) and in_any(path, scopes)
+            return paths[path] or in_any(path, spec.print_layers)
+
+        self.probe = Probe(network.trained, wanted)
+        paths |= {path: in_any(path, scopes) for path in self.probe.output_paths}
+        self._activations = [path for path in self.probe.shapes if paths[path]]
+        watchable = [*network.trainable, *self._activations]
+        select(watchable, scopes, "watch.layers", "trainable variable or activation")
+        printed = select(paths, spec.print_layers, "watch.print_layers", "layer")
+        self._printed = [path for path in self.probe.shapes if path in printed]
+
+        self._weights = {
+            path: one for path, one in network.trainable.items() if in_any(path, scopes)
+        }
+        self._places = [n for n, path in enumerate(network.trainable) if path in self._weights]
+        self._keeps_gradients = bool(spec.histogram_every_steps and self._weights)
         self.baseline = {
-            path: tf.Variable(weight.numpy(), trainable=False) for path, weight in weights.items()
+            path: tf.Variable(one.numpy(), trainable=False) for path, one in self._weights.items()
         }
         """The weights at the previous log point."""
 
-    def read_weights(self) -> list[tf.Tensor]:
-        return [weight.value.read_value() for weight in self._weights]
+    def layers(self) -> WatchedLayers:
+        return WatchedLayers(
+            param_names=list(self._weights),
+            param_shapes=[list(weight.shape) for weight in self._weights.values()],
+            activation_names=self._activations,
+            activation_shapes=[self.probe.shapes[path] for path in self._activations],
+        )
 
-    def measure(
-        self, before: list[tf.Tensor], gradient_norms: tf.Tensor, activations: tf.Tensor
-    ) -> dict[Statistic, tf.Tensor]:
-        """Call after the update, with the weights from before it and the `activation_sums`."""
-        after = self.read_weights()
-        totals, zeros, counts = tf.unstack(activations, axis=1)
+    def look_at_outputs(
+        self, watched: tf.Tensor, taps: Mapping[str, tf.Tensor], rows: tf.Tensor
+    ) -> Sight:
+        """Call on a tower. Each result has a row for each of the shard's `rows` examples."""
+        chosen = [taps[path] for path in self._activations]
+        printed = [taps[path] for path in self._printed]
         return {
-            "means": tf.stack([tf.reduce_mean(weight) for weight in after]),
-            "norms": norms(after),
-            "wtdiffnorms": _distances(after, list(self.baseline.values())),
-            "wtdiffs": _distances(after, before),
-            "gradnorms": gradient_norms,
-            "activmeans": totals / counts,
-            "activzeros": zeros / counts,
+            "sums": activations.sums_if(watched, chosen, rows),
+            "glimpses": activations.glimpses_if(watched, printed, rows),
         }
 
+    def weights_if(self, watched: tf.Tensor) -> list[tf.Tensor]:
+        blanks = [tf.zeros([0])] * len(self._weights)
+        return tf.nest.flatten(tf.cond(watched, self._read, lambda: blanks)) if blanks else []
+
+    def _read(self) -> list[tf.Tensor]:
+        return [weight.value.read_value() for weight in self._weights.values()]
+
+    def look_at_update(
+        self,
+        watched: tf.Tensor,
+        before: list[tf.Tensor],
+        gradients: list[tf.Tensor],
+        gradient_norms: tf.Tensor,
+        factor: tf.Tensor,
+    ) -> Sight:
+        """Call after the update. The true gradients are `factor` times those given."""
+        blank = dict.fromkeys(("statistics", "gradients"), tf.zeros([0]))
+
+        def look() -> Sight:
+            flat = [tf.reshape(gradients[n], [-1]) for n in self._places if self._keeps_gradients]
+            return {
+                "statistics": self._statistics(before, tf.gather(gradient_norms, self._places)),
+                "gradients": factor * tf.concat(flat, 0) if flat else blank["gradients"],
+            }
+
+        return dict(tf.cond(watched, look, lambda: blank)) if self._weights else blank
+
+    def _statistics(self, before: list[tf.Tensor], gradient_norms: tf.Tensor) -> tf.Tensor:
+        after = self._read()
+        sizes, updates = norms(after), _distances(after, before)
+        rows = {
+            "means": tf.stack([tf.reduce_mean(weight) for weight in after]),
+            "norms": sizes,
+            "wtdiffnorms": _distances(after, list(self.baseline.values())),
+            "wtdiffs": updates,
+            "gradnorms": gradient_norms,
+            "updateratios": tf.math.divide_no_nan(updates, sizes),
+        }
+        return tf.stack([rows[name] for name in PARAMETER_STATISTICS])
+
+    def log_point(self, step: int, sight: Sight, indices: NDArray[np.intp]) -> LogPoint:
+        """Also prints. `indices` are those of the step's last batch."""
+        own, shapes = indices >= 0, self.probe.shapes
+        for n, path in enumerate(self._printed):
+            text = activations.described(
+                sight["glimpses"].numpy()[own, n], shapes[path], indices[own]
+            )
+            print(f"Step {step}, {path}: {text}")
+        of_weights = sight["statistics"].numpy().reshape(len(PARAMETER_STATISTICS), -1).tolist()
+        chosen = [shapes[path] for path in self._activations]
+        of_outputs = activations.statistics(sight["sums"].numpy()[own], chosen)
+        statistics = dict(zip(PARAMETER_STATISTICS, of_weights, strict=True)) | of_outputs
+        return LogPoint(step=step, statistics=statistics)
+
+    def histograms(self, step: int, sight: Sight) -> Histograms:
+        ends = np.cumsum([math.prod(one.shape) for one in self._weights.values()], dtype=np.int64)
+        gradients: list[NDArray[Any]] = np.split(sight["gradients"].numpy(), ends)[:-1]
+        return Histograms(
+            step=step,
+            weights=[histogram(weight.numpy()) for weight in self._weights.values()],
+            gradients=list(map(histogram, gradients)),
+        )
+
     def move_baseline(self) -> None:
-        for baseline, weight in zip(self.baseline.values(), self.read_weights(), strict=True):
+        for baseline, weight in zip(self.baseline.values(), self._read(), strict=True):
             baseline.assign(weight)
 
 

@@ -1,0 +1,1 @@
+"""What a run made of each example, in every epoch."""

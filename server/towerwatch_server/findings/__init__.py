@@ -1,0 +1,1 @@
+"""Rules that say what went wrong in a run, and what to do next."""

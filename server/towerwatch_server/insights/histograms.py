@@ -1,0 +1,39 @@
+"""Store the histograms of one step as one immutable row."""
+
+import zlib
+
+import numpy as np
+import sqlalchemy as sa
+
+from towerwatch.wire.reports import Histograms
+from towerwatch.wire.weight_stats import HISTOGRAM_BINS
+from towerwatch_server.db.database import Tx
+from towerwatch_server.errors import InvalidError
+from towerwatch_server.insights import weight_stats
+from towerwatch_server.insights.tables import histograms
+
+_VERSION = b"\x01"
+_HISTOGRAM = np.dtype([("low", "<f8"), ("high", "<f8"), ("counts", "<u4", HISTOGRAM_BINS)])
+"""A row is its version and then, deflated, one of these for each weight and for each gradient."""
+
+
+def record(tx: Tx, run_id: int, report: Histograms) -> None:
+    tensors = len(weight_stats.layers(tx, run_id).param_names)
+    if not len(report.weights) == len(report.gradients) == tensors:
+        raise InvalidError.field("entries", "the histograms do not match the model's tensors")
+    rows = [(one.low, one.high, one.counts) for one in (*report.weights, *report.gradients)]
+    data = _VERSION + zlib.compress(np.array(rows, _HISTOGRAM).tobytes(), level=1)
+    tx.insert_new(histograms, run_id=run_id, step=report.step, data=data)
+
+
+def discard_after(tx: Tx, run_id: int, step: int) -> None:
+    tx.execute(histograms.delete().where(histograms.c.run_id == run_id, histograms.c.step > step))
+
+
+def inherit(tx: Tx, parent_id: int, fork_id: int, step: int) -> None:
+    so_far = (histograms.c.run_id == parent_id) & (histograms.c.step <= step)
+    tx.copy(histograms, so_far, run_id=fork_id)
+
+
+def stored_bytes(tx: Tx, run_id: int) -> int:
+    return tx.total(sa.func.length(histograms.c.data), histograms.c.run_id == run_id)
