@@ -9,9 +9,11 @@ import typer
 from towerwatch import __version__
 from towerwatch_cli.commands import (
     checkpoints,
+    comparing,
     control,
     datasets,
     evaluating,
+    examples,
     inspecting,
     predicting,
     serving,
@@ -32,6 +34,8 @@ for commands in (
     serving,
     submitting,
     viewing,
+    examples,
+    comparing,
     control,
     checkpoints,
     predicting,

@@ -8,9 +8,11 @@ from towerwatch import __version__
 from towerwatch_server.backend import Backend
 from towerwatch_server.cases import routes as cases
 from towerwatch_server.checkpoints import routes as checkpoints
+from towerwatch_server.comparisons import routes as comparisons
 from towerwatch_server.datasets import routes as datasets
 from towerwatch_server.evaluations import routes as evaluations
 from towerwatch_server.events import routes as events
+from towerwatch_server.examples import routes as examples
 from towerwatch_server.files import routes as files
 from towerwatch_server.findings import routes as findings
 from towerwatch_server.http.body_limit import BodyLimit
@@ -41,7 +43,9 @@ _FEATURES = (
     findings,
     files,
     warm_starts,
+    examples,
     cases,
+    comparisons,
     predictions,
     evaluations,
     uploads,

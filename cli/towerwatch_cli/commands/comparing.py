@@ -1,0 +1,5 @@
+"""`towerwatch compare`."""
+
+import typer
+
+app = typer.Typer()

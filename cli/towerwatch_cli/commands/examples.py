@@ -1,0 +1,5 @@
+"""`towerwatch examples`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The routes of comparisons."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["comparisons"])
