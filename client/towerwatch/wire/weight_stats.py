@@ -45,9 +45,29 @@ class Histogram(Reply):
     counts: list[int] = Field(min_length=HISTOGRAM_BINS, max_length=HISTOGRAM_BINS)
 
 
+class Landmarks(Reply):
+    """A row's least, greatest, and first NaN and infinities, less those that the row shows."""
+
+    steps: list[int]
+    values: list[Number]
+
+
 class WeightStats(WatchedLayers):
-    count: int = Field(description="Log points in the run, before any were left out.")
+    count: int = Field(description="Log points in the range, before any were left out.")
     steps: list[int]
     statistics: dict[Statistic, list[list[Number]]] = Field(
         description="For each statistic, a row per tensor or activation and a column per step."
     )
+    landmarks: dict[Statistic, list[Landmarks]] = Field(
+        description="One for each row of `statistics`. A row may have its extremes at steps of "
+        "its own, and there may be more rows than `steps`."
+    )
+
+
+class TensorHistograms(Reply):
+    name: str
+    shape: list[int]
+    count: int = Field(description="Steps with histograms in the range, before any were left out.")
+    steps: list[int]
+    weights: list[Histogram] = Field(description="One for each step, after its update.")
+    gradients: list[Histogram] = Field(description="Over all towers, before clipping and decay.")

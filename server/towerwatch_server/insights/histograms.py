@@ -1,9 +1,11 @@
-"""Store the histograms of one step as one immutable row."""
+"""Store the histograms of one step as one immutable row, and read them back as arrays."""
 
 import zlib
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from towerwatch.wire.reports import Histograms
 from towerwatch.wire.weight_stats import HISTOGRAM_BINS
@@ -15,6 +17,7 @@ from towerwatch_server.insights.tables import histograms
 _VERSION = b"\x01"
 _HISTOGRAM = np.dtype([("low", "<f8"), ("high", "<f8"), ("counts", "<u4", HISTOGRAM_BINS)])
 """A row is its version and then, deflated, one of these for each weight and for each gradient."""
+_STEPS_AT_ONCE = 16
 
 
 def record(tx: Tx, run_id: int, report: Histograms) -> None:
@@ -24,6 +27,21 @@ def record(tx: Tx, run_id: int, report: Histograms) -> None:
     rows = [(one.low, one.high, one.counts) for one in (*report.weights, *report.gradients)]
     data = _VERSION + zlib.compress(np.array(rows, _HISTOGRAM).tobytes(), level=1)
     tx.insert_new(histograms, run_id=run_id, step=report.step, data=data)
+
+
+def steps(tx: Tx, run_id: int) -> list[int]:
+    query = sa.select(histograms.c.step).filter_by(run_id=run_id)
+    return list(tx.scalars(query.order_by(histograms.c.step)))
+
+
+def blocks(tx: Tx, run_id: int, wanted: Sequence[int]) -> Iterator[NDArray[np.void]]:
+    """Of (weights or gradients, tensor, step), a bounded number of the `wanted` steps at a time."""
+    query = sa.select(histograms.c.data).filter_by(run_id=run_id).order_by(histograms.c.step)
+    for start in range(0, len(wanted), _STEPS_AT_ONCE):
+        some = wanted[start : start + _STEPS_AT_ONCE]
+        rows = tx.scalars(query.where(histograms.c.step.in_(some)))
+        inflated = b"".join(zlib.decompress(row[len(_VERSION) :]) for row in rows)
+        yield np.frombuffer(inflated, _HISTOGRAM).reshape(len(rows), 2, -1).transpose(1, 2, 0)
 
 
 def discard_after(tx: Tx, run_id: int, step: int) -> None:

@@ -1,4 +1,4 @@
-"""A run's epochs, confusion matrices and weight statistics."""
+"""A run's epochs, confusion matrices, weight statistics and histograms."""
 
 import hashlib
 from typing import Annotated
@@ -7,12 +7,12 @@ from fastapi import APIRouter, Query, Request, Response
 
 from towerwatch.wire.base import Page, Text
 from towerwatch.wire.checkpoints import Confusion, Epoch
-from towerwatch.wire.metrics import MaxPoints
-from towerwatch.wire.weight_stats import WeightStats
+from towerwatch.wire.weight_stats import Statistic, TensorHistograms, WeightStats
 from towerwatch_server.db.paging import page_of
 from towerwatch_server.http.dependencies import BackendDep, EpochQuery, PageDep, RunRef
 from towerwatch_server.http.downloads import Download, documented, respond
-from towerwatch_server.insights import epochs, hdf5, weight_stats
+from towerwatch_server.insights import charts, epochs, hdf5
+from towerwatch_server.insights.window import WindowDep
 from towerwatch_server.runs.lookup import find_run
 
 router = APIRouter(prefix="/runs/{id}", tags=["insights"])
@@ -42,15 +42,34 @@ def get_confusion(backend: BackendDep, ref: RunRef, epoch: EpochQuery = None) ->
 def get_weight_stats(
     backend: BackendDep,
     ref: RunRef,
-    max_points: Annotated[
-        MaxPoints | None, Query(description="Evenly spaced log points, ending with the last.")
-    ] = None,
+    window: WindowDep,
     name: Annotated[
         list[Text] | None, Query(description="Only these tensors and activations.")
     ] = None,
+    statistic: Annotated[list[Statistic] | None, Query(description="Only these.")] = None,
 ) -> WeightStats:
+    """The fewer rows are asked for, the more log points they get.
+
+    A reply has at most 20,000 values, or with `max_points` 100,000. Thinning keeps the last
+    point, and each row's extremes and first non-finite values, if need be in `landmarks`.
+    """
     with backend.db.read() as tx:
-        return weight_stats.for_charts(tx, find_run(tx, ref).id, max_points, name or [])
+        return charts.statistics(tx, find_run(tx, ref).id, window, name or [], statistic or [])
+
+
+@router.get("/histograms")
+def get_histograms(
+    backend: BackendDep,
+    ref: RunRef,
+    window: WindowDep,
+    name: Annotated[Text, Query(description="One of the run's `param_names`.")],
+) -> TensorHistograms:
+    """One tensor's weights and gradients, at up to 128 steps, or with `max_points` 1,000.
+
+    Thinning keeps the last step, the widest ranges and the first values that are not finite.
+    """
+    with backend.db.read() as tx:
+        return charts.of_tensor(tx, find_run(tx, ref).id, window, name)
 
 
 @router.get("/weight-stats.h5", **documented("application/x-hdf5"))

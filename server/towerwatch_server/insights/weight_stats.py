@@ -13,17 +13,16 @@ from towerwatch.wire.weight_stats import (
     PARAMETER_STATISTICS,
     Statistic,
     WatchedLayers,
-    WeightStats,
 )
 from towerwatch_server.db.database import Tx
-from towerwatch_server.errors import InvalidError, did_you_mean
+from towerwatch_server.errors import InvalidError
 from towerwatch_server.insights.tables import layouts, log_points
 
 Block = dict[Statistic, NDArray[np.float32]]
 """For each statistic, a row per tensor and a column per log point."""
 
 _VERSION = b"\x01"
-_POINTS_AT_ONCE = 512
+_POINTS_AT_ONCE = 256
 
 
 def describe_model(tx: Tx, run_id: int, started: Started) -> None:
@@ -71,29 +70,10 @@ def blocks(tx: Tx, run_id: int, watched: WatchedLayers, wanted: Sequence[int]) -
     ends = np.cumsum([len(rows) for rows in names.values()])
     query = sa.select(log_points.c.data).filter_by(run_id=run_id).order_by(log_points.c.step)
     for start in range(0, len(wanted), _POINTS_AT_ONCE):
-        rows = tx.scalars(query.where(log_points.c.step.in_(wanted[start:][:_POINTS_AT_ONCE])))
+        some = wanted[start : start + _POINTS_AT_ONCE]
+        rows = tx.scalars(query.where(log_points.c.step.in_(some)))
         matrix = np.stack([np.frombuffer(row, "<f4", offset=len(_VERSION)) for row in rows], axis=1)
         yield dict(zip(names, np.split(matrix, ends[:-1]), strict=True))
-
-
-def for_charts(tx: Tx, run_id: int, max_points: int | None, only: Sequence[str]) -> WeightStats:
-    watched, logged = layers(tx, run_id), steps(tx, run_id)
-    shown = _narrowed(watched, only) if only else watched
-    picks = np.linspace(len(logged) - 1, 0, min(len(logged), max_points or len(logged)))
-    wanted = [logged[pick] for pick in np.rint(picks[::-1]).astype(int)]
-    rows = {
-        key: [row for row, name in enumerate(names) if not only or name in only]
-        for key, names in row_names(watched).items()
-    }
-    parts = [
-        {key: block[key][rows[key]] for key in rows}
-        for block in blocks(tx, run_id, watched, wanted)
-    ]
-    statistics = {
-        key: np.hstack([np.empty((len(rows[key]), 0)), *(part[key] for part in parts)]).tolist()
-        for key in rows
-    }
-    return WeightStats(**dict(shown), count=len(logged), steps=wanted, statistics=statistics)
 
 
 def discard_after(tx: Tx, run_id: int, step: int) -> None:
@@ -111,19 +91,3 @@ def inherit(tx: Tx, parent_id: int, fork_id: int, step: int) -> None:
 
 def stored_bytes(tx: Tx, run_id: int) -> int:
     return tx.total(sa.func.length(log_points.c.data), log_points.c.run_id == run_id)
-
-
-def _narrowed(watched: WatchedLayers, only: Sequence[str]) -> WatchedLayers:
-    known = [*watched.param_names, *watched.activation_names]
-    for name in only:
-        if name not in known:
-            message = f"the run watches nothing called {name!r}.{did_you_mean(name, known)}"
-            raise InvalidError.field("name", message)
-    shapes = dict(zip(watched.param_names, watched.param_shapes, strict=True))
-    outputs = dict(zip(watched.activation_names, watched.activation_shapes, strict=True))
-    return WatchedLayers(
-        param_names=[name for name in shapes if name in only],
-        param_shapes=[shape for name, shape in shapes.items() if name in only],
-        activation_names=[name for name in outputs if name in only],
-        activation_shapes=[shape for name, shape in outputs.items() if name in only],
-    )

@@ -1,15 +1,18 @@
 """weight-stats.h5 opens at any moment of a run, and is whole up to its last step."""
 
 import io
-import math
 
 import h5py
 import numpy as np
+import pytest
 
-from tests.support.fake_worker import LAYERS, log_point
+from tests.support.fake_worker import ENVIRONMENT, LAYERS, log_point
+from towerwatch.wire.reports import Histograms, LogPoint, Started
 
 ROWS = {"means": 3, "norms": 3, "wtdiffnorms": 3, "wtdiffs": 3, "gradnorms": 3}
 ROWS |= {"updateratios": 3, "activmeans": 2, "activzeros": 2, "activdead": 2}
+AXES = ["steps", "histogram_steps", "param_names", "param_shapes", "activation_names"]
+OF_HISTOGRAMS = ["weight_counts", "weight_ranges", "gradient_counts", "gradient_ranges"]
 
 
 def download(api, run):
@@ -17,7 +20,7 @@ def download(api, run):
 
 
 def assert_holds(h5, steps):
-    assert set(h5) == {*ROWS, "steps", "param_names", "param_shapes", "activation_names"}
+    assert set(h5) == {*ROWS, *AXES, *OF_HISTOGRAMS}
     assert h5["steps"][:].tolist() == steps
     points = [log_point(step).statistics for step in steps]
     for name, rows in ROWS.items():
@@ -52,13 +55,24 @@ def test_a_long_log_is_assembled_in_order_and_its_download_can_be_resumed(api, s
     assert api.get(f"{run}/weight-stats.h5", headers=headers).content == whole.content[1000:]
 
 
-def test_charts_get_chosen_tensors_at_even_steps_with_non_finite_values(api, submit, worker):
-    run, points = submit(), [log_point(step) for step in range(1, 10)]
-    points[-1].statistics["norms"][2] = math.nan
-    worker.claim().start().report(*points)
-    chart = api.read(f"{run}/weight-stats", max_points=3, name="head/bias")
-    assert (chart["count"], chart["steps"], chart["param_shapes"]) == (9, [1, 5, 9], [[3]])
-    assert chart["statistics"]["norms"] == [[1012, 5012, "NaN"]]
-    assert chart["statistics"]["activmeans"] == []
-    assert api.read(f"{run}/weight-stats", max_points=1)["steps"] == [9]
-    assert "'head/bias'" in api.refused(f"{run}/weight-stats?name=head/bais", method="GET")["name"]
+@pytest.mark.parametrize(("lacking", "kept"), [("param", "activmeans"), ("activation", "norms")])
+def test_a_run_may_watch_no_tensor_or_no_activation(api, submit, worker, lacking, kept):
+    run = submit()
+    layers = LAYERS.model_copy(update={f"{lacking}_names": [], f"{lacking}_shapes": []})
+    started = Started(environment=ENVIRONMENT, layers=layers, variables=[], inexact_reasons=[])
+    some = [name for name in ROWS if ROWS[name] == ROWS[kept]]
+    points = [
+        LogPoint(step=step, statistics={name: log_point(step).statistics[name] for name in some})
+        for step in (1, 2, 3)
+    ]
+    nothing = [Histograms(step=3, weights=[], gradients=[])] * (lacking == "param")
+    worker.claim().report(started, *points, *nothing)
+
+    h5, chart = download(api, run), api.read(f"{run}/weight-stats", max_points=2)
+    assert h5[f"{lacking}_names"].shape == (0,)
+    assert h5[kept][0].T.tolist() == [point.statistics[kept] for point in points]
+    for name in ROWS:
+        assert h5[name].shape == (1, ROWS[name] * (name in some), 3)
+        assert len(chart["statistics"][name]) == ROWS[name] * (name in some)
+    absent = next(name for name in ROWS if name not in some)
+    assert api.read(f"{run}/weight-stats", statistic=absent, max_points=2)["steps"] == [1, 3]
