@@ -5,13 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from towerwatch.formats.csv_cells import number_cell, text_cell
 from towerwatch.formats.predicted_items import PredictedItems
 from towerwatch.wire.predictions import PredictionItem
 from towerwatch.wire.volumes import Structure
 
-_NEEDS_APOSTROPHE = ("=", "+", "-", "@", "'")
-"""The apostrophe itself is here so that taking one off always gives the name back."""
-_NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 _OF_STRUCTURES = (
     *("index", "source", "error", "structure", "value", "voxels", "volume_ml", "axis", "slice"),
     *("area_mm2", "center_x", "center_y", "center_z", "width_mm", "height_mm", "angle"),
@@ -21,8 +19,8 @@ _OF_STRUCTURES = (
 def write_rows(file: Path, items: PredictedItems, classes: Sequence[str], *, heading: bool) -> None:
     rows = (
         [
-            _text(source),
-            *(["", *_results(items, row, classes)] if error is None else [_text(error)]),
+            text_cell(source),
+            *(["", *_results(items, row, classes)] if error is None else [text_cell(error)]),
         ]
         for row, (source, error) in enumerate(zip(items.sources, items.errors, strict=True))
     )
@@ -31,8 +29,8 @@ def write_rows(file: Path, items: PredictedItems, classes: Sequence[str], *, hea
 
 def write_structures(file: Path, item: PredictionItem) -> None:
     """A row for each structure, or one for the error."""
-    results = [["", *_measures(one)] for one in item.structures] or [[_text(item.error or "")]]
-    rows = ([str(item.index), _text(item.source), *cells] for cells in results)
+    results = [["", *_measures(one)] for one in item.structures] or [[text_cell(item.error or "")]]
+    rows = ([str(item.index), text_cell(item.source), *cells] for cells in results)
     _write(file, _OF_STRUCTURES, rows, heading=item.index == 0)
 
 
@@ -45,13 +43,13 @@ def _write(file: Path, columns: Sequence[str], rows: Iterable[list[str]], *, hea
 
 
 def _measures(structure: Structure) -> Iterator[str]:
-    yield from (_text(structure.name), str(structure.value), str(structure.voxels))
-    yield _number(np.float32(structure.volume_ml))
+    yield from (text_cell(structure.name), str(structure.value), str(structure.voxels))
+    yield number_cell(np.float32(structure.volume_ml))
     if section := structure.section:
         yield from (str(section.axis), str(section.slice))
         box = section.rectangle
         figures = (section.area_mm2, *box.center, box.width, box.height, box.angle)
-        yield from map(_number, np.array(figures, np.float32))
+        yield from map(number_cell, np.array(figures, np.float32))
 
 
 def _columns(items: PredictedItems) -> Iterator[str]:
@@ -63,17 +61,5 @@ def _columns(items: PredictedItems) -> Iterator[str]:
 
 def _results(items: PredictedItems, row: int, classes: Sequence[str]) -> Iterator[str]:
     for label, probability in zip(items.labels[row], items.probabilities[row], strict=True):
-        yield from (_text(classes[label]), _number(probability))
-    yield from map(_number, items.embeddings[row])
-
-
-def _text(text: str) -> str:
-    """Always in quotes: where the separator is a semicolon, one inside would start a new cell."""
-    guard = "'" if text.startswith(_NEEDS_APOSTROPHE) or text[:1].isspace() else ""
-    return '"' + guard + text.replace('"', '""') + '"'
-
-
-def _number(value: np.float32) -> str:
-    """The fewest digits that give the same float32 back."""
-    text = str(value)
-    return _NOT_FINITE.get(text, text)
+        yield from (text_cell(classes[label]), number_cell(probability))
+    yield from map(number_cell, items.embeddings[row])
