@@ -1,28 +1,18 @@
 """Find where the cases of a run's epoch, or of an evaluation, are stored."""
 
-from towerwatch.wire.datasets import Split
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.cases.scores import Scoring
 from towerwatch_server.checkpoints import service as checkpoints
 from towerwatch_server.datasets.tables import datasets
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.errors import InvalidError, NotFoundError
+from towerwatch_server.errors import NotFoundError
 from towerwatch_server.inferences import service as inferences
 from towerwatch_server.insights import epochs
 
 
-def of_run(tx: Tx, run: Row, epoch: int | None, split: Split = "validation") -> Scoring:
-    if run.kind != "queued":
-        raise NotFoundError("A tracked run is trained elsewhere, so it has no examples here.")
+def of_run(tx: Tx, run: Row, epoch: int | None) -> Scoring:
+    """Of a segmenter's run."""
     dataset = tx.get(datasets, run.dataset_id)
-    if dataset.facts["kind"] != "volumes":
-        raise NotFoundError(
-            "A run on pictures keeps no scores by example. Evaluate one of its checkpoints, and "
-            "read /evaluations/{id}/examples."
-        )
-    if split != "validation":
-        message = "a run scores only its validation cases. Evaluate a checkpoint on this split"
-        raise InvalidError.field("split", message)
     row = epochs.find(tx, run.id, epoch, "table of cases")
     masks = _masks(tx, run, row)
     return Scoring(dataset, dataset.facts["classes"], tx.get(blobs, row.cases_blob_id), masks)

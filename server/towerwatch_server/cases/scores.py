@@ -1,7 +1,7 @@
 """The cases of a run's epoch or of an evaluation: as a list, and slice by slice."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,6 +46,13 @@ def list_cases(
         rows = worst_first(cases.losses if choice.sort == "loss" else -cases.macro_dice)
     window, cursor = slice_page(len(rows), page)
     return Page(items=[_item(cases, row, scoring.classes) for row in rows[window]], next=cursor)
+
+
+def items_of(
+    cases: ScoredCases, indices: Iterable[int], classes: Sequence[str]
+) -> list[ScoredCase]:
+    rows = {index: row for row, index in enumerate(cases.indices.tolist())}
+    return [_item(cases, rows[index], classes) for index in indices]
 
 
 def picture(backend: Backend, scoring: Scoring, index: int, view: slices.View) -> Download:

@@ -48,7 +48,10 @@ def class_number(classes: list[str], name: str, field: str) -> int:
 
 
 def picture(backend: Backend, ref: str, number: int, view: slices.View) -> Download:
-    dataset = _find_ready(backend, ref)
+    return picture_of(backend, _find_ready(backend, ref), number, view)
+
+
+def picture_of(backend: Backend, dataset: Row, number: int, view: slices.View) -> Download:
     record = records.locate(backend, dataset, number)
     if dataset.facts["kind"] == "volumes":
         return as_png(slices.draw(record, view))

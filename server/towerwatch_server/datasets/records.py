@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from towerwatch.formats.dataset_index import DatasetIndex
+from towerwatch.formats.texts import text_at
+from towerwatch.wire.datasets import Split
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.store import FolderStore
 from towerwatch_server.blobs.tables import blobs
@@ -30,10 +34,32 @@ class Record:
         return b"".join(self.store.read(self.key, self.offset + start, self.offset + end))
 
 
+@dataclass(frozen=True)
+class Members:
+    """A split's examples, in the data set's order."""
+
+    indices: NDArray[np.intp]
+    labels: NDArray[np.int32]
+    source_ends: NDArray[np.int64]
+    source_bytes: NDArray[np.uint8]
+
+    def source(self, row: int) -> str:
+        return text_at(self.source_ends, self.source_bytes, self.indices[row])
+
+
 def index_of(backend: Backend, dataset: Row) -> DatasetIndex:
     with backend.db.read() as tx:
         blob = tx.get(blobs, require_ready(tx, tx.get(datasets, dataset.id)).index_blob_id)
+    return stored_index(backend, blob)
+
+
+def stored_index(backend: Backend, blob: Row) -> DatasetIndex:
+    """For what holds the blob itself, and so outlives the data set."""
     return _load_index(backend.store, blob.key, blob.size)
+
+
+def members_of(backend: Backend, index_blob: Row, split: Split) -> Members:
+    return _load_members(backend.store, index_blob.key, index_blob.size, split)
 
 
 def locate(backend: Backend, dataset: Row, number: int) -> Record:
@@ -49,6 +75,13 @@ def locate(backend: Backend, dataset: Row, number: int) -> Record:
     volumes = dataset.facts["volumes"]
     modalities = tuple(one["name"] for one in volumes["modalities"]) if volumes else ()
     return Record(backend.store, key, row.offset, row.length, modalities)
+
+
+@lru_cache(maxsize=4)
+def _load_members(store: FolderStore, key: str, size: int, split: Split) -> Members:
+    index = _load_index(store, key, size)
+    indices = index.members(split)
+    return Members(indices, index.labels[indices], index.source_ends, index.source_bytes)
 
 
 @lru_cache(maxsize=4)

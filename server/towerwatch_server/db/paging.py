@@ -52,6 +52,18 @@ def slice_page(count: int, page: PageRequest) -> tuple[slice, str | None]:
     return slice(start, end), _encode([end]) if end < count else None
 
 
+def pinned(version: int, cursor: str | None) -> str | None:
+    """A cursor that also says which version of a list its pages are of."""
+    return cursor and _encode([version, cursor])
+
+
+def unpinned(page: PageRequest) -> tuple[int | None, PageRequest]:
+    if page.cursor is None:
+        return None, page
+    version, cursor = _decode(page.cursor, [int, str])
+    return version, PageRequest(page.limit, cursor)
+
+
 def page_of(items: list[Item], page: PageRequest) -> Page[Item]:
     window, cursor = slice_page(len(items), page)
     return Page(items=items[window], next=cursor)

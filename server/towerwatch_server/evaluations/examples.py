@@ -12,9 +12,9 @@ from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.service import read_whole
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.cases import lookup, scores
-from towerwatch_server.datasets.examples import class_number
 from towerwatch_server.db.database import Tx
 from towerwatch_server.db.paging import PageRequest, slice_page
+from towerwatch_server.errors import InvalidError
 from towerwatch_server.evaluations import service
 from towerwatch_server.evaluations.tables import evaluations
 from towerwatch_server.inferences import service as inferences
@@ -25,6 +25,9 @@ from towerwatch_server.insights.choice import Choice, worst_first
 def list_examples(
     backend: Backend, ref: str, choice: Choice, page: PageRequest
 ) -> Page[ScoredExample] | Page[ScoredCase]:
+    if choice.sort == "suspicion":
+        message = "suspicion needs a run's epochs, so ask /runs/{id}/examples. Here, sort by loss"
+        raise InvalidError.field("sort", message)
     with backend.db.read() as tx:
         evaluation = inferences.require_success(service.find(tx, ref))
         classes = inferences.classes(tx, evaluation)
@@ -59,10 +62,5 @@ def stored_bytes(tx: Tx, run_id: int) -> int:
 
 
 def _chosen_rows(scored: ScoredExamples, classes: list[str], choice: Choice) -> NDArray[np.intp]:
-    wanted = np.ones(len(scored.indices), bool)
-    if choice.label is not None:
-        wanted &= scored.labels == class_number(classes, choice.label, "label")
-    if choice.prediction is not None:
-        wanted &= scored.predictions == class_number(classes, choice.prediction, "prediction")
-    rows = np.flatnonzero(wanted)
+    rows = np.flatnonzero(choice.matches(classes, scored.labels, scored.predictions))
     return rows if choice.sort is None else rows[worst_first(scored.losses[rows])]

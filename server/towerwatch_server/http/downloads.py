@@ -3,8 +3,11 @@
 import hashlib
 import io
 import re
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -12,9 +15,11 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from PIL import Image
 
+from towerwatch_server.blobs.store import read_and_close
 from towerwatch_server.http.problems import problem
 
 _RANGE = re.compile(r"bytes=(\d{0,19})-(\d{0,19})")
+_WHOLE = "bytes=0-"
 
 
 @dataclass(frozen=True)
@@ -55,19 +60,10 @@ def documented(media_type: str) -> dict[str, Any]:
 def respond(
     request: Request, download: Download, media_type: str, filename: str | None = None
 ) -> Response:
-    etag = f'"{download.etag}"'
-    headers = {
-        "ETag": etag,
-        "Accept-Ranges": "bytes",
-        "Cache-Control": "no-cache",
-        "X-Content-Type-Options": "nosniff",
-    }
-    if filename is not None:
-        headers["Content-Disposition"] = f'attachment; filename="{quote(filename)}"'
-    if etag in request.headers.get("if-none-match", ""):
-        return Response(status_code=304, headers=headers)
-
-    wanted = None
+    if unchanged := not_modified(request, download.etag):
+        return unchanged
+    headers = _headers(download.etag, filename)
+    etag, wanted = headers["ETag"], None
     if request.headers.get("if-range", etag) == etag:
         wanted = _parse_range(request.headers.get("range", ""), download.size)
     start, end = wanted or (0, download.size)
@@ -78,6 +74,45 @@ def respond(
         headers["Content-Range"] = f"bytes {start}-{end - 1}/{download.size}"
     headers["Content-Length"] = str(end - start)
     return StreamingResponse(download.read(start, end), 206 if wanted else 200, headers, media_type)
+
+
+def respond_as_written(
+    request: Request,
+    blocks: Iterator[bytes],
+    etag: str,
+    media_type: str,
+    filename: str,
+    *,
+    scratch: Path,
+) -> Response:
+    """For a file that is slow to write. Only a request for a part of it waits for its end."""
+    if unchanged := not_modified(request, etag):
+        return unchanged
+    if request.headers.get("range", _WHOLE) == _WHOLE:
+        return StreamingResponse(blocks, 200, _headers(etag, filename), media_type)
+    # It has no name on disk, so it goes when the reply is dropped, however that happens.
+    file = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
+    file.writelines(blocks)
+    download = Download(file.tell(), etag, partial(read_and_close, file))
+    return respond(request, download, media_type, filename)
+
+
+def not_modified(request: Request, etag: str) -> Response | None:
+    if f'"{etag}"' in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=_headers(etag, None))
+    return None
+
+
+def _headers(etag: str, filename: str | None) -> dict[str, str]:
+    headers = {
+        "ETag": f'"{etag}"',
+        "Accept-Ranges": "bytes",
+        "Cache-Control": "no-cache",
+        "X-Content-Type-Options": "nosniff",
+    }
+    if filename is not None:
+        headers["Content-Disposition"] = f'attachment; filename="{quote(filename)}"'
+    return headers
 
 
 def _parse_range(header: str, size: int) -> tuple[int, int] | None:

@@ -53,7 +53,9 @@ def test_results_are_there_once_it_has_succeeded(api, run, evaluate, worker):
     assert api.column(examples, "loss", sort="loss", limit=2) == ["NaN", "Infinity", 3, 2, 0.5]
     assert api.column(examples, "index", prediction="class1") == [101, 102, 104]
     assert api.column(examples, "source", label="class1", prediction="class0") == ["3.png"]
+    assert api.column(examples, "index", wrong=True) == [101, 103, 104]
     assert list(api.refused(examples, method="GET", params={"prediction": "x"})) == ["prediction"]
+    assert "a run's epochs" in api.read(examples, 422, sort="suspicion")["detail"]
 
 
 def test_it_queues_like_a_run_of_one_tower(api, submit, evaluate, hire):

@@ -29,7 +29,8 @@ def test_cases_come_worst_first_for_any_epoch(api, submit, worker, truths):
     assert api.column(path, "loss", epoch=1, sort="loss") == ["NaN", 0.2, 0.1]
     assert api.column(path, "index", sort="dice", split="validation") == [3, 4, 2]
     assert "latest is epoch 2" in api.read(path, 404, epoch=3)["detail"]
-    for field, value in (("label", "dark"), ("prediction", "dark"), ("split", "train")):
+    unfit = {"label": "dark", "prediction": "dark", "wrong": True, "sort": "suspicion"}
+    for field, value in (unfit | {"split": "test"}).items():
         assert list(api.refused(path, method="GET", params={field: value})) == [field]
 
     evaluation = "/evaluations/" + api.write(f"{run}/checkpoints/best/evaluations", {})["id"]

@@ -109,7 +109,9 @@ def test_what_cannot_be_shown_says_why(api, submit, worker, truths):
     assert api.column(f"{run}/checkpoints", "has_masks") == [True] * 3
     assert "theirs: 2, 3, 4" in api.read(path, 404, epoch=1, layer="errors")["detail"]
     fetch(api, path, epoch=1, layer="truth")
-    assert "not scored" in api.read(f"{run}/examples/0/image", 404)["detail"]
+    trained_on = f"{run}/examples/0/image"
+    assert api.get(trained_on).content == api.get("/datasets/scans/examples/0/image").content
+    assert "only of its validation" in api.read(trained_on, 422, layer="errors")["detail"]
     assert "slices 0 to 9" in api.read(path, 422, position=10)["detail"]
     assert "only t1" in api.read(path, 422, modality="t2")["detail"]
     assert (
@@ -121,12 +123,11 @@ def test_what_cannot_be_shown_says_why(api, submit, worker, truths):
     assert api.column(f"{run}/examples", "index") == [2, 3, 4]
 
 
-def test_pictures_have_no_slices(api, worker, track):
+def test_pictures_have_no_slices(api, worker):
     worker.add_dataset(api)
     run = "/runs/" + api.write("/runs", {"spec": {"dataset": "shapes", "epochs": 1}})["id"]
     worker.claim().start().finish()
-    assert "Evaluate" in api.read(f"{run}/examples", 404)["detail"]
-    assert "tracked" in api.read(f"{track()}/examples", 404)["detail"]
+    assert "plane" in api.refused(f"{run}/examples/0/image?plane=axial", method="GET")
     assert "plane" in api.refused("/datasets/shapes/examples/0/image?plane=axial", method="GET")
     evaluation = "/evaluations/" + api.write(f"{run}/checkpoints/best/evaluations", {})["id"]
     worker.claim().evaluate().end()
