@@ -85,21 +85,33 @@ def _fill_loss(draft: Draft, spec: RunSpec, facts: DatasetFacts) -> None:
             fill(loss, prior=0.01)
 
 
+def usual_rate(spec: ResolvedSpec) -> float:
+    """The learning rate that this spec would have had, had it named none."""
+    return _default_rate(spec.model_dump())
+
+
+def _default_rate(draft: Draft) -> float:
+    rate = _LEARNING_RATES[draft["optimizer"]["name"]]
+    if draft["init"] and _within_head(draft["trainable_scopes"]):
+        return rate * 5
+    return rate / 10 if _tunes_backbone(draft) else rate
+
+
+def _tunes_backbone(draft: Draft) -> bool:
+    """Loaded layers need only a nudge, while the head starts from nothing."""
+    known_head = draft["model"]["name"] != "plugin"
+    return bool(draft["init"]) and known_head and not _within_head(draft["trainable_scopes"])
+
+
 def _fill_optimizer(draft: Draft) -> None:
     optimizer, model = draft["optimizer"], draft["model"]
-    rate = _LEARNING_RATES[optimizer["name"]]
-    if draft["init"] and optimizer["learning_rate"] is None:
-        if _within_head(draft["trainable_scopes"]):
-            rate *= 5
-        elif model["name"] != "plugin":
-            # Loaded layers need only a nudge, while the head starts from nothing.
-            rate /= 10
-            fill(optimizer, last_layer_multiplier=10.0)
+    if optimizer["learning_rate"] is None and _tunes_backbone(draft):
+        fill(optimizer, last_layer_multiplier=10.0)
     exempt = ["*/*/se"] if model.get("se_ratio") else []
     if model.get("head") == "cosine":
         exempt.append("head")  # It normalizes its outputs, so decay would only raise its rate.
     momentum = _MOMENTA[optimizer["name"]]
-    fill(optimizer, learning_rate=rate, momentum=momentum)
+    fill(optimizer, learning_rate=_default_rate(draft), momentum=momentum)
     fill(optimizer, no_decay_scopes=exempt, last_layer_multiplier=1.0)
     if optimizer["name"] == "sgd":
         fill(optimizer, nesterov=False)

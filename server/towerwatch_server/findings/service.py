@@ -55,6 +55,12 @@ def standing(tx: Tx, run_id: int) -> Sequence[Row]:
     return tx.all(findings.select().filter_by(run_id=run_id).where(_STANDS))
 
 
+def failure(tx: Tx, run_id: int) -> str | None:
+    """What ended the run and what to do, if a finding knows."""
+    errors = (row.details for row in standing(tx, run_id) if row.severity == "error")
+    return next((f"{error['message']} {error['advice']}" for error in errors), None)
+
+
 def healthy_checkpoint(tx: Tx, finding: Row) -> Row | None:
     if finding.healthy_step is None:
         return None

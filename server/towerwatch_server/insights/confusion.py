@@ -3,6 +3,7 @@
 import zlib
 
 import numpy as np
+from numpy.typing import NDArray
 
 from towerwatch.wire.checkpoints import ClassScores, Confusion
 from towerwatch_server.errors import InvalidError
@@ -15,8 +16,12 @@ def packed(matrix: list[list[int]], classes: int) -> bytes:
     return zlib.compress(np.array(matrix, "<i8").tobytes(), level=1)
 
 
+def unpacked(data: bytes, classes: int) -> NDArray[np.int64]:
+    return np.frombuffer(zlib.decompress(data), "<i8").reshape(classes, classes)
+
+
 def view(data: bytes, classes: list[str], epoch: int, step: int) -> Confusion:
-    matrix = np.frombuffer(zlib.decompress(data), "<i8").reshape(len(classes), -1)
+    matrix = unpacked(data, len(classes))
     counts = zip(matrix.diagonal(), matrix.sum(axis=0), matrix.sum(axis=1), strict=True)
     return Confusion(
         epoch=epoch,

@@ -8,7 +8,9 @@ from towerwatch.wire.events import RewindEvent
 from towerwatch.wire.metrics import Points
 from towerwatch.wire.protocol import ResumePoint, TrainJob
 from towerwatch.wire.reports import (
+    Breakdown,
     Checkpointed,
+    Checkup,
     EpochExamples,
     FileWritten,
     Histograms,
@@ -26,6 +28,7 @@ from towerwatch_server.events.service import publish
 from towerwatch_server.examples import store as examples
 from towerwatch_server.files import service as files
 from towerwatch_server.findings import service as findings
+from towerwatch_server.findings.examination import examine, examine_breakdown
 from towerwatch_server.insights import epochs, histograms, weight_stats
 from towerwatch_server.logs import service as logs
 from towerwatch_server.metrics import history, ingest
@@ -79,18 +82,28 @@ def _record(tx: Tx, lease: Lease, report: Report) -> None:
             tx.update(runs, run.id, step=report.step, epoch=report.epoch)
             points = ingest.to_arrays(report.series, tx.now)
             ingest.append(tx, run, lease.attempt.number, points, report.step)
+        case Checkpointed():
+            _register_checkpoint(tx, lease, run, report)
+        case _:
+            _record_insight(tx, lease, run, report)
+    if attachments := report.attachments():
+        release_blobs(tx, lease, attachments)
+
+
+def _record_insight(tx: Tx, lease: Lease, run: Row, report: Report) -> None:
+    match report:
         case LogPoint():
             weight_stats.record(tx, run.id, report)
         case Histograms():
             histograms.record(tx, run.id, report)
         case EpochExamples():
             examples.record(tx, run, report, uploaded_blob(tx, lease, report.table))
-        case Checkpointed():
-            _register_checkpoint(tx, lease, run, report)
+        case Checkup():
+            examine(tx, run, lease.attempt.id, report.step)
+        case Breakdown():
+            examine_breakdown(tx, run, report)
         case _:
             raise InvalidError.field("entries", f"training has no {report.kind} report")
-    if attachments := report.attachments():
-        release_blobs(tx, lease, attachments)
 
 
 def _register_checkpoint(tx: Tx, lease: Lease, run: Row, report: Checkpointed) -> None:
@@ -105,6 +118,7 @@ def _register_checkpoint(tx: Tx, lease: Lease, run: Row, report: Checkpointed) -
         return  # An attempt that is stopped before its first step saves what it started from.
     if scores is not None:
         epochs.record(tx, run, step, report.epoch, scores, optional_blob(tx, lease, scores.cases))
+        examine(tx, run, attempt.id, step)  # Before pruning, which spares what a finding wants.
     checkpoints.register(
         tx,
         run,
@@ -125,6 +139,8 @@ def _settle(tx: Tx, job: Row, state: Settled, reason: str | None) -> None:
     run = _run_of(tx, job)
     if state == "succeeded" and run.step < run.total_steps:
         reason = f"Stopped early, after epoch {run.epoch}: the score had stopped improving."
+    if state == "failed":
+        reason = findings.failure(tx, run.id) or reason
     if reason is not None:
         logs.remark(tx, run, reason)
     states.move(tx, run, state, reason)

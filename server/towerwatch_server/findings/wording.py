@@ -1,0 +1,13 @@
+"""Lists in a finding's sentences."""
+
+from collections.abc import Sequence
+
+_MOST_NAMED = 3
+
+
+def listed(names: Sequence[object]) -> str:
+    """`a`, `a and b`, `a, b and c`, or `a, b, c and 4 more`."""
+    words = list(map(str, names[:_MOST_NAMED]))
+    if len(names) > _MOST_NAMED:
+        words.append(f"{len(names) - _MOST_NAMED} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
