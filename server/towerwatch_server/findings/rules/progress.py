@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from towerwatch.spec.resolve import usual_rate
 from towerwatch.wire.checkpoints import Epoch
 from towerwatch_server.findings.diagnosis import Diagnosis, Remedy
 from towerwatch_server.findings.record import Record
-from towerwatch_server.findings.remedies import calmer, decays_too_fast, usual_rate, with_rate
+from towerwatch_server.findings.remedies import calmer, decays_too_fast, with_rate
 
 _LEAST_STEPS = 100
 _FLAT = 0.97
