@@ -23,6 +23,7 @@ _STEPS_BETWEEN_LOG_POINTS = 20
 """Where they are logged more often than this, some are passed over."""
 _EPOCHS = 500
 _CONFUSIONS = 2
+_MARGINS = 2
 
 
 def gather(
@@ -43,7 +44,7 @@ def gather(
     [opening] = _curves(tx, run.id, ["train/loss"], start + 1, start + 1)
     stride = max(1, _STEPS_BETWEEN_LOG_POINTS // spec.watch.every_steps)
     logged = [row.step for row in latest(log_points, ("step",), _LOG_POINTS * stride)]
-    margins = latest(example_tables, ("margins",), 1, split="train")
+    margins = latest(example_tables, ("margins",), _MARGINS, split="train")
     return Record(
         spec=spec,
         facts=facts,
@@ -64,7 +65,7 @@ def gather(
             confusion.unpacked(row.confusion, len(facts.classes))
             for row in latest(epochs, ("confusion",), _CONFUSIONS)
         ],
-        margins=next((MarginCounts(**row.margins) for row in margins if row.margins), None),
+        margins=[MarginCounts(**row.margins) for row in margins if row.margins],
     )
 
 

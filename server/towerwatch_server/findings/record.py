@@ -53,7 +53,7 @@ class Record:
     layers: LayerLog
     epochs: list[Epoch]
     confusions: list[NDArray[np.int64]]
-    margins: MarginCounts | None
+    margins: list[MarginCounts]
 
     @property
     def guessing_loss(self) -> float:

@@ -17,6 +17,7 @@ _MOST_CLASSES = 20
 
 _EPOCHS_OF_MARGINS = 3
 _LEARNED = 0.6
+_LASTING = 0.8
 _SHARE_TO_TELL = 0.005
 _SHARE_TO_WARN = 0.02
 _COUNT_TO_WARN = 10
@@ -65,15 +66,19 @@ def _attention(record: Record, labels: list[int]) -> Remedy:
 
 
 def suspect_labels(record: Record) -> Diagnosis | None:
-    """Only in classes that the model has learned: in the others, it is the one that is wrong."""
-    margins = record.margins
-    if margins is None or margins.epochs < _EPOCHS_OF_MARGINS:
+    """Only in classes that the model has learned: in the others, it is the one that is wrong.
+
+    A model comes round to its own early mistakes, so their count falls from epoch to epoch.
+    """
+    if len(record.margins) < 2 or record.margins[-1].epochs < _EPOCHS_OF_MARGINS:
         return None
+    before, margins = record.margins[-2:]
     agreed, contradicted = np.array(margins.agreed), np.array(margins.contradicted)
     counts = agreed + margins.doubted + contradicted
     learned = agreed > _LEARNED * counts
     suspects, examples = int(contradicted[learned].sum()), int(counts.sum())
-    if suspects <= _SHARE_TO_TELL * examples:
+    earlier = np.array(before.contradicted)[learned].sum()
+    if suspects <= _SHARE_TO_TELL * examples or suspects < _LASTING * earlier:
         return None
     many = suspects >= max(_COUNT_TO_WARN, _SHARE_TO_WARN * examples)
     return Diagnosis(
