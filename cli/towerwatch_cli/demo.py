@@ -21,6 +21,11 @@ PROJECT = "demo"
 _RUNS: list[tuple[str, dict[str, Any], str]] = [
     ("baseline", {}, "Every setting is a default. The others each change one."),
     (
+        "rate-too-high",
+        {"optimizer": {"learning_rate": 3.0}},
+        "This one goes wrong on purpose. Its findings name the layer, and offer a fork that works.",
+    ),
+    (
         "rate-too-low",
         {"optimizer": {"learning_rate": 1e-5}},
         "The loss is still falling when the run ends, and the layers' updates are tiny.",

@@ -14,6 +14,7 @@ from towerwatch.wire.checkpoints import Checkpoint
 from towerwatch.wire.events import (
     CheckpointEvent,
     Event,
+    FindingEvent,
     LogEvent,
     MetricsEvent,
     ReloadEvent,
@@ -21,6 +22,7 @@ from towerwatch.wire.events import (
     StateEvent,
 )
 from towerwatch.wire.runs import Run
+from towerwatch_cli.findings import findings_of, next_command
 from towerwatch_cli.output import plain, remark
 from towerwatch_cli.progress import work_bar
 
@@ -47,21 +49,29 @@ def follow_progress(api: Api, run: Run) -> Run:
                     if "train/loss" in latest:
                         detail = f"step {event.step}, train/loss {latest['train/loss']:.4g}"
                         bar.update(task, completed=event.step, detail=detail)
+                case FindingEvent():
+                    _remark_finding(event)
                 case CheckpointEvent(kind="scored"):
                     figures = "".join(f"  {name} {value:.4g}" for name, value in scores.items())
                     remark(f"epoch {event.epoch}  step {event.step}/{run.total_steps}{figures}")
     return api.get(route("runs", run.id), Run)
 
 
-def demand_success(run: Run) -> None:
+def demand_success(api: Api, run: Run) -> None:
+    advice = "".join(
+        f"\nFor {finding.kind}: {command}"
+        for finding in (findings_of(api, run) if run.findings else [])
+        if finding.cleared_step is None and (command := next_command(api, run, finding))
+    )
     if run.state != "succeeded":
         reason = f": {run.state_reason}" if run.state_reason else "."
         raise TowerwatchError(
-            f"The run ended as {run.state}{reason}\nIts log: towerwatch logs {run.id[:8]}"
+            f"The run ended as {run.state}{reason}\nIts log: towerwatch logs {run.id[:8]}{advice}"
         )
     best = run.best
     score = f" Its best {best.metric} is {best.value:.4g}, at epoch {best.epoch}." if best else ""
-    remark(f"The run succeeded.{score} Get the model with: towerwatch download {run.id[:8]}")
+    model = f"Get the model with: towerwatch download {run.id[:8]}"
+    remark(f"The run succeeded.{score} {model}{advice}")
 
 
 def follow_checkpoints(api: Api, run: Run) -> Iterator[Checkpoint]:
@@ -130,6 +140,14 @@ def _events(api: Api, run: Run) -> Iterator[Event]:
 def _is_headline(name: str) -> bool:
     """A segmenter also has a Dice for each of up to 255 structures, which fit no line."""
     return name.startswith("val/") and name.count("/") == 1
+
+
+def _remark_finding(event: FindingEvent) -> None:
+    """An error ends the run, and is told as the reason for that."""
+    if event.cleared:
+        remark(f"{event.kind} no longer holds.")
+    elif event.severity != "error":
+        remark(f"{event.severity}: {event.message} {event.advice}")
 
 
 def _remark_state(state: str, reason: str | None) -> None:

@@ -43,7 +43,7 @@ def test_ctrl_c_checkpoints_the_demo_and_the_next_start_goes_on(tmp_path):
         (run,) = wait_for(lambda: training(api), "a run to train", timeout=300)
         assert sum(api.read("/datasets/digits")["splits"].values()) == 1797
         names = api.column("/runs", "name")
-        assert len(names) == 4
+        assert len(names) == 5
         everything = service.process.children(recursive=True)
         assert len(everything) == 3
 

@@ -68,7 +68,7 @@ def submit(
 def fork(
     run: options.RunId,
     checkpoint: Annotated[
-        str, option("--checkpoint", "A checkpoint's id, best or latest.")
+        str, option("--checkpoint", "A checkpoint's id, best, latest, or start to begin anew.")
     ] = "latest",
     changes: options.Changes = None,
     follow: options.Follow = False,
@@ -101,7 +101,7 @@ def _announce(api: Api, run: Run, *, follow: bool, json: bool) -> None:
     if json:
         print_json(run)
     if follow:
-        demand_success(run)
+        demand_success(api, run)
 
 
 def _given(**fields: Any) -> dict[str, Any]:

@@ -10,9 +10,10 @@ from towerwatch.wire.inferences import NOUNS
 from towerwatch.wire.queue import Gpu, Job, QueuedJob, Worker
 from towerwatch.wire.runs import Attempt, Run, RunBrief
 from towerwatch.wire.warm_start import WarmStart
+from towerwatch_cli.findings import described, findings_of
 from towerwatch_cli.following import print_log
 from towerwatch_cli.options import Json, RunId, Server, option
-from towerwatch_cli.output import print_fields, print_json, print_table
+from towerwatch_cli.output import print_fields, print_json, print_table, say
 from towerwatch_cli.scores import score_columns
 
 app = typer.Typer()
@@ -46,7 +47,7 @@ def runs(
             run.best and f"{run.best.metric}={run.best.value:.4g}",
             *own,
             run.created_at,
-            run.state_reason or "",
+            run.state_reason or _warnings(run),
         )
         for run, *own in zip(found, *scores.values(), strict=True)
     )
@@ -57,13 +58,13 @@ def runs(
 
 @app.command()
 def show(run: RunId, server: Server = DEFAULT_SERVER, json: Json = False) -> None:
-    """Show a run: its state, attempts, latest metrics and params."""
+    """Show a run: its state, attempts, latest metrics and params, and last its findings."""
     api = Api(server)
     found = api.get(route("runs", run), Run)
     if json:
         return print_json(found)
     best, parent = found.best, found.parent
-    return print_fields(
+    print_fields(
         [
             ("id", found.id),
             ("name", found.name),
@@ -82,6 +83,9 @@ def show(run: RunId, server: Server = DEFAULT_SERVER, json: Json = False) -> Non
             *((f"tags.{name}", value) for name, value in found.tags.items()),
         ]
     )
+    for finding in findings_of(api, found):
+        say("\n".join(["", *described(api, found, finding)]))
+    return None
 
 
 @app.command()
@@ -132,6 +136,10 @@ def queue(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
 
 def _progress(run: RunBrief) -> str:
     return str(run.step) if run.total_steps is None else f"{run.step}/{run.total_steps}"
+
+
+def _warnings(run: RunBrief) -> str:
+    return ", ".join(one.kind for one in run.findings if one.severity != "info")
 
 
 def _warm_start(api: Api, run: Run) -> str | None:
