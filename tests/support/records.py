@@ -51,6 +51,7 @@ def record_of(api, run):
     record["confusion"] = [
         api.read(f"{run}/confusion", epoch=epoch["epoch"]) for epoch in record["epochs"]
     ]
+    record |= _insights(api, run)
     same = ("kind", "step", "value", "best", "sha256", "state_sha256")
     record["checkpoints"] = [[kept[f] for f in same] for kept in api.items(f"{run}/checkpoints")]
     record["models"] = [
@@ -59,6 +60,16 @@ def record_of(api, run):
         if kept["kind"] == "scored"
     ]
     return record
+
+
+def _insights(api, run):
+    found = {"findings": [f for f in api.items(f"{run}/findings") if f["kind"] != "input_bound"]}
+    for finding in found["findings"]:
+        del finding["fork"]  # It names a checkpoint by its id.
+    for split in ("train", "validation"):
+        sheet = api.get(f"{run}/examples.csv", params={"split": split, "epoch": "all"})
+        found[f"{split} examples"] = sheet.raise_for_status().text
+    return found
 
 
 def lost_files(cluster, run):
