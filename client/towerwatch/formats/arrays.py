@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 Read = Callable[[int, int], bytes]
 """A file's bytes from a start up to, and not including, an end."""
 
-_DTYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "F32": "<f4"}
+_DTYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "I32": "<i4", "I64": "<i8", "F32": "<f4"}
 
 
 class FormatError(ValueError):
@@ -76,6 +76,9 @@ class StoredArrays:
         entry = self._table[name]
         start, stop = (self._body + offset for offset in entry["data_offsets"])
         return np.frombuffer(self._read(start, stop), dtype).reshape(entry["shape"])
+
+    def whole(self, name: str) -> NDArray[Any]:
+        return self.array(name, _DTYPES[self._table[name]["dtype"]])
 
     def rows(self, name: str, start: int, stop: int) -> NDArray[Any]:
         entry = self._table[name]

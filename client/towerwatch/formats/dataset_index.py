@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from towerwatch.formats.arrays import read_arrays, write_arrays
+from towerwatch.formats.arrays import Read, StoredArrays, read_arrays, write_arrays
 from towerwatch.formats.texts import text_at
 from towerwatch.wire.datasets import SPLITS, Split
 
@@ -64,6 +64,12 @@ class DatasetIndex:
     @classmethod
     def decode(cls, data: bytes) -> Self:
         return cls(**read_arrays(data, _KIND, _VERSION)[0])
+
+    @classmethod
+    def load(cls, read: Read) -> Self:
+        """The columns are the bytes that were read, with no copy made."""
+        stored = StoredArrays(read, _KIND, _VERSION)
+        return cls(**{field.name: stored.whole(field.name) for field in fields(cls)})
 
     def write(self, path: Path) -> None:
         columns = {field.name: getattr(self, field.name) for field in fields(self)}

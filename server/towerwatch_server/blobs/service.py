@@ -89,13 +89,18 @@ def reuse(tx: Tx, sha256: str) -> int | None:
 
 
 def as_download(backend: Backend, blob: Row) -> Download:
+    return Download(blob.size, blob.sha256, partial(backend.store.read, whole_key(backend, blob)))
+
+
+def whole_key(backend: Backend, blob: Row) -> str:
+    """The key of a file that is seen to be all there."""
     # A reply that broke off would look like a network fault, and be asked for again for ever.
     if backend.store.size(blob.key) != blob.size:
         raise DamagedError(
             f"The server's file {blob.key} is missing or has the wrong size. Restore it from a "
             "backup; if it is a data set's, importing that again also works."
         )
-    return Download(blob.size, blob.sha256, partial(backend.store.read, blob.key))
+    return str(blob.key)
 
 
 def read_whole(backend: Backend, blob: Row) -> bytes:

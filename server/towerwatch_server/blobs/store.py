@@ -48,6 +48,12 @@ class FolderStore:
     def read(self, key: str, start: int, end: int) -> Iterator[bytes]:
         return read_and_close(self._path(key).open("rb"), start, end)
 
+    def read_at_once(self, key: str, start: int, end: int) -> bytes:
+        """Joining the blocks of `read` would hold and copy each byte twice."""
+        with self._path(key).open("rb") as file:
+            file.seek(start)
+            return file.read(end - start)
+
     def size(self, key: str) -> int | None:
         try:
             return self._path(key).stat().st_size

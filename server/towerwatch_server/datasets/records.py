@@ -1,7 +1,7 @@
 """Find an example's record in its data set's shards, by way of the index."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import sqlalchemy as sa
@@ -55,11 +55,11 @@ def index_of(backend: Backend, dataset: Row) -> DatasetIndex:
 
 def stored_index(backend: Backend, blob: Row) -> DatasetIndex:
     """For what holds the blob itself, and so outlives the data set."""
-    return _load_index(backend.store, blob.key, blob.size)
+    return _load_index(backend.store, blob.key)
 
 
 def members_of(backend: Backend, index_blob: Row, split: Split) -> Members:
-    return _load_members(backend.store, index_blob.key, index_blob.size, split)
+    return _load_members(backend.store, index_blob.key, split)
 
 
 def locate(backend: Backend, dataset: Row, number: int) -> Record:
@@ -78,12 +78,12 @@ def locate(backend: Backend, dataset: Row, number: int) -> Record:
 
 
 @lru_cache(maxsize=4)
-def _load_members(store: FolderStore, key: str, size: int, split: Split) -> Members:
-    index = _load_index(store, key, size)
+def _load_members(store: FolderStore, key: str, split: Split) -> Members:
+    index = _load_index(store, key)
     indices = index.members(split)
     return Members(indices, index.labels[indices], index.source_ends, index.source_bytes)
 
 
 @lru_cache(maxsize=4)
-def _load_index(store: FolderStore, key: str, size: int) -> DatasetIndex:
-    return DatasetIndex.decode(b"".join(store.read(key, 0, size)))
+def _load_index(store: FolderStore, key: str) -> DatasetIndex:
+    return DatasetIndex.load(partial(store.read_at_once, key))

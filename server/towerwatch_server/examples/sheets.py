@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from towerwatch.formats.example_table import Column, ExampleTable
 from towerwatch.formats.scored_cases import ScoredCases
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.service import as_download, read_whole
+from towerwatch_server.blobs.service import read_whole, whole_key
 from towerwatch_server.datasets import records
 from towerwatch_server.db.database import Row
 from towerwatch_server.examples.lookup import Kind, Recording
@@ -54,8 +55,7 @@ class Sheet:
 
 
 def open_table(backend: Backend, file: Row) -> ExampleTable:
-    read = as_download(backend, file).read
-    return ExampleTable(lambda start, end: b"".join(read(start, end)))
+    return ExampleTable(partial(backend.store.read_at_once, whole_key(backend, file)))
 
 
 def read(backend: Backend, recording: Recording, file: Row) -> Sheet:
