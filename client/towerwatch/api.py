@@ -100,8 +100,13 @@ class Api:
         part = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
         try:
             with part.open("w+b") as file:
+                unchanged: dict[str, str] = {}
                 for attempt in _retries():
-                    with attempt, self.stream(path, {"Range": f"bytes={file.tell()}-"}) as response:
+                    headers = {"Range": f"bytes={file.tell()}-", **unchanged}
+                    with attempt, self.stream(path, headers) as response:
+                        # A running run's export may change between two tries.
+                        if etag := response.headers.get("ETag"):
+                            unchanged = {"If-Range": etag}
                         if response.status_code != HTTPStatus.PARTIAL_CONTENT:
                             file.truncate(file.seek(0))
                         for chunk in response.iter_bytes():

@@ -12,7 +12,9 @@ import pytest
 from tests.server.examples.conftest import Recorder
 from tests.support.fake_examples import FakeLedger
 from tests.support.fake_segmenter import add_volumes, score_epoch
+from tests.support.relay import Relay
 from tests.support.volumes import case_of, phantom
+from towerwatch.api import Api
 
 pytestmark = pytest.mark.heavy
 
@@ -85,3 +87,20 @@ def test_a_segmenters_cases_have_a_column_for_each_class(cli, server, worker, su
     assert table(2) == [f"EPOCH {heading}", f"1 {figures}"]
     assert table(0) == ["EPOCH LOSS DICE", "1 1 1"]
     assert [line[0] for line in table("--split=train", "--sort=dice")[1:]] == ["1", "0"]
+
+
+def test_a_cut_export_starts_again_if_the_run_has_gone_on(cli, server, submit, worker, monkeypatch):
+    run, recorder = submit(), Recorder(FakeLedger(worker.claim().start())).epoch()
+    stream = Api.stream
+
+    def after_an_epoch_if_cut(api, path, headers):
+        if relay.cuts:
+            recorder.epoch()
+        return stream(api, path, headers)
+
+    monkeypatch.setattr(Api, "stream", after_an_epoch_if_cut)
+    with Relay(server.url) as relay:
+        relay.cut_reply(b"examples.h5", after=3000)
+        cli("examples", run, "--epoch=all", "-o", "a.h5", "--server", relay.url)
+    assert list(recorder.logits) == [1, 2]
+    assert Path("a.h5").read_bytes() == server.api.get(f"/runs/{run}/examples.h5?epoch=all").content
