@@ -24,6 +24,8 @@ rows = st.builds(
     shard=st.integers(0, 2**31 - 1),
     offset=st.integers(0, 2**40),
     length=st.integers(0, 2**40),
+    content=st.integers(0, 2**64 - 1),
+    subject=st.integers(0, 2**64 - 1),
 )
 
 
@@ -55,7 +57,7 @@ def test_equal_content_gives_equal_bytes(path):
 @pytest.mark.parametrize(
     ("kind", "version", "reason"),
     [
-        ("data set index", 2, "version 2, and this Towerwatch reads up to 1: upgrade"),
+        ("data set index", 3, "version 3, and this Towerwatch reads up to 2: upgrade"),
         ("state", 1, "expected a data set index file, but this is a state file"),
     ],
 )
@@ -83,6 +85,13 @@ def test_an_index_gives_back_its_rows(path, rows):
     assert [index.row(number) for number in range(len(index))] == rows
     for split in SPLITS:
         assert index.members(split).tolist() == [n for n, r in enumerate(rows) if r.split == split]
+
+
+def test_an_index_of_version_1_knows_no_content_or_subject(path):
+    columns = vars(DatasetIndex.of([IndexRow("a", "train", 1, 2, 3, 4, content=5, subject=6)]))
+    del columns["contents"], columns["subjects"]
+    write_arrays(path, "data set index", 1, columns, None)
+    assert DatasetIndex.decode(path.read_bytes()).row(0) == IndexRow("a", "train", 1, 2, 3, 4)
 
 
 @seeded

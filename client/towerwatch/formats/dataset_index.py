@@ -13,7 +13,7 @@ from towerwatch.formats.arrays import Read, StoredArrays, read_arrays, write_arr
 from towerwatch.formats.texts import text_at
 from towerwatch.wire.datasets import SPLITS, Split
 
-_KIND, _VERSION = "data set index", 1
+_KIND, _VERSION = "data set index", 2
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class IndexRow:
     shard: int
     offset: int
     length: int
+    content: int = 0
+    """64 bits of a hash of the pixels, or of a case's voxels and mask. 0 if it is not known."""
+    subject: int = 0
+    """64 bits of a hash of the subject's name. 0 if it has none."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +41,15 @@ class DatasetIndex:
     lengths: NDArray[np.int64]
     source_ends: NDArray[np.int64]
     source_bytes: NDArray[np.uint8]
+    contents: NDArray[np.uint64]
+    subjects: NDArray[np.uint64]
 
     @classmethod
     def of(cls, rows: Iterable[IndexRow]) -> Self:
         """No row is kept, so they can come one at a time."""
         splits, labels, shards = array("B"), array("i"), array("i")
         offsets, lengths, source_ends, sources = array("q"), array("q"), array("q"), bytearray()
+        contents, subjects = array("Q"), array("Q")
         for row in rows:
             splits.append(SPLITS.index(row.split))
             labels.append(row.label)
@@ -51,6 +58,8 @@ class DatasetIndex:
             lengths.append(row.length)
             sources += row.source.encode()
             source_ends.append(len(sources))
+            contents.append(row.content)
+            subjects.append(row.subject)
         return cls(
             splits=np.asarray(splits, np.uint8),
             labels=np.asarray(labels, np.int32),
@@ -59,11 +68,15 @@ class DatasetIndex:
             lengths=np.asarray(lengths, np.int64),
             source_ends=np.asarray(source_ends, np.int64),
             source_bytes=np.frombuffer(sources, np.uint8),
+            contents=np.asarray(contents, np.uint64),
+            subjects=np.asarray(subjects, np.uint64),
         )
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        return cls(**read_arrays(data, _KIND, _VERSION)[0])
+        columns = read_arrays(data, _KIND, _VERSION)[0]
+        unknown = np.zeros(len(columns["labels"]), np.uint64)  # Version 1 has neither.
+        return cls(**{"contents": unknown, "subjects": unknown, **columns})
 
     @classmethod
     def load(cls, read: Read) -> Self:
@@ -86,6 +99,8 @@ class DatasetIndex:
             shard=int(self.shards[index]),
             offset=int(self.offsets[index]),
             length=int(self.lengths[index]),
+            content=int(self.contents[index]),
+            subject=int(self.subjects[index]),
         )
 
     def members(self, split: Split) -> NDArray[np.intp]:

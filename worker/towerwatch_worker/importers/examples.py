@@ -27,7 +27,7 @@ class Examples:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
         self.table = ledger.new_table(
-            "source, key, label, split, digest, height, width, grey, start, length"
+            "source, key, label, split, digest, height, width, grey, start, length, truth, subject"
         )
         self._count = 0
 
@@ -35,19 +35,28 @@ class Examples:
         picture = example.picture
         names = (example.source, example.key, example.label, example.split)
         self.ledger.execute(
-            f"INSERT INTO {self.table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT INTO {self.table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
             (*names, *picture.pixels, picture.offset, picture.length),
         )
         self._count += 1
 
     def append_case(
-        self, source: str, label: str, split: Split, digest: bytes, place: tuple[int, int]
+        self,
+        source: str,
+        label: str,
+        split: Split,
+        *,
+        subject: str | None,
+        digest: bytes,
+        truth: bytes,
+        place: tuple[int, int],
     ) -> None:
-        """`place` is the record's offset and length in the spool."""
+        """`truth` is the mask's digest, and `place` the record's offset and length in the spool."""
         self.ledger.execute(
-            f"INSERT INTO {self.table} (source, label, split, digest, start, length) "
-            "VALUES (?, ?, ?, ?, ?, ?)",
-            (source, label, split, digest, *place),
+            f"INSERT INTO {self.table} "
+            "(source, label, split, subject, digest, truth, start, length) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (source, label, split, subject, digest, truth, *place),
         )
         self._count += 1
 

@@ -1,5 +1,6 @@
 """Deal the examples into shards, mixed so that any one shard is a fair sample of its split."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +29,9 @@ class _Packed(NamedTuple):
     start: int
     """Its place in the spool."""
     length: int
+    digest: bytes
+    truth: bytes | None
+    subject: str | None
 
 
 Shard = list[_Packed]
@@ -67,7 +71,7 @@ def plan_shards(examples: Examples, most_bytes: int | None = None) -> Iterator[S
         most_bytes = min(max(total // _SHARDS, _SMALLEST), _LARGEST)
     ledger.create_function("draw", 2, draw)
     mixed = f"""
-        SELECT source, split, label, start, length FROM {examples.table}
+        SELECT source, split, label, start, length, digest, truth, subject FROM {examples.table}
         WHERE split = ? ORDER BY draw('order', source), source
     """
     for split in SPLITS:
@@ -92,6 +96,12 @@ def write_shard(path: Path, shard: Shard, spool: Spool) -> None:
 def index_rows(shard: Shard, number: int, labels: Mapping[str, int]) -> Iterator[IndexRow]:
     """In stored order, so that going through a split by index reads each shard once."""
     offset = len(SHARD_HEADER)
-    for source, split, label, _, length in shard:
-        yield IndexRow(source, split, labels[label], number, offset, length)
+    for source, split, label, _, length, digest, truth, subject in shard:
+        hashes = _hashed(digest + (truth or b"")), _hashed(subject.encode()) if subject else 0
+        yield IndexRow(source, split, labels[label], number, offset, length, *hashes)
         offset += length
+
+
+def _hashed(data: bytes) -> int:
+    """Indexes of different releases are compared by it, so it cannot change."""
+    return int.from_bytes(hashlib.sha256(data).digest()[:8], "big")

@@ -79,15 +79,11 @@ def hold_out_pictures_by_subject(
     examples: Examples, options: ImportOptions
 ) -> Iterator[DatasetProblem]:
     ledger, table = examples.ledger, examples.table
-    subjects = ledger.new_table("example, source, subject, label, split, digest")
-    for example, source, *rest in ledger.execute(
-        f"SELECT rowid, source, label, split, digest FROM {table}"
-    ):
+    for example, source in ledger.execute(f"SELECT rowid, source FROM {table}"):
         subject = subject_of((source.rpartition("/")[2], source), options)
-        row = (example, source, subject, *rest)
-        ledger.execute(f"INSERT INTO {subjects} VALUES (?, ?, ?, ?, ?, ?)", row)
+        ledger.execute(f"UPDATE {table} SET subject = ? WHERE rowid = ?", (subject, example))
     if not examples.classes("validation"):
-        training = f"FROM {subjects} WHERE split = 'train'"
+        training = f"FROM {table} WHERE split = 'train'"
         labels, copies = defaultdict(set), defaultdict(set)
         for subject, label in ledger.execute(f"SELECT DISTINCT subject, label {training}"):
             labels[subject].add(label)
@@ -98,15 +94,9 @@ def hold_out_pictures_by_subject(
         held = held_out_subjects(labels, copies.values(), options.validation_fraction)
         ledger.create_function("is_held_out", 1, held.__contains__)
         ledger.execute(f"""
-            UPDATE {table} SET split = 'validation'
-            WHERE rowid IN (SELECT example {training} AND is_held_out(subject))
+            UPDATE {table} SET split = 'validation' WHERE split = 'train' AND is_held_out(subject)
         """)
-    return subjects_across_splits(
-        ledger.execute(f"""
-            SELECT own.source, subject, final.split
-            FROM {subjects} AS own JOIN {table} AS final ON final.rowid = example
-        """)
-    )
+    return subjects_across_splits(ledger.execute(f"SELECT source, subject, split FROM {table}"))
 
 
 def _leaders(subjects: Iterable[str], copies: Iterable[Iterable[str]]) -> dict[str, str]:

@@ -64,9 +64,18 @@ def import_volumes(
     work, span = partial(store_case, plan=plan, spool=spool), (_PREPARING_STARTS, PACKING_STARTS)
     cases = list(_each(work, list(splits), threads, reporter, span))
     facts, examples = facts_of(found, plan, cases, splits), Examples(inventory.ledger)
+    named = named_subjects(found.cases, options)
     for case in cases:
         own = case.survey
-        examples.append_case(own.case.source, facts.classes[0], splits[own], own.digest, case.place)
+        examples.append_case(
+            own.case.source,
+            facts.classes[0],
+            splits[own],
+            subject=named.get(own.case) or own.case.key,
+            digest=own.digest,
+            truth=bytes.fromhex(case.truth_digest),
+            place=case.place,
+        )
     findings = [*missing_structures(facts), *duplicates(examples, "image")]
     reporter.problems(findings)
     store(examples, facts, context, spool, reporter)
