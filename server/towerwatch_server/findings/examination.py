@@ -18,7 +18,7 @@ from towerwatch_server.queue.tables import attempts
 class Rule:
     check: Callable[[Record], Diagnosis | None]
     explained_by: tuple[FindingKind, ...] = ()
-    """While one of these holds, this would only be its symptom."""
+    """While one of these warns, this would only be its symptom."""
     lasts: bool = False
     """The evidence fades as training goes on, and the fault does not."""
 
@@ -43,7 +43,7 @@ def diagnoses(record: Record) -> Iterator[tuple[FindingKind, Diagnosis | None]]:
     for kind, rule in RULES.items():
         if holding.isdisjoint(rule.explained_by):
             found = rule.check(record)
-            holding |= {kind} if found else set()
+            holding |= {kind} if found and found.severity != "info" else set()
             yield kind, found
 
 

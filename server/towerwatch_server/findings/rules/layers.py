@@ -5,7 +5,7 @@ import numpy as np
 from towerwatch.spec.resolve import usual_rate
 from towerwatch.wire.weight_stats import WatchedLayers
 from towerwatch_server.findings.diagnosis import Diagnosis, Remedy
-from towerwatch_server.findings.record import Record
+from towerwatch_server.findings.record import LayerLog, Record
 from towerwatch_server.findings.remedies import calmer, decays_too_fast
 from towerwatch_server.findings.wording import listed
 
@@ -13,6 +13,7 @@ _POINTS = 3
 _DEAD = 0.9
 _STILL_DEAD = 0.8
 _ALIVE = 0.5
+_ENOUGH_UNITS = 6
 _EXAMPLES_TO_TELL = 16
 """In a smaller batch, most units of a sparse dense layer are silent by chance."""
 _FAINT = 1e-4
@@ -36,17 +37,26 @@ def dead_units(record: Record) -> Diagnosis | None:
     ]
     if not dead:
         return None
+    chokes = [row for row in dead if _chokes(log, row)]
+    dead = chokes or dead
     names = [log.watched.activation_names[row] for row in dead]
     share, since = float(shares[dead[0], -_POINTS:].min()), log.steps[-_POINTS]
     also = f" So have most of those of {listed(names[1:])}." * (len(names) > 1)
     alive = np.array(log.steps)[(shares[dead] < _ALIVE).all(axis=0)].tolist()
     return Diagnosis(
-        "warning",
+        "warning" if chokes else "info",
         f"Since step {since}, {share:.0%} of the units of {names[0]} have given only zeros.{also}",
         _revival(record, names[0], max(alive, default=record.start_step)),
         {"dead_share": share, "since_step": since},
         layers=names[:_MOST_LAYERS],
     )
+
+
+def _chokes(log: LayerLog, row: int) -> bool:
+    """A wide layer can lose most of its units and still carry all that the task needs."""
+    units = ([1, *log.watched.activation_shapes[row]][-1]) or 1
+    alive = 1 - log.statistics["activdead"][row, -_POINTS:].min()
+    return bool(round(alive * units) < _ENOUGH_UNITS)
 
 
 def _is_gate(watched: WatchedLayers, row: int) -> bool:
