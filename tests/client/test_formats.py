@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from PIL import Image
 
-from towerwatch.formats.arrays import FormatError, read_arrays, write_arrays
+from towerwatch.formats.arrays import FormatError, read_arrays, reader_of, write_arrays
 from towerwatch.formats.dataset_index import DatasetIndex, IndexRow
 from towerwatch.formats.shards import decode_record, encode_record
 from towerwatch.wire.datasets import SPLITS
@@ -91,7 +91,9 @@ def test_an_index_of_version_1_knows_no_content_or_subject(path):
     columns = vars(DatasetIndex.of([IndexRow("a", "train", 1, 2, 3, 4, content=5, subject=6)]))
     del columns["contents"], columns["subjects"]
     write_arrays(path, "data set index", 1, columns, None)
-    assert DatasetIndex.decode(path.read_bytes()).row(0) == IndexRow("a", "train", 1, 2, 3, 4)
+    data = path.read_bytes()
+    for index in (DatasetIndex.decode(data), DatasetIndex.load(reader_of(data))):
+        assert index.row(0) == IndexRow("a", "train", 1, 2, 3, 4)
 
 
 @seeded

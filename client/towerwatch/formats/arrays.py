@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 Read = Callable[[int, int], bytes]
 """A file's bytes from a start up to, and not including, an end."""
 
-_DTYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "I32": "<i4", "I64": "<i8", "F32": "<f4"}
+_DTYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "U64": "<u8"}
+_DTYPES |= {"I32": "<i4", "I64": "<i8", "F32": "<f4"}
 
 
 class FormatError(ValueError):

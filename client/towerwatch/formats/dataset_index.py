@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,15 +74,19 @@ class DatasetIndex:
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        columns = read_arrays(data, _KIND, _VERSION)[0]
-        unknown = np.zeros(len(columns["labels"]), np.uint64)  # Version 1 has neither.
-        return cls(**{"contents": unknown, "subjects": unknown, **columns})
+        return cls._of_columns(read_arrays(data, _KIND, _VERSION)[0])
 
     @classmethod
     def load(cls, read: Read) -> Self:
         """The columns are the bytes that were read, with no copy made."""
         stored = StoredArrays(read, _KIND, _VERSION)
-        return cls(**{field.name: stored.whole(field.name) for field in fields(cls)})
+        names = (field.name for field in fields(cls) if field.name in stored)
+        return cls._of_columns({name: stored.whole(name) for name in names})
+
+    @classmethod
+    def _of_columns(cls, columns: dict[str, NDArray[Any]]) -> Self:
+        unknown = np.zeros(len(columns["labels"]), np.uint64)  # Version 1 has neither.
+        return cls(**{"contents": unknown, "subjects": unknown, **columns})
 
     def write(self, path: Path) -> None:
         columns = {field.name: getattr(self, field.name) for field in fields(self)}
