@@ -23,7 +23,10 @@ export const useCases = (id: string, epoch: number) =>
           api.GET("/api/v1/runs/{id}/examples", {
             params: { path: { id }, query: { ...page, epoch, sort: "dice" } },
           }),
-        ),
+        ).then(({ items, next }) => ({
+          items: items.filter((item) => "worst_slices" in item),
+          next,
+        })),
       ),
     }),
     placeholderData: keepPreviousData,
