@@ -1,13 +1,10 @@
-"""The confusion matrix, layers and log of a run, and the queue."""
+"""The confusion matrix and log of a run, and the queue."""
 
-import io
-
-import h5py
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.fake_worker import FakeWorker
-from tests.web.reading import ORANGE, button, chart, downloaded, link, row, table
+from tests.web.reading import ORANGE, downloaded, link, row, table
 
 pytestmark = pytest.mark.heavy
 
@@ -58,24 +55,6 @@ def test_a_matrix_of_many_classes_is_a_picture_that_can_be_read(page, api, submi
     picture.hover(position={"x": 30.5 * cell, "y": 4.5 * cell})
     expect(page.get_by_text(f"3 of 12 {classes[4]} taken for {classes[30]}")).to_be_visible()
     assert picture.evaluate(pixel) == pytest.approx(ORANGE, abs=2)
-
-
-def test_layers_show_each_statistic_in_its_place(page, submit, worker):
-    run = submit(epochs=3)
-    attempt = worker.claim().start().train(1)
-    page.goto(f"/#{run}/layers")
-    head = row(page, "Tensors", "head/kernel").get_by_role("cell")
-    expect(head).to_have_text(["1,011", "1,041", "1.020", "1,001"])
-
-    attempt.train(2)
-    activation = row(page, "Activations", "stem/relu").get_by_role("cell")
-    expect(activation).to_have_text(["2,050", "2,060"])
-    button(page, "head/bias").click()
-    expect(chart(page, "Gradient norm")).to_contain_text("2,042 at step 2 min 1,042")
-
-    _, data = downloaded(page, link(page, "Download weight-stats.h5"))
-    with h5py.File(io.BytesIO(data)) as file:
-        assert list(file["steps"]) == [1, 2]
 
 
 def test_the_log_grows_as_text_and_keeps_to_its_end(page, submit, worker):

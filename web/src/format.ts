@@ -52,6 +52,9 @@ export const formatSetting = (value: unknown) =>
 export const plural = (count: number, noun: string) =>
   `${COUNT.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** To follow "every" or "the first". */
+export const formatCadence = (steps: number) => (steps === 1 ? "step" : plural(steps, "step"));
+
 /** Rounded down near the top, so that only a perfect score reads 100%. */
 export const formatShare = (share: number) =>
   `${(share < 1 ? Math.min(99.9, share * 100) : 100).toFixed(1)}%`;

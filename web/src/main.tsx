@@ -11,6 +11,8 @@ import "./styles/tables.css";
 import "./styles/run.css";
 import "./styles/charts.css";
 import "./styles/cases.css";
+import "./styles/findings.css";
+import "./styles/layers.css";
 
 startTheme();
 const root = document.getElementById("root");

@@ -2,7 +2,7 @@
 
 type Spec = Record<string, unknown>;
 
-const isSection = (value: unknown): value is Spec =>
+export const isSection = (value: unknown): value is Spec =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 function parseOthers(text: string): Spec {

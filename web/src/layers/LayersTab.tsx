@@ -1,126 +1,92 @@
-// Every layer's statistics at a glance, and full charts of the one that is chosen.
-import { Fragment } from "react";
+// Which layers stand out, one of them in full, and all of them in tables.
+import { useRef, useState } from "react";
 import { runUrl } from "../api/client";
-import type { Run, WeightStats } from "../api/types";
-import { Chart } from "../charts/Chart";
-import { Sparkline } from "../charts/Sparkline";
-import { formatCount, formatValue, plural } from "../format";
+import type { Finding, Run, WeightStats } from "../api/types";
+import { useFindings } from "../findings/queries";
+import { formatCadence, formatCount } from "../format";
 import { NotYet } from "../run/NotYet";
 import { changeView, useAddress } from "../shell/address";
 import { Loaded } from "../ui/states";
-import { OF_ACTIVATIONS, OF_ONE_TENSOR, OF_TENSORS, useWeightStats } from "./statistics";
+import { resolve } from "./choice";
+import { LayerDetail } from "./LayerDetail";
+import { LayerTable } from "./LayerTable";
+import { profile, recentSteps } from "./profile";
+import { ProfileCard } from "./ProfileCard";
+import { useOverview } from "./queries";
+import { DEAD, GRADIENT, RATIO } from "./statistics";
 
-const KINDS = {
-  Tensor: { names: "param_names", brief: OF_TENSORS, full: OF_ONE_TENSOR },
-  Activation: { names: "activation_names", brief: OF_ACTIVATIONS, full: OF_ACTIVATIONS },
-} as const;
-
-interface Props {
-  run: Run;
-  kind: keyof typeof KINDS;
-}
+const COMPARED = [
+  ["Tensor", GRADIENT],
+  ["Tensor", RATIO],
+  ["Activation", DEAD],
+] as const;
 
 export function LayersTab({ run }: { run: Run }) {
-  const overview = useWeightStats(run, { max_points: 80 });
-  const cadence = plural(run.spec?.watch.every_steps ?? 0, "step");
+  const findings = useFindings(run.id).data?.filter(({ cleared_step }) => cleared_step === null);
   return (
-    <Loaded query={overview} what="the layers">
+    <Loaded query={useOverview(run)} what="the layers">
       {(stats) =>
         stats.count ? (
-          <>
-            <div className="row toolbar">
-              <p className="muted">
-                Read every {cadence}; figures are from step {formatCount(stats.steps.at(-1) ?? 0)}.{" "}
-                {stats.count > stats.steps.length
-                  ? "The small curves skip readings: choose a layer to chart them all."
-                  : "Choose a layer to chart it."}
-              </p>
-              <a className="button pushed" href={runUrl(run.id, "weight-stats.h5")} download>
-                Download weight-stats.h5
-              </a>
-            </div>
-            <LayerTable run={run} kind="Tensor" stats={stats} />
-            <LayerTable run={run} kind="Activation" stats={stats} />
-          </>
+          <Layers run={run} stats={stats} findings={findings ?? []} />
         ) : (
-          <NotYet run={run} what="layer statistics" when={`after the first ${cadence}`} />
+          <NotYet
+            run={run}
+            what="layer statistics"
+            when={`after the first ${formatCadence(run.spec?.watch.every_steps ?? 0)}`}
+          />
         )
       }
     </Loaded>
   );
 }
 
-function LayerTable({ run, kind, stats }: Props & { stats: WeightStats }) {
-  const { names, brief } = KINDS[kind];
-  const chosen = useAddress().query.get("layer");
-  if (!stats[names].length) return null;
-  return (
-    <div className="card scrolls">
-      <table aria-label={`${kind}s`} className="dense layers">
-        <thead>
-          <tr>
-            <th>{kind}</th>
-            {brief.map(({ label }) => (
-              <th key={label}>{label}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {stats[names].map((name, row) => (
-            <Fragment key={name}>
-              <tr>
-                <th scope="row">
-                  <button
-                    className="link"
-                    aria-expanded={name === chosen}
-                    onClick={() => changeView({ layer: name === chosen ? null : name })}
-                  >
-                    {name}
-                  </button>{" "}
-                  {kind === "Tensor" && (
-                    <small className="muted">{stats.param_shapes[row]?.join("×")}</small>
-                  )}
-                </th>
-                {brief.map((statistic) => {
-                  const values = statistic.values(stats, row);
-                  return (
-                    <td key={statistic.label}>
-                      <span className="trend">
-                        <Sparkline steps={stats.steps} values={values} />
-                        <span>{formatValue(values.at(-1))}</span>
-                      </span>
-                    </td>
-                  );
-                })}
-              </tr>
-              {name === chosen && (
-                <tr className="opened">
-                  <td colSpan={brief.length + 1}>
-                    <LayerCharts run={run} kind={kind} name={name} />
-                  </td>
-                </tr>
-              )}
-            </Fragment>
-          ))}
-        </tbody>
-      </table>
-    </div>
-  );
-}
+function Layers({ run, stats, findings }: { run: Run; stats: WeightStats; findings: Finding[] }) {
+  const profiles = COMPARED.flatMap(([kind, statistic]) => {
+    const found = profile(stats, kind, statistic);
+    return found ? [{ statistic, profile: found }] : [];
+  });
+  // Held, or the charts would change layers under the reader at each reading of a live run.
+  const [outlier] = useState(profiles[0]?.profile.outlier.name);
+  const asked = useAddress().query.get("layer");
+  const candidates = [asked, ...findings.flatMap(({ layers }) => layers), outlier];
+  const chosen = candidates.map((name) => name && resolve(stats, name)).find(Boolean) || undefined;
 
-function LayerCharts({ run, kind, name }: Props & { name: string }) {
+  const detail = useRef<HTMLDivElement>(null);
+  const onChoose = (layer: string) => {
+    changeView({ layer });
+    detail.current?.scrollIntoView({ block: "nearest" });
+  };
+  const choice = { chosen: chosen?.name, onChoose };
+  const recent = recentSteps(stats).map(formatCount);
   return (
-    <Loaded query={useWeightStats(run, { name: [name] })} what="the layer">
-      {(stats) => (
-        <div className="charts">
-          {KINDS[kind].full.map(({ label, values }) => (
-            <figure key={label} className="card chart" aria-label={label}>
-              <figcaption>{label}</figcaption>
-              <Chart lines={[{ label: "", steps: stats.steps, values: values(stats, 0) }]} />
-            </figure>
-          ))}
-        </div>
+    <>
+      <div className="row toolbar">
+        <p className="muted">
+          Read every {formatCadence(run.spec?.watch.every_steps ?? 0)}. The bars go from input to
+          output, and show{" "}
+          {recent.length > 1 ? `the median over steps ${recent[0] ?? ""} to` : "step"}{" "}
+          {recent.at(-1)}.
+        </p>
+        <a className="button pushed" href={runUrl(run.id, "weight-stats.h5")} download>
+          Download weight-stats.h5
+        </a>
+      </div>
+      <div className="profiles">
+        {profiles.map((one) => (
+          <ProfileCard key={one.statistic.key} {...one} {...choice} />
+        ))}
+      </div>
+      {asked && !resolve(stats, asked) && (
+        <p className="notice">
+          <code>{asked}</code> has no statistics. Only trainable tensors and activations within{" "}
+          <code>watch.layers</code> do.
+        </p>
       )}
-    </Loaded>
+      {chosen && (
+        <LayerDetail ref={detail} run={run} overview={stats} chosen={chosen} onChoose={onChoose} />
+      )}
+      <LayerTable kind="Tensor" stats={stats} findings={findings} {...choice} />
+      <LayerTable kind="Activation" stats={stats} findings={findings} {...choice} />
+    </>
   );
 }

@@ -1,50 +1,76 @@
-// The statistics shown for each tensor and activation, and how they are read.
-import { useQuery } from "@tanstack/react-query";
-import { every } from "../api/cache";
-import { api, unwrap } from "../api/client";
-import type { Run, WeightStats } from "../api/types";
+// The statistics shown for each tensor and activation, and their curves.
+import type { StatisticKey, WeightStats } from "../api/types";
+import type { Line } from "../charts/lines";
+import { formatShare, formatValue } from "../format";
 
 export interface Statistic {
+  key: StatisticKey;
   label: string;
-  values: (stats: WeightStats, row: number) => number[];
+  format: (value: number) => string;
+  /** It ranges over powers of ten. */
+  log?: boolean;
 }
 
-const stored = (key: string) => (stats: WeightStats, row: number) =>
-  (stats.statistics[key]?.[row] ?? []).map(Number);
+const share = (value: number) => (Number.isFinite(value) ? formatShare(value) : formatValue(value));
 
-function updateRatio(stats: WeightStats, row: number) {
-  const norms = stored("norms")(stats, row);
-  // A tensor of zeros that stays put has not gone non-finite.
-  return stored("wtdiffs")(stats, row).map((size, at) =>
-    size === 0 ? 0 : size / (norms[at] ?? 0),
-  );
-}
+export const GRADIENT: Statistic = {
+  key: "gradnorms",
+  label: "Gradient norm",
+  format: formatValue,
+  log: true,
+};
+export const RATIO: Statistic = {
+  key: "updateratios",
+  label: "Update ÷ weight",
+  format: formatValue,
+  log: true,
+};
+export const DEAD: Statistic = { key: "activdead", label: "Dead units", format: share };
 
-export const OF_TENSORS: Statistic[] = [
-  { label: "Weight norm", values: stored("norms") },
-  { label: "Gradient norm", values: stored("gradnorms") },
-  { label: "Update ÷ weight", values: updateRatio },
-  { label: "Weight mean", values: stored("means") },
+const OF_TENSORS: Statistic[] = [
+  GRADIENT,
+  RATIO,
+  { key: "norms", label: "Weight norm", format: formatValue },
 ];
 
-export const OF_ONE_TENSOR: Statistic[] = [
+const OF_ONE_TENSOR: Statistic[] = [
   ...OF_TENSORS,
-  { label: "Update norm", values: stored("wtdiffs") },
-  { label: "Change since the last reading", values: stored("wtdiffnorms") },
+  { key: "means", label: "Weight mean", format: formatValue },
+  { key: "wtdiffs", label: "Update norm", format: formatValue, log: true },
+  { key: "wtdiffnorms", label: "Change since the last reading", format: formatValue, log: true },
 ];
 
-export const OF_ACTIVATIONS: Statistic[] = [
-  { label: "Mean", values: stored("activmeans") },
-  { label: "Share of zeros", values: stored("activzeros") },
+const OF_ACTIVATIONS: Statistic[] = [
+  DEAD,
+  { key: "activzeros", label: "Share of zeros", format: share },
+  { key: "activmeans", label: "Mean", format: formatValue },
 ];
 
-/** Polled while the run trains, because no event tells of a new reading. */
-export const useWeightStats = (run: Run, query: { max_points: number } | { name: string[] }) =>
-  useQuery({
-    queryKey: ["run", run.id, "layers", query],
-    queryFn: () =>
-      unwrap(
-        api.GET("/api/v1/runs/{id}/weight-stats", { params: { path: { id: run.id }, query } }),
-      ),
-    refetchInterval: every(run.state === "running" && 2000),
-  });
+export const KINDS = {
+  Tensor: { names: "param_names", shapes: "param_shapes", brief: OF_TENSORS, full: OF_ONE_TENSOR },
+  Activation: {
+    names: "activation_names",
+    shapes: "activation_shapes",
+    brief: OF_ACTIVATIONS,
+    full: OF_ACTIVATIONS,
+  },
+} as const;
+
+export type Kind = keyof typeof KINDS;
+
+/** A row's points at the shared steps, and those of its own that thinning set aside. */
+export function curve(stats: WeightStats, key: StatisticKey, row: number): Line {
+  const own = stats.landmarks[key]?.[row] ?? { steps: [], values: [] };
+  const values = [...(stats.statistics[key]?.[row] ?? []), ...own.values];
+  const points = [...stats.steps, ...own.steps]
+    .map((step, at) => ({ step, value: Number(values[at]) }))
+    .sort((a, b) => a.step - b.step);
+  return {
+    label: "",
+    steps: points.map(({ step }) => step),
+    values: points.map(({ value }) => value),
+  };
+}
+
+export const formatShape = (shape: (number | null)[] = []) =>
+  shape.map((side) => side ?? "?").join("×");

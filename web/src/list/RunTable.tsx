@@ -1,6 +1,7 @@
 // The table of runs, with columns chosen from the runs in it.
 import type { RunBrief } from "../api/types";
 import { Sparkline } from "../charts/Sparkline";
+import { FindingsMark } from "../findings/marks";
 import { formatSetting, formatValue } from "../format";
 import type { Changes } from "../shell/address";
 import { Age, Progress, StateBadge } from "../ui/status";
@@ -79,6 +80,7 @@ export function RunTable({ runs, sort, onSearch }: Props) {
                 </th>
                 <td>
                   <StateBadge state={run.state} />
+                  <FindingsMark run={run} />
                   {run.state_reason && (
                     <small className="reason" title={run.state_reason}>
                       {run.state_reason}

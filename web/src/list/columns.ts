@@ -10,7 +10,7 @@ const MOST_PARAMS = 6;
 
 /** Defaults that follow other fields of a spec, and so would show one difference twice. */
 const FOLLOWERS =
-  /^(schedule\.total_steps|validation\.batch_size|checkpoints\.mode|validation\.(window|regions.*)|deterministic)$/;
+  /^(schedule\.total_steps|validation\.batch_size|checkpoints\.mode|validation\.(window|regions.*)|watch\.histogram_every_steps|deterministic)$/;
 
 /** A key in the syntax of `sort` and `filter`, which has two kinds of quote and no escapes. */
 export function searchKey(entity: string, name: string): string | null {

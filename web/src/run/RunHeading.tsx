@@ -19,6 +19,7 @@ export function RunHeading({ run }: { run: Run }) {
       (name) => name === best?.metric || (isHeadline(run, name) && !name.startsWith("val/top5")),
     )
     .sort(byImportance);
+  const toldByFinding = run.state === "failed" && run.findings[0]?.severity === "error";
   return (
     <>
       <div className="row heading">
@@ -38,7 +39,7 @@ export function RunHeading({ run }: { run: Run }) {
           This run is in the trash. Restore it to keep it, or it will be deleted for good.
         </p>
       )}
-      {run.state_reason && (
+      {run.state_reason && !toldByFinding && (
         <p className={`notice ${run.state}`}>
           <Sentence text={run.state_reason} /> <NextStep run={run} />
         </p>

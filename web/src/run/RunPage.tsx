@@ -8,6 +8,7 @@ import { CasesTab } from "../cases/CasesTab";
 import { ChartsTab } from "../charts/ChartsTab";
 import { CheckpointsTab } from "../checkpoints/CheckpointsTab";
 import { ConfusionTab } from "../confusion/ConfusionTab";
+import { FindingsPanel } from "../findings/FindingsPanel";
 import { LayersTab } from "../layers/LayersTab";
 import { LogTab } from "../log/LogTab";
 import { useTitle } from "../shell/address";
@@ -58,6 +59,7 @@ function LiveRun({ run, tab }: { run: Run; tab?: string }) {
   return (
     <>
       <RunHeading run={run} />
+      {isQueued(run) && <FindingsPanel run={run} folded={shown !== CHARTS} />}
       <nav aria-label="Run" className="tabs underlined">
         {tabs.map(({ path, label }) => (
           <a

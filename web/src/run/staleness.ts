@@ -1,7 +1,15 @@
 // Which parts of a run's page an event makes stale, and how often they are read again.
 import type { MetricsEvent } from "../api/types";
 
-export const EVENT_NAMES = ["state", "metrics", "log", "checkpoint", "rewind", "reload"] as const;
+export const EVENT_NAMES = [
+  "state",
+  "metrics",
+  "log",
+  "checkpoint",
+  "finding",
+  "rewind",
+  "reload",
+] as const;
 export const EVERYTHING = "*";
 
 export function staleAfter(name: (typeof EVENT_NAMES)[number], data: string): string[] {
@@ -16,6 +24,8 @@ export function staleAfter(name: (typeof EVENT_NAMES)[number], data: string): st
       return ["log"];
     case "checkpoint":
       return ["run", "checkpoints"];
+    case "finding":
+      return ["run", "findings"];
     default:
       return [EVERYTHING];
   }
