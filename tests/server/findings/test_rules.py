@@ -154,6 +154,7 @@ def test_labels_that_stay_contradicted_are_suspect():
     one = only(record(margins=margins(6, 5)), "suspect_labels")
     assert (one.evidence["contradicted"], one.examples) == (50, [7, 3])
     only(record(margins=margins(1, 1)), "suspect_labels", "info")
+    only(record(margins=margins(5, 5, doubted=25)), "suspect_labels", "info")
 
 
 def test_waiting_for_input_warns_only_on_a_gpu():
@@ -169,16 +170,22 @@ def test_a_validation_loss_that_is_not_finite_is_told():
     )
 
 
-def remedy(loss, spec=FAST, **fields):
+def remedy(loss, spec=None, **fields):
     facts = {"place": "output", "layers": ["odd"], "examples": [5, 6, 7], "affected": 3}
     breakdown = Breakdown(step=len(loss) + 1, **facts | fields)
     return broken_down(record(loss, spec, step=breakdown.step), breakdown).remedy
 
 
 def test_a_breakdown_after_an_excursion_is_blamed_on_the_rate():
-    advised = remedy(np.r_[FALLING[:100], 30, 1e9], affected=1)
+    fast = {"optimizer": {"learning_rate": 0.05}}
+    advised = remedy(np.r_[FALLING[:100], 30, 1e9], fast, affected=1)
     assert (advised.changes, advised.healthy_step) == (CALMER, 99)
-    assert remedy(FALLING[:100], affected=1, largest=1e30).changes == CALMER
+    assert remedy(FALLING[:100], fast, affected=1, largest=1e30).changes == CALMER
+    assert remedy(FALLING[:100], FAST, affected=1).changes == CALMER
+
+
+def test_the_high_losses_of_a_steep_descent_are_healthy():
+    assert remedy(np.r_[9, 5, [0.1] * 30, 1e9]).healthy_step == 31
 
 
 def test_a_breakdown_out_of_the_blue_is_blamed_on_the_layer_and_its_examples():
@@ -191,6 +198,8 @@ def test_a_breakdown_out_of_the_blue_is_blamed_on_the_layer_and_its_examples():
 
 def test_a_breakdown_in_float16_is_mended_by_float32():
     assert remedy([], {"precision": "mixed_float16"}).changes == {"precision": "float32"}
+    too_fast = remedy([2.3], {"precision": "mixed_float16", **FAST})
+    assert too_fast.changes == {"precision": "float32", **CALMER}
 
 
 def test_all_that_makes_the_updates_large_is_lowered():

@@ -21,6 +21,8 @@ _LASTING = 0.8
 _SHARE_TO_TELL = 0.005
 _SHARE_TO_WARN = 0.02
 _COUNT_TO_WARN = 10
+_TAIL = 0.35
+"""Of the doubted examples. So many more are contradicted where examples are only hard."""
 
 
 def ignored_class(record: Record) -> Diagnosis | None:
@@ -80,7 +82,8 @@ def suspect_labels(record: Record) -> Diagnosis | None:
     earlier = np.array(before.contradicted)[learned].sum()
     if suspects <= _SHARE_TO_TELL * examples or suspects < _LASTING * earlier:
         return None
-    many = suspects >= max(_COUNT_TO_WARN, _SHARE_TO_WARN * examples)
+    tail = _TAIL * np.array(margins.doubted)[learned].sum()
+    many = suspects >= max(_COUNT_TO_WARN, _SHARE_TO_WARN * examples, tail)
     return Diagnosis(
         "warning" if many else "info",
         f"Over {margins.epochs} epochs, the model has firmly contradicted the labels of "

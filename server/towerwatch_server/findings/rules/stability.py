@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from towerwatch.spec.resolve import usual_rate
 from towerwatch.wire.reports import Breakdown
 from towerwatch_server.findings.diagnosis import Diagnosis, Remedy
 from towerwatch_server.findings.record import Record
@@ -16,6 +17,8 @@ _RISE = 3.0
 _RISE_THAT_LASTS = 2.0
 _NEAR_GUESSING = 0.7
 _WILD_OUTPUT = 1e6
+_RECKLESS = 100
+"""Times the usual rate."""
 _MOST_EXAMPLES = 256
 
 
@@ -44,7 +47,9 @@ def diverging(record: Record) -> Diagnosis | None:
 
 
 def broken_down(record: Record, breakdown: Breakdown) -> Diagnosis:
-    evidence = {"largest_output": breakdown.largest, "affected_examples": breakdown.affected}
+    evidence = {}
+    if breakdown.place != "variable":
+        evidence = {"largest_output": breakdown.largest, "affected_examples": breakdown.affected}
     if breakdown.loss is not None:
         evidence["loss"] = breakdown.loss
     if record.loss:
@@ -71,10 +76,11 @@ def non_finite_validation(record: Record) -> Diagnosis | None:
 
 
 def _remedy_for(record: Record, breakdown: Breakdown) -> Remedy:
-    wild = _ran_wild(record) or breakdown.largest > _WILD_OUTPUT
+    reckless = record.spec.optimizer.learning_rate > _RECKLESS * usual_rate(record.spec)
+    wild = reckless or _ran_wild(record) or breakdown.largest > _WILD_OUTPUT
     untouched = breakdown.step <= record.start_step + 1 and breakdown.place != "variable"
     if record.spec.precision == "mixed_float16":
-        return _in_float32(record, also_calmer=wild and not untouched)
+        return _in_float32(record, also_calmer=reckless or (wild and not untouched))
     some_only = 0 < breakdown.affected < len(breakdown.examples)
     if not untouched and (wild or not (some_only or breakdown.place == "gradient")):
         return calmer(record.spec, _healthy_step(record))
@@ -123,6 +129,9 @@ def _healthy_step(record: Record) -> int:
     low = _low(record)
     if low is None:
         return record.start_step
-    steps, values = record.loss.steps, record.loss.values
-    high = steps[(steps > low.step - _STEPS_IN_A_LEVEL) & (values > _ceiling(record, low, _RISE))]
-    return max(record.start_step, int(high.min(initial=record.step)) - 2)
+    since_low = record.loss.steps > low.step - _STEPS_IN_A_LEVEL
+    steps = record.loss.steps[since_low]
+    high = record.loss.values[since_low] > _ceiling(record, low, _RISE)
+    if not high.all():
+        high[: high.argmin()] = False  # It was still on its way down.
+    return max(record.start_step, int(steps[high].min(initial=record.step)) - 2)
