@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
+from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, log_loss
 
 from tests.support.cluster import Cluster
@@ -278,6 +279,31 @@ def test_a_killed_prediction_goes_on_and_has_each_item_once(cluster, validation,
     expected = [answers[name.partition("/")[2]]["probability"] for name in names]
     np.testing.assert_allclose([item["probability"] for item in items], expected, atol=1e-5)
     assert cluster.api.get(f"{job}/items.csv").text.count("\n") == len(names) + 1
+
+
+def test_two_runs_are_paired_on_the_same_validation_pictures_under_other_names(cluster, files):
+    renamed = {name.replace(".jpg", "b.jpg"): data for name, data in list(files.items())[6:]}
+    cluster.add_dataset("fewer", zipped(renamed), max_side=80)
+    longer = {"dataset": "fewer", "epochs": 4, "model": {"name": "convnet"}}
+    runs = cluster.run, cluster.submit(SPEC | longer)
+    bests = [cluster.reaches(run, "succeeded")["best"] for run in runs]
+    a, b = (
+        {
+            one["source"].replace("b.jpg", ".jpg"): one["label"] == one["prediction"]
+            for one in cluster.api.items(f"{run}/examples", split="validation", epoch=best["epoch"])
+        }
+        for run, best in zip(runs, bests, strict=True)
+    )
+    fixed, broken = {n for n in a if b[n] > a[n]}, {n for n in a if b[n] < a[n]}
+
+    ids = {side: run.removeprefix("/runs/") for side, run in zip("ab", runs, strict=True)}
+    paired = cluster.api.read("/comparisons", **ids, limit=24)["paired"]
+    assert {one["source"] for one in paired["fixed"]["items"]} == fixed
+    assert {one["source"] for one in paired["broken"]["items"]} == broken
+    shown = [best["metrics"]["val/accuracy"] for best in bests]
+    assert [paired["a"], paired["b"]] == pytest.approx(shown)
+    expected = binomtest(len(fixed), len(fixed | broken)).pvalue
+    assert paired["interval"]["p_value"] == pytest.approx(expected)
 
 
 @pytest.mark.slow
