@@ -81,19 +81,10 @@ def test_a_foreign_file_is_refused(data):
 @given(rows=st.lists(rows, max_size=8))
 def test_an_index_gives_back_its_rows(path, rows):
     DatasetIndex.of(rows).write(path)
-    index = DatasetIndex.decode(path.read_bytes())
+    index = DatasetIndex.load(reader_of(path.read_bytes()))
     assert [index.row(number) for number in range(len(index))] == rows
     for split in SPLITS:
         assert index.members(split).tolist() == [n for n, r in enumerate(rows) if r.split == split]
-
-
-def test_an_index_of_version_1_knows_no_content_or_subject(path):
-    columns = vars(DatasetIndex.of([IndexRow("a", "train", 1, 2, 3, 4, content=5, subject=6)]))
-    del columns["contents"], columns["subjects"]
-    write_arrays(path, "data set index", 1, columns, None)
-    data = path.read_bytes()
-    for index in (DatasetIndex.decode(data), DatasetIndex.load(reader_of(data))):
-        assert index.row(0) == IndexRow("a", "train", 1, 2, 3, 4)
 
 
 @seeded

@@ -32,9 +32,8 @@ def store(bench, pixels, labels, train, per_shard=16):
         for n in range(start, min(start + per_shard, len(pixels))):
             record = encode_record(Image.fromarray(pixels[n]))
             split = "train" if n < train else "validation"
-            rows.append(
-                IndexRow(f"{n}.png", split, int(labels[n]), len(shards), len(shard), len(record))
-            )
+            place = len(shards), len(shard), len(record)
+            rows.append(IndexRow(f"{n}.png", split, int(labels[n]), *place, content=n))
             shard += record
         shards.append(bench.put(bytes(shard)))
     with tempfile.TemporaryDirectory() as folder:

@@ -64,7 +64,7 @@ def store_cases(put, cases, train):
     rows, shards = [], []
     for n, case in enumerate(cases):
         record, split = case.encode(), "train" if n < train else "validation"
-        rows.append(IndexRow(f"case_{n}", split, 0, n, len(SHARD_HEADER), len(record)))
+        rows.append(IndexRow(f"case_{n}", split, 0, n, len(SHARD_HEADER), len(record), content=n))
         shards.append(put(SHARD_HEADER + record))
     with tempfile.TemporaryDirectory() as folder:
         DatasetIndex.of(rows).write(Path(folder, "index"))

@@ -1,10 +1,10 @@
-"""A data set version's index: each example's source name, split, label and place in a shard."""
+"""A data set version's index: each example's name, split, label, place in a shard and hashes."""
 
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +24,8 @@ class IndexRow:
     shard: int
     offset: int
     length: int
-    content: int = 0
-    """64 bits of a hash of the pixels, or of a case's voxels and mask. 0 if it is not known."""
+    content: int
+    """64 bits of a hash of the pixels, or of a case's voxels and mask."""
     subject: int = 0
     """64 bits of a hash of the subject's name. 0 if it has none."""
 
@@ -74,19 +74,13 @@ class DatasetIndex:
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        return cls._of_columns(read_arrays(data, _KIND, _VERSION)[0])
+        return cls(**read_arrays(data, _KIND, _VERSION)[0])
 
     @classmethod
     def load(cls, read: Read) -> Self:
         """The columns are the bytes that were read, with no copy made."""
         stored = StoredArrays(read, _KIND, _VERSION)
-        names = (field.name for field in fields(cls) if field.name in stored)
-        return cls._of_columns({name: stored.whole(name) for name in names})
-
-    @classmethod
-    def _of_columns(cls, columns: dict[str, NDArray[Any]]) -> Self:
-        unknown = np.zeros(len(columns["labels"]), np.uint64)  # Version 1 has neither.
-        return cls(**{"contents": unknown, "subjects": unknown, **columns})
+        return cls(**{field.name: stored.whole(field.name) for field in fields(cls)})
 
     def write(self, path: Path) -> None:
         columns = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -23,10 +23,6 @@ class Scored:
     results: Results
     index: DatasetIndex | None
 
-    def contents(self) -> NDArray[np.uint64] | None:
-        found = None if self.index is None else self.index.contents[self.results.indices]
-        return found if found is not None and found.all() else None
-
     def subjects(self, rows: NDArray[np.intp]) -> NDArray[np.uint64]:
         if self.index is None:
             return np.zeros(len(rows), np.uint64)
@@ -64,9 +60,9 @@ def pair(a: Scored, b: Scored) -> Pairs | Declined:
     else:
         keys = []
         for letter, side in (("A", a), ("B", b)):
-            if (contents := side.contents()) is None:
+            if side.index is None:
                 return _unknown(letter, side)
-            keys.append(contents ^ _label_keys(side.results))
+            keys.append(side.index.contents[side.results.indices] ^ _label_keys(side.results))
     if np.array_equal(keys[0], keys[1]):
         return Pairs(*[np.arange(len(keys[0]))] * 2)
     orders = [np.argsort(own) for own in keys]
@@ -112,10 +108,9 @@ def _shared(own: NDArray[Any], other: NDArray[Any]) -> int:
 
 
 def _unknown(letter: str, side: Scored) -> Declined:
-    fate = "has been deleted" if side.index is None else "was imported by an earlier release"
     message = (
-        f"{letter}'s data set, {side.view.dataset}, {fate}, and nothing shows that its examples "
-        f"are the other's, so {_ADVICE}."
+        f"{letter}'s data set, {side.view.dataset}, has been deleted, and nothing shows that its "
+        f"examples are the other's, so {_ADVICE}."
     )
     return Declined(reason="examples_unknown", message=message)
 

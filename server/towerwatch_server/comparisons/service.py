@@ -10,7 +10,7 @@ from towerwatch_server.comparisons.sides import Scoring, Side
 from towerwatch_server.datasets import records
 
 _NO_SUBJECTS = (
-    "The data set is deleted or was imported by an earlier release, so its subjects are not known. "
+    "The data set has been deleted, so its subjects are not known. "
     "If some have several examples, the interval is too narrow."
 )
 
@@ -49,7 +49,7 @@ def _paired(backend: Backend, a: Side, b: Side, limit: int) -> tuple[Paired | De
         return pairs, []
     subjects = pairing.subjects(own, other, pairs)
     may_have_subjects = a.scoring.has_cases or a.scoring.dataset.options.get("group_pattern")
-    warnings = [_NO_SUBJECTS] if may_have_subjects and own.contents() is None else []
+    warnings = [_NO_SUBJECTS] if may_have_subjects and own.index is None else []
     return difference.measure(own.results, other.results, pairs, subjects, limit), warnings
 
 

@@ -1,6 +1,5 @@
 """What cannot be paired is declined with its reason, and still gets its spec differences."""
 
-import numpy as np
 import pytest
 
 from tests.server.comparisons.test_comparisons import CONTENTS, LABELS, ON_SQLITE, wrong_at
@@ -38,11 +37,16 @@ def test_other_validation_examples(rivals, a, contents, labels, shared):
 
 
 @ON_SQLITE
-def test_an_index_without_contents_is_paired_only_with_itself(rivals, a):
-    rivals.dataset(np.zeros(40), LABELS)
-    b = rivals.classifier(LABELS)
-    assert "B's data set, set@2, was imported" in declined(rivals.compare(a, b), "examples_unknown")
-    assert rivals.compare(b, b)["paired"]["example_count"] == 40
+def test_cases_of_a_deleted_data_set_are_paired_only_with_its_own(api, rivals):
+    rivals.dataset(CONTENTS[:2])
+    a = rivals.segmenter([[1, 1]] * 2, seed=5)
+    rivals.dataset(CONTENTS[:2])
+    b = rivals.segmenter([[1, 1]] * 2)
+    assert rivals.compare(a, b)["paired"]["example_count"] == 2
+    api.write("/datasets/set@2?force=true", method="DELETE")
+    message = declined(rivals.compare(a, b), "examples_unknown")
+    assert message.startswith("B's data set, set@2, has been deleted")
+    assert rivals.compare(b, b)["paired"]["example_count"] == 2
 
 
 @ON_SQLITE

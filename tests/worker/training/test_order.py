@@ -10,7 +10,7 @@ def sorted_by_class(shards, per_shard=50):
     """Each shard is one class, and every fifth example is for validation."""
     return DatasetIndex.of(
         [
-            IndexRow(f"{n}", "train" if n % 5 else "validation", *[n // per_shard] * 2, 0, 0)
+            IndexRow(f"{n}", "train" if n % 5 else "validation", *[n // per_shard] * 2, 0, 0, n)
             for n in range(shards * per_shard)
         ]
     )
