@@ -33,6 +33,10 @@ def interval(sums: NDArray[np.float64], sizes: NDArray[np.int64]) -> Interval | 
     limits = _resampled if len(sums) <= _MOST_RESAMPLED else _in_the_limit
     low, high, score_of_zero = limits(sums, sizes, score)
     p_value = min(1.0, 2 * float(scipy.special.stdtr(degrees, score_of_zero / widening)))
+    if (changed := int(np.count_nonzero(sums))) < FEWEST_SUBJECTS:
+        # No resample can have a sign that none of so few has, however many others stayed alike.
+        low, high = min(low, 0.0), max(high, 0.0)
+        p_value = max(p_value, min(1.0, 2 * 0.5**changed))
     return Interval(low=low, high=high, confidence=CONFIDENCE, p_value=p_value, method="bootstrap")
 
 

@@ -100,6 +100,15 @@ def test_changes_that_are_all_alike_give_an_interval_of_one_point(cases):
     assert some.p_value < 0.05
 
 
+@pytest.mark.parametrize("cases", [50, 1001])
+def test_cases_that_did_not_change_do_not_make_five_gains_clear(cases):
+    five, six = (by_case([0.25] * gains + [0] * (cases - gains)) for gains in (5, 6))
+    assert (five.low, five.p_value) == (0, stats.binomtest(5, 5).pvalue)
+    assert leaves_out_zero(six)
+    assert six.p_value < 0.05
+    assert by_case([-0.25] * 5 + [0] * (cases - 5)).high == 0
+
+
 def test_five_subjects_get_no_interval():
     assert by_case([0.1, 0.2, 0.3, 0.2, 0.1]) is None
 
