@@ -34,3 +34,13 @@ def test_a_cases_content_is_its_scan_and_its_mask_but_not_their_preparation(impo
     assert same == [False, False, True, True]
     assert len({row.subject for row in first}) == 4
     assert second[0].subject != second[1].subject == second[2].subject == second[3].subject
+
+
+def test_a_masks_content_goes_by_its_classes_names_and_not_their_numbers(imported):
+    def contents(values, classes):
+        rows = imported(zip_of(decathlon(2, values)), classes=classes).rows
+        return {row.content for row in rows.values()}
+
+    first = contents((0, 1, 2), ["bright", "dark"])
+    assert contents((0, 2, 1), ["dark", "bright"]) == first
+    assert contents((0, 1, 2), ["dark", "bright"]).isdisjoint(first)

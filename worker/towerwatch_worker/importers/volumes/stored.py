@@ -57,7 +57,17 @@ def store_case(survey: Survey, plan: Plan, spool: Spool) -> Stored:
     counts = np.bincount(labels[labels > 0], minlength=len(plan.structures.names))
     counts[0] = labels.size - counts.sum()
     place = spool.append(record), len(record)
-    return Stored(survey, place, hashlib.sha256(truth.data).hexdigest(), counts)
+    return Stored(survey, place, _digest(truth, plan.structures.names), counts)
+
+
+def _digest(truth: NDArray[np.uint8], classes: Sequence[str]) -> str:
+    """Of the name that each voxel is given, however the classes are numbered."""
+    names = sorted(classes[1:])  # The first is the background, whatever it is called.
+    ranks = np.array([0, *(names.index(name) + 1 for name in classes[1:])], np.uint8)
+    digest = hashlib.sha256(json.dumps(names).encode())
+    for plane in truth:
+        digest.update(ranks.take(plane).data)
+    return digest.hexdigest()
 
 
 def facts_of(
