@@ -16,7 +16,7 @@ from towerwatch.wire.weight_stats import (
 )
 from towerwatch_server.db.database import Tx
 from towerwatch_server.errors import InvalidError
-from towerwatch_server.insights.tables import layouts, log_points
+from towerwatch_server.insights.tables import histograms, layouts, log_points
 
 Block = dict[Statistic, NDArray[np.float32]]
 """For each statistic, a row per tensor and a column per log point."""
@@ -26,7 +26,15 @@ _POINTS_AT_ONCE = 256
 
 
 def describe_model(tx: Tx, run_id: int, started: Started) -> None:
-    """In place of what a fork has inherited, since it may watch other layers."""
+    """A fork may watch other layers, and a plugin may have been edited since the last attempt.
+
+    Stored rows have no names, so those of other layers would be read as the wrong ones'.
+    """
+    before, now = layers(tx, run_id), started.layers
+    if row_names(before) != row_names(now):
+        tx.execute(log_points.delete().filter_by(run_id=run_id))
+    if before.param_names != now.param_names:
+        tx.execute(histograms.delete().filter_by(run_id=run_id))
     tx.execute(layouts.delete().filter_by(run_id=run_id))
     tx.insert(layouts, run_id=run_id, layers=started.layers, variables=started.variables)
 

@@ -5,8 +5,8 @@ import io
 import h5py
 import pytest
 
-from tests.support.fake_worker import LAYERS
-from towerwatch.wire.reports import Histograms
+from tests.support.fake_worker import ENVIRONMENT, LAYERS
+from towerwatch.wire.reports import Histograms, Started
 from towerwatch.wire.weight_stats import Histogram
 
 
@@ -86,3 +86,20 @@ def test_a_fork_inherits_the_log_unless_it_watches_other_layers(api, submit, wor
     assert (steps_of(api, other), api.read(f"{other}/weight-stats")["steps"]) == ([], [])
     assert download(api, other)["norms"].shape == (1, len(LAYERS.param_names), 0)
     assert steps_of(api, run) == [4, 8]
+
+
+@pytest.mark.parametrize("kind", ["param", "activation"])
+def test_a_log_of_other_layers_than_the_model_now_has_is_dropped(api, submit, worker, kind):
+    """A plugin's code may change between a run and its fork, or between two attempts."""
+    run, attempt = submit(), worker.claim().start()
+    attempt.report(histograms(4))
+    attempt.finish(0.1, 0.5, 0.5)
+    fork = "/runs/" + api.write(f"{run}/fork", {"checkpoint": "best", "spec": {}})["id"]
+    layers = LAYERS.model_dump()
+    layers[f"{kind}_names"].insert(0, "new")
+    layers[f"{kind}_shapes"].insert(0, [2])
+    started = Started(environment=ENVIRONMENT, inexact_reasons=[], layers=layers, variables=[])
+    worker.claim().report(started)
+    assert steps_of(api, fork) == ([] if kind == "param" else [4])
+    assert api.read(f"{fork}/weight-stats")["steps"] == []
+    assert api.read(f"{run}/weight-stats")["steps"] == [4, 8, 12]
