@@ -11,6 +11,7 @@ from towerwatch.formats.dataset_index import DatasetIndex
 from towerwatch.formats.texts import text_at
 from towerwatch.wire.datasets import Split
 from towerwatch_server.backend import Backend
+from towerwatch_server.blobs.service import whole_key
 from towerwatch_server.blobs.store import FolderStore
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.datasets.service import address, require_ready
@@ -55,11 +56,11 @@ def index_of(backend: Backend, dataset: Row) -> DatasetIndex:
 
 def stored_index(backend: Backend, blob: Row) -> DatasetIndex:
     """For what holds the blob itself, and so outlives the data set."""
-    return _load_index(backend.store, blob.key)
+    return _load_index(backend.store, whole_key(backend, blob))
 
 
 def members_of(backend: Backend, index_blob: Row, split: Split) -> Members:
-    return _load_members(backend.store, index_blob.key, split)
+    return _load_members(backend.store, whole_key(backend, index_blob), split)
 
 
 def locate(backend: Backend, dataset: Row, number: int) -> Record:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.server.examples.conftest import Recorder, close_to
 from tests.support.fake_examples import FakeLedger
+from towerwatch_server.blobs.service import find_by_content
 
 ROUTES = ("examples", "examples/3", "examples.csv", "examples.h5", "class-losses")
 
@@ -60,3 +61,12 @@ def test_so_does_a_fork_that_stops_recording(api, run, recorder):
     path = fork_of(api, run, watch={"examples": False}) + "/examples"
     assert api.read(path)["epoch"] == 1
     assert "`watch.examples: false`" in api.read(path, 404, epoch=2)["detail"]
+
+
+def test_a_lost_index_is_named(server, api, run, recorder):
+    recorder.epoch()
+    digest = recorder.ledger.attempt.job.dataset.index.sha256
+    with server.backend.db.read() as tx:
+        key = find_by_content(tx, digest).key
+    server.backend.store.delete(key)
+    assert f"{key} is missing" in api.read(f"{run}/examples", 500)["detail"]

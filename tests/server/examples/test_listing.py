@@ -127,6 +127,7 @@ def test_what_cannot_be_listed_says_why(api, run, worker, track):
     for route, field, value in (
         ("", "sort", "dice"), ("", "split", "test"), ("", "cursor", "WzFd"),
         (".csv", "prediction", "x"), (".h5", "split", "test"), ("/3/image", "epoch", 1),
+        (".h5", "label", "class0"), (".h5", "sort", "suspicion"),
     ):  # fmt: skip
         assert list(api.refused(path + route, method="GET", params={field: value})) == [field]
     for route in ("examples", "examples/0", "examples/0/image", "examples.h5", "class-losses"):
