@@ -1,6 +1,5 @@
 """Assemble examples.h5 from the epochs' tables, with one epoch's columns in memory at a time."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, BinaryIO
@@ -11,7 +10,6 @@ from numpy.typing import NDArray
 
 from towerwatch.formats.example_table import ExampleTable
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.store import read_and_close
 from towerwatch_server.db.database import Row
 from towerwatch_server.examples import sheets
 from towerwatch_server.examples.lookup import Recording
@@ -37,10 +35,8 @@ _PROBABILITIES_AT_ONCE = 1 << 20
 
 
 def assemble(backend: Backend, recording: Recording, files: Sequence[Row], etag: str) -> Download:
-    # It has no name on disk, so it goes when the reply is dropped, however that happens.
-    file = tempfile.TemporaryFile(dir=backend.settings.home)  # noqa: SIM115
-    _write(backend, recording, files, file)
-    return Download(file.seek(0, 2), etag, partial(read_and_close, file))
+    write = partial(_write, backend, recording, files)
+    return Download.spooled(write, backend.settings.home, etag)
 
 
 def _write(backend: Backend, recording: Recording, files: Sequence[Row], out: BinaryIO) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 from urllib.parse import quote
 
 from fastapi import Request, Response
@@ -32,6 +32,16 @@ class Download:
     @classmethod
     def of(cls, data: bytes, etag: str) -> Self:
         return cls(len(data), etag, lambda start, end: iter([data[start:end]]))
+
+    @classmethod
+    def spooled(cls, write: Callable[[BinaryIO], None], folder: Path, etag: str = "") -> Self:
+        """Of a file that is written now, and can be read once. The default ETag is its hash."""
+        # It has no name on disk, so it goes when the reply is dropped, however that happens.
+        file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        write(file)
+        file.seek(0)
+        etag = etag or hashlib.file_digest(file, "sha256").hexdigest()
+        return cls(file.seek(0, io.SEEK_END), etag, partial(read_and_close, file))
 
     @classmethod
     def joined(cls, parts: Sequence[Self], etag: str) -> Self:
@@ -90,10 +100,7 @@ def respond_as_written(
         return unchanged
     if request.headers.get("range", _WHOLE) == _WHOLE:
         return StreamingResponse(blocks, 200, _headers(etag, filename), media_type)
-    # It has no name on disk, so it goes when the reply is dropped, however that happens.
-    file = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
-    file.writelines(blocks)
-    download = Download(file.tell(), etag, partial(read_and_close, file))
+    download = Download.spooled(lambda file: file.writelines(blocks), scratch, etag)
     return respond(request, download, media_type, filename)
 
 

@@ -4,8 +4,6 @@ Nobody appends to a shared file: a killed HDF5 writer leaves one that will not o
 is made afresh from one snapshot of the database, so it is whole at any moment of a run.
 """
 
-import hashlib
-import tempfile
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -14,19 +12,13 @@ import h5py
 import numpy as np
 
 from towerwatch.wire.weight_stats import HISTOGRAM_BINS, WatchedLayers
-from towerwatch_server.blobs.store import read_and_close
 from towerwatch_server.db.database import Tx
 from towerwatch_server.http.downloads import Download
 from towerwatch_server.insights import histograms, weight_stats
 
 
 def assemble(tx: Tx, run_id: int, folder: Path) -> Download:
-    # It has no name on disk, so it goes when the reply is dropped, however that happens.
-    file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-    _write(tx, run_id, file)
-    file.seek(0)
-    digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return Download(file.tell(), digest, partial(read_and_close, file))
+    return Download.spooled(partial(_write, tx, run_id), folder)
 
 
 def _write(tx: Tx, run_id: int, file: BinaryIO) -> None:
