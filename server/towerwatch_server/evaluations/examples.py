@@ -2,7 +2,6 @@
 
 import numpy as np
 import sqlalchemy as sa
-from numpy.typing import NDArray
 
 from towerwatch.formats.scored_examples import ScoredExamples
 from towerwatch.wire.base import Page
@@ -38,8 +37,9 @@ def list_examples(
         return scores.list_cases(backend, scoring, choice, page)
     choice.require_fit_for_pictures()
     scored = ScoredExamples.decode(read_whole(backend, blob))
-    rows = _chosen_rows(scored, classes, choice)
-    window, cursor = slice_page(len(rows), page)
+    chosen = np.flatnonzero(choice.matches(classes, scored.labels, scored.predictions))
+    window, cursor = slice_page(len(chosen), page)
+    rows = chosen[worst_first(scored.losses[chosen], window) if choice.sort else window]
     items = [
         ScoredExample(
             index=int(scored.indices[row]),
@@ -49,7 +49,7 @@ def list_examples(
             probability=float(scored.probabilities[row]),
             loss=float(scored.losses[row]),
         )
-        for row in rows[window].tolist()
+        for row in rows.tolist()
     ]
     return Page(items=items, next=cursor)
 
@@ -59,8 +59,3 @@ def stored_bytes(tx: Tx, run_id: int) -> int:
     columns = evaluations.c["examples_blob_id", "masks_blob_id"]
     used = sa.union(*(sa.select(column).where(of_run) for column in columns))
     return tx.total(blobs.c.size, blobs.c.id.in_(used))
-
-
-def _chosen_rows(scored: ScoredExamples, classes: list[str], choice: Choice) -> NDArray[np.intp]:
-    rows = np.flatnonzero(choice.matches(classes, scored.labels, scored.predictions))
-    return rows if choice.sort is None else rows[worst_first(scored.losses[rows])]
