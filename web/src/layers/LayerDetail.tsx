@@ -25,7 +25,9 @@ export function LayerDetail({ run, overview, chosen: { kind, name }, onChoose, r
           {(Object.keys(KINDS) as Kind[]).map((group) => (
             <optgroup key={group} label={`${group}s`}>
               {overview[KINDS[group].names].map((option) => (
-                <option key={option}>{option}</option>
+                <option key={option} value={option}>
+                  {option}
+                </option>
               ))}
             </optgroup>
           ))}
