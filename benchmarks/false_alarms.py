@@ -44,15 +44,25 @@ RUNS: dict[str, dict[str, Any]] = {
         "loss": {"label_smoothing": 0.1},
     },
     "flowers, fine-tuned": example("flowers-fine-tune"),
+    "other pictures, defaults": {"dataset": "other", "epochs": 5},
+    "other pictures, SGD in batches of 8": {
+        "dataset": "other",
+        "model": {"width": 8},
+        "optimizer": {"name": "sgd", "learning_rate": 0.01},
+        "batch_size": 8,
+        "epochs": 4,
+    },
+    "other pictures, ResNet": {"dataset": "other", "model": SMALL_RESNET, "epochs": 5},
     "hippocampus, fcn3d": example("hippocampus-fcn", epochs=4),
-    "hippocampus, U-Net": example("hippocampus", epochs=4),
+    "hippocampus, U-Net": example("hippocampus", epochs=3),
 }
 
 
-def add_datasets(cluster: Cluster, flowers: Path, hippocampus: Path) -> None:
+def add_datasets(cluster: Cluster, flowers: Path, hippocampus: Path, other: Path) -> None:
     cluster.add_dataset("digits", archive_of(digits()))
     cluster.add_dataset("fashion", archive_of(fashion()))
     cluster.cli("dataset", "add", "flowers", flowers)
+    cluster.cli("dataset", "add", "other", other)
     subjects = ["--group-pattern", r"_(\d+)", "--group-size", "2"]
     cluster.cli("dataset", "add", "hippocampus", hippocampus, *subjects)
 
@@ -73,11 +83,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("flowers", type=Path)
     parser.add_argument("hippocampus", type=Path)
-    parser.add_argument("--seed", type=int, default=1, help="The thresholds were set with 0.")
+    parser.add_argument("other", type=Path, help="Class folders that set no threshold.")
+    parser.add_argument("--seed", type=int, default=11, help="The default set no threshold.")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder)) as cluster:
         cluster.start_worker("--models", EXAMPLES / "models")
-        add_datasets(cluster, arguments.flowers, arguments.hippocampus)
+        add_datasets(cluster, arguments.flowers, arguments.hippocampus, arguments.other)
         runs = {
             name: cluster.submit(spec | {"seed": arguments.seed}) for name, spec in RUNS.items()
         }

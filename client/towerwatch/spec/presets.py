@@ -56,6 +56,12 @@ _PRESETS: dict[str, dict[str, Any]] = {
 _TIMM_RESNET = re.compile(r"timm/resnet(18|34|50|101|152)\..+")
 
 
+def rate_of(preset: Preset | None, optimizer: str) -> float | None:
+    """None unless the preset has that optimizer."""
+    own = _PRESETS[preset]["optimizer"] if preset else {}
+    return float(own["learning_rate"]) if own.get("name") == optimizer else None
+
+
 def with_implied(spec: Mapping[str, Any]) -> dict[str, Any]:
     """`spec` is as someone wrote it, and may be wrong in any way."""
     preset, hub = spec.get("preset"), value_at(spec, "init.hub")

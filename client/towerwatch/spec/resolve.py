@@ -11,6 +11,7 @@ from towerwatch.spec.kinds import misfits, spread_sides
 from towerwatch.spec.models import Convnet
 from towerwatch.spec.parts import Init
 from towerwatch.spec.picture_defaults import fill_for_pictures
+from towerwatch.spec.presets import rate_of
 from towerwatch.spec.schema import ResolvedSpec, RunSpec
 from towerwatch.spec.scopes import in_scope
 from towerwatch.spec.timeline import Position, last_step
@@ -87,7 +88,7 @@ def _fill_loss(draft: Draft, spec: RunSpec, facts: DatasetFacts) -> None:
 
 def usual_rate(spec: ResolvedSpec) -> float:
     """The learning rate that this spec would have had, had it named none."""
-    return _default_rate(spec.model_dump())
+    return rate_of(spec.preset, spec.optimizer.name) or _default_rate(spec.model_dump())
 
 
 def _default_rate(draft: Draft) -> float:

@@ -42,7 +42,7 @@ def prune(tx: Tx, run: Row) -> None:
     uses = (warm_starts.c.checkpoint_uid, inferences.c.checkpoint_uid)
     wanted = forked.union(
         tx.scalars(sa.union(*(sa.select(used).where(used.in_(uids)) for used in uses))),
-        wanted_checkpoints(tx, run.id),
+        wanted_checkpoints(tx, run),
     )
     candidates = [
         retention.Candidate(step, value(row, rules.metric), row.pinned or row.uid in wanted)

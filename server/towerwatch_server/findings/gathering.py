@@ -7,15 +7,16 @@ from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.spec.timeline import first_position
 from towerwatch.wire.checkpoints import Epoch
 from towerwatch.wire.datasets import DatasetFacts
-from towerwatch.wire.findings import FindingKind
 from towerwatch.wire.reports import MarginCounts
 from towerwatch_server.datasets.tables import datasets
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.examples.tables import example_tables
+from towerwatch_server.findings import service
 from towerwatch_server.findings.record import Curve, LayerLog, Record
 from towerwatch_server.insights import confusion, weight_stats
 from towerwatch_server.insights.tables import epochs, log_points
 from towerwatch_server.metrics.reading import Selection, read_many
+from towerwatch_server.queue.tables import attempts, jobs
 
 _STEPS = 5000
 _LOG_POINTS = 12
@@ -26,9 +27,7 @@ _CONFUSIONS = 2
 _MARGINS = 2
 
 
-def gather(
-    tx: Tx, run: Row, step: int, standing: frozenset[FindingKind], *, on_gpu: bool
-) -> Record:
+def gather(tx: Tx, run: Row, step: int, *, validated: bool = False) -> Record:
     spec = ResolvedSpec.model_validate(run.spec)
     facts = DatasetFacts.model_validate(tx.get(datasets, run.dataset_id).facts)
     start = run.parent_position["step"] if run.parent_position else first_position(spec).step
@@ -48,11 +47,12 @@ def gather(
     return Record(
         spec=spec,
         facts=facts,
-        on_gpu=on_gpu,
+        on_gpu=_on_gpu(tx, run.id),
         start_step=start,
         step=step,
         last_step=run.total_steps,
-        standing=standing,
+        seconds=tx.now - run.started_at,
+        standing={row.kind: _numbers(row) for row in service.standing(tx, run.id)},
         first_loss=float(opening.values[0]) if opening else None,
         loss=loss,
         score=score,
@@ -63,10 +63,21 @@ def gather(
         ],
         confusions=[
             confusion.unpacked(row.confusion, len(facts.classes))
-            for row in latest(epochs, ("confusion",), _CONFUSIONS)
+            for row in (latest(epochs, ("confusion",), _CONFUSIONS) if validated else ())
         ],
         margins=[MarginCounts(**row.margins) for row in margins if row.margins],
     )
+
+
+def _on_gpu(tx: Tx, run_id: int) -> bool:
+    query = sa.select(attempts.c.environment).join(jobs, jobs.c.id == attempts.c.job_id)
+    newest = query.where(jobs.c.run_id == run_id).order_by(attempts.c.number.desc()).limit(1)
+    return (tx.scalar(newest) or {}).get("device") == "gpu"
+
+
+def _numbers(finding: Row) -> dict[str, float]:
+    """Those that are not finite are stored as text."""
+    return {name: float(value) for name, value in finding.details["evidence"].items()}
 
 
 def _curves(tx: Tx, run_id: int, names: list[str], first: int, last: int) -> list[Curve]:

@@ -1,6 +1,7 @@
 """What the rules see of a run: its own steps, without a parent's, and only the latest of those."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,8 +44,10 @@ class Record:
     start_step: int
     step: int
     last_step: int
-    standing: frozenset[FindingKind]
-    """So that a figure which hovers at a threshold does not raise and clear one by turns."""
+    seconds: float
+    """Since the run first started."""
+    standing: Mapping[FindingKind, Mapping[str, float]]
+    """With their evidence. A figure that hovers at a threshold must not clear one and raise it."""
     first_loss: float | None
     loss: Curve
     score: Curve
@@ -53,6 +56,7 @@ class Record:
     layers: LayerLog
     epochs: list[Epoch]
     confusions: list[NDArray[np.int64]]
+    """Only at a validation and at the end, since many classes make them large."""
     margins: list[MarginCounts]
 
     @property
@@ -61,6 +65,16 @@ class Record:
         if self.spec.loss.name in ("dice", "dice_vae"):
             return 1.0
         return math.log(max(2, len(self.facts.classes)))
+
+    @property
+    def ended(self) -> bool:
+        return self.step >= self.last_step
+
+    @property
+    def class_sizes(self) -> list[int]:
+        """In the training split, in examples or voxels."""
+        volumes = self.facts.volumes
+        return volumes.voxel_counts if volumes else self.facts.class_counts["train"]
 
     def has_had(self, share: float) -> bool:
         """Whether that share of the run is done, or in a long run enough steps to judge it by."""

@@ -69,8 +69,12 @@ def healthy_checkpoint(tx: Tx, finding: Row) -> Row | None:
     return tx.first(earlier.order_by(checkpoints.c.step.desc()).limit(1))
 
 
-def wanted_checkpoints(tx: Tx, run_id: int) -> set[str]:
-    found = (healthy_checkpoint(tx, row) for row in standing(tx, run_id))
+def wanted_checkpoints(tx: Tx, run: Row) -> set[str]:
+    """With a fork's first: a finding to come must not have to advise all training again."""
+    found = [healthy_checkpoint(tx, row) for row in standing(tx, run.id)]
+    if run.parent_checkpoint not in (None, FROM_THE_START):
+        first = sa.select(checkpoints.c.uid).filter_by(run_id=run.id)
+        found.append(tx.first(first.filter_by(step=run.parent_position["step"])))
     return {checkpoint.uid for checkpoint in found if checkpoint}
 
 

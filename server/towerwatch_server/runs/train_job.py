@@ -27,8 +27,8 @@ from towerwatch_server.errors import InvalidError
 from towerwatch_server.events.service import publish
 from towerwatch_server.examples import store as examples
 from towerwatch_server.files import service as files
+from towerwatch_server.findings import examination
 from towerwatch_server.findings import service as findings
-from towerwatch_server.findings.examination import examine, examine_breakdown
 from towerwatch_server.insights import epochs, histograms, weight_stats
 from towerwatch_server.logs import service as logs
 from towerwatch_server.metrics import history, ingest
@@ -99,9 +99,9 @@ def _record_insight(tx: Tx, lease: Lease, run: Row, report: Report) -> None:
         case EpochExamples():
             examples.record(tx, run, report, uploaded_blob(tx, lease, report.table))
         case Checkup():
-            examine(tx, run, lease.attempt.id, report.step)
+            examination.examine(tx, run, report.step)
         case Breakdown():
-            examine_breakdown(tx, run, report)
+            examination.examine_breakdown(tx, run, report)
         case _:
             raise InvalidError.field("entries", f"training has no {report.kind} report")
 
@@ -118,7 +118,8 @@ def _register_checkpoint(tx: Tx, lease: Lease, run: Row, report: Checkpointed) -
         return  # An attempt that is stopped before its first step saves what it started from.
     if scores is not None:
         epochs.record(tx, run, step, report.epoch, scores, optional_blob(tx, lease, scores.cases))
-        examine(tx, run, attempt.id, step)  # Before pruning, which spares what a finding wants.
+        # Before pruning, which spares the checkpoint that a finding wants.
+        examination.examine(tx, run, step, validated=True)
     checkpoints.register(
         tx,
         run,
@@ -139,6 +140,7 @@ def _settle(tx: Tx, job: Row, state: Settled, reason: str | None) -> None:
     run = _run_of(tx, job)
     if state == "succeeded" and run.step < run.total_steps:
         reason = f"Stopped early, after epoch {run.epoch}: the score had stopped improving."
+        examination.examine_early_stop(tx, run)
     if state == "failed":
         reason = findings.failure(tx, run.id) or reason
     if reason is not None:

@@ -45,6 +45,10 @@ def any_record(draw):
             {"first": draw(anything), "head": draw(anything)},
         ),
         epochs=records.epochs(*zip(*rows, strict=True)) if rows else [],
+        margins=records.margins(*draw(st.lists(st.integers(0, 100), max_size=2))),
+        input_wait=records.curve([draw(st.floats(0, 1))] * 10),
+        start_step=draw(st.sampled_from([0, 5])),
+        standing=draw(st.sampled_from([{}, {"not_learning": {}, "dead_units": {}}])),
         confusions=[matrix[:3, :3] if volumes else matrix] * 2,
     )
 

@@ -7,6 +7,7 @@ import pytest
 from tests.support.records import events_of
 from towerwatch.wire.metrics import Points
 from towerwatch.wire.reports import Breakdown, Checkup, Metrics
+from towerwatch_server.findings.examination import RULES, Rule
 
 SPEC = {"epochs": 100, "optimizer": {"learning_rate": 0.5}, "checkpoints": {"keep_best": 1}}
 
@@ -102,3 +103,29 @@ def test_a_fork_from_the_start_may_change_the_model_but_not_the_data(api, run, w
     assert (spec["model"]["width"], spec["optimizer"]["learning_rate"]) == (4, 0.05)
     refused = api.post(f"{run}/fork", json={"checkpoint": "start", "spec": {"dataset": "other"}})
     assert [error["field"] for error in refused.json()["errors"]] == ["spec.dataset"]
+
+
+def test_a_fork_that_goes_wrong_at_once_is_advised_its_own_first_checkpoint(api, run, worker):
+    train(worker.claim().start(), 42, 0.5).checkpoint().end("failed", "Given up.")
+    fork = "/runs/" + api.write(f"{run}/fork", {}, 201)["id"]
+    attempt = train(train(worker.claim().start(), 43, 0.5), 50, 9.0).checkpoint()
+    go(train(attempt, 55, 9.0).checkpoint(), 80, 9.0)
+    (finding,) = api.items(f"{fork}/findings")
+    assert api.write(f"{fork}/fork", finding["fork"], 201)["step"] == 42
+
+
+def test_a_run_that_stops_early_is_judged_as_ended(api, submit, worker):
+    run = submit(spec={"epochs": 1000, "optimizer": {"learning_rate": 1e-9}})
+    attempt = go(worker.claim().start(), 120, 1.1)
+    accuracy = Points(name="train/accuracy", steps=[120], values=[0.33])
+    attempt.report(Metrics(step=120, epoch=30, series=[accuracy]), Checkup(step=120))
+    assert api.column(f"{run}/findings", "kind") == []
+    attempt.end()
+    assert api.column(f"{run}/findings", "kind") == ["not_learning"]
+
+
+def test_a_rule_that_fails_does_not_refuse_the_report(api, run, worker, monkeypatch, caplog):
+    monkeypatch.setitem(RULES, "diverging", Rule(lambda record: record.epochs[0]))
+    go(worker.claim().start(), 20, 0.5)
+    assert api.read(run)["step"] == 20
+    assert "could not be brought up to date" in caplog.text

@@ -8,10 +8,11 @@ from towerwatch_server.findings.record import Record
 _READINGS = 10
 _WAITING = 0.5
 _STILL_WAITING = 0.25
+_SECONDS_TO_WARN = 600
 
 
 def input_bound(record: Record) -> Diagnosis | None:
-    """On a CPU the same cores do both jobs, so nothing dear stands idle."""
+    """Nothing dear stands idle in a short run, or on a CPU, whose cores do both jobs."""
     if len(record.input_wait) < _READINGS:
         return None
     share = float(np.median(record.input_wait.values[-_READINGS:]))
@@ -21,7 +22,7 @@ def input_bound(record: Record) -> Diagnosis | None:
     lighter = "augment less, " * (record.spec.input.augment not in ("none", []))
     advice = f"{smaller}{lighter}keep the worker's home on a local disk, or give it more cores."
     return Diagnosis(
-        "warning" if record.on_gpu else "info",
+        "warning" if record.on_gpu and record.seconds >= _SECONDS_TO_WARN else "info",
         f"Training spends {share:.0%} of its time waiting for the next batch.",
         Remedy(advice[0].upper() + advice[1:]),
         {"input_wait": share},

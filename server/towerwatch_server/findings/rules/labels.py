@@ -7,6 +7,10 @@ from towerwatch_server.findings.record import Record
 from towerwatch_server.findings.wording import listed
 
 _VALIDATIONS = 2
+_YOUNG_CLASSIFIER = 100
+_YOUNG_SEGMENTER = 500
+"""In steps."""
+_HARDLY_EVER = 0.02
 _SUPPORT_TO_WARN = 10
 _MOST_IGNORED = 0.4
 """A share of the validation split. A model that ignores more is not learning at all."""
@@ -26,45 +30,63 @@ _TAIL = 0.35
 
 
 def ignored_class(record: Record) -> Diagnosis | None:
-    enough = len(record.confusions) >= _VALIDATIONS or record.step >= record.last_step
-    if not record.confusions or not enough or not record.has_had(1 / 2):
+    settled = len(record.confusions) >= _VALIDATIONS and record.has_had(1 / 2)
+    if not record.ended and (not settled or _is_young(record)):
         return None
     matrix = record.confusions[-1]
-    support = matrix.sum(axis=1)
-    ignored = (support > 0) & (np.sum(record.confusions, axis=(0, 1)) == 0)
+    support, right = matrix.sum(axis=1), matrix.diagonal()
+    predicted = np.max([one.sum(axis=0) for one in record.confusions], axis=0)
+    wanted = (support > 0) & np.greater(record.spec.loss.class_weights or 1, 0)
+    ignored = wanted & (predicted <= _HARDLY_EVER * support)
     if not ignored.any() or support[ignored].sum() > _MOST_IGNORED * support.sum():
         return None
-    if matrix.trace() < _OTHERWISE_RIGHT * support[~ignored].sum():
+    if right[~ignored].sum() < _OTHERWISE_RIGHT * support[~ignored].sum():
         return None
     labels = sorted(np.flatnonzero(ignored).tolist(), key=lambda label: -support[label])
     names = [record.facts.classes[label] for label in labels]
-    missed, unit = int(support[ignored].sum()), "voxels" if record.facts.volumes else "examples"
+    missed = int((support - right)[ignored].sum())
+    lasting = record.ended or _is_rare(record, labels[0])
     return Diagnosis(
-        "warning" if support[labels[0]] >= _SUPPORT_TO_WARN else "info",
-        f"The model never predicts {listed([repr(name) for name in names])}, "
-        f"and so gets {missed:,} of the validation {unit} wrong.",
-        _attention(record, labels),
+        "warning" if lasting and support[labels[0]] >= _SUPPORT_TO_WARN else "info",
+        f"The model {'hardly ever' if predicted[ignored].any() else 'never'} predicts "
+        f"{listed([repr(name) for name in names], 'or')}, "
+        f"and so gets {missed:,} of the validation {_unit(record)} wrong.",
+        _attention(record, labels[0]),
         {"classes": len(labels), "missed": missed},
         classes=names[:_MOST_CLASSES],
     )
 
 
-def _attention(record: Record, labels: list[int]) -> Remedy:
-    facts, loss, label = record.facts, record.spec.loss, labels[0]
-    counts = facts.volumes.voxel_counts if facts.volumes else facts.class_counts["train"]
-    name, weights = repr(facts.classes[label]), loss.class_weights
-    if not counts[label]:
+def _is_young(record: Record) -> bool:
+    """Every segmenter begins by calling everything background."""
+    return record.step < (_YOUNG_SEGMENTER if record.facts.volumes else _YOUNG_CLASSIFIER)
+
+
+def _is_rare(record: Record, label: int) -> bool:
+    masses = np.multiply(record.class_sizes, record.spec.loss.class_weights or 1)
+    return bool(masses[label] < _RARE * masses.max())
+
+
+def _unit(record: Record) -> str:
+    return "voxels" if record.facts.volumes else "examples"
+
+
+def _attention(record: Record, label: int) -> Remedy:
+    sizes, name = record.class_sizes, repr(record.facts.classes[label])
+    if not sizes[label]:
         return Remedy(f"No training example is of {name}: add some.")
-    if loss.name in ("dice", "dice_vae"):
+    if _is_young(record):
+        return Remedy(f"The run has had only {record.step:,} steps: train for longer.")
+    if record.spec.loss.name in ("dice", "dice_vae"):
         return Remedy(f"Train for longer, or raise `input.foreground_share` to see {name} more.")
-    masses = np.multiply(counts, weights or 1)
-    if masses[label] >= _RARE * masses.max():
-        return Remedy(f"Look at its examples: {name} may not be told apart from another class.")
-    cause = f"{name} is {counts[label] / sum(counts):.2%} of the training split"
-    if weights:
-        cause += f", with a weight of {weights[label]:.3g}"
-    changes = {"loss": {"class_weights": "balanced"}}
-    return Remedy(f"{cause}: give every class the same weight in all.", changes, record.start_step)
+    if not _is_rare(record, label):
+        return Remedy(f"If it lasts, look at the examples: {name} may be too like another class.")
+    return Remedy(
+        f"{name} has {sizes[label]:,} of the {sum(sizes):,} training {_unit(record)}: "
+        "add more, or set `loss.class_weights` to balanced.",
+        {"loss": {"class_weights": "balanced"}},
+        record.start_step,
+    )
 
 
 def suspect_labels(record: Record) -> Diagnosis | None:
@@ -88,7 +110,7 @@ def suspect_labels(record: Record) -> Diagnosis | None:
         "warning" if many else "info",
         f"Over {margins.epochs} epochs, the model has firmly contradicted the labels of "
         f"{suspects:,} of the {examples:,} training examples.",
-        Remedy("List the examples by suspicion, mend the wrong labels, and add a new version."),
+        Remedy("List the examples by suspicion, mend the wrong labels, and import the data again."),
         {"contradicted": suspects, "share": suspects / examples, "epochs": margins.epochs},
         examples=margins.worst,
     )

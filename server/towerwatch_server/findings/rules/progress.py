@@ -4,16 +4,18 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.special import entr
 
 from towerwatch.spec.resolve import usual_rate
 from towerwatch.wire.checkpoints import Epoch
 from towerwatch_server.findings.diagnosis import Diagnosis, Remedy
 from towerwatch_server.findings.record import Record
-from towerwatch_server.findings.remedies import calmer, decays_too_fast, with_rate
+from towerwatch_server.findings.remedies import calmer, excesses, with_rate
 
 _LEAST_STEPS = 100
 _FLAT = 0.97
 _NO_DICE = 0.1
+_NEAR_PRIOR = 0.95
 
 _EPOCHS = 3
 _RISE = 1.25
@@ -27,46 +29,61 @@ def not_learning(record: Record) -> Diagnosis | None:
     if len(record.loss) < _LEAST_STEPS or not record.score or not record.has_had(1 / 3):
         return None
     _, before, now = (float(third.mean()) for third in np.array_split(record.loss.values, 3))
-    score = float(np.array_split(record.score.values[::-1], 3)[0].mean())
-    flat = now >= _FLAT * before or "not_learning" in record.standing
-    if not flat or score > _no_better_than_guessing(record):
+    if now < _FLAT * before and "not_learning" not in record.standing:
         return None
-    name = "macro Dice" if record.facts.volumes else "accuracy"
     since = int(record.loss.steps[len(record.loss) // 3])
-    guess = "" if record.facts.volumes else f", where a guess scores {_chance(record):.3f}"
+    validated = next((one.metrics for one in record.epochs[::-1] if one.step >= since), {})
+    score = float(np.array_split(record.score.values[::-1], 3)[0].mean())
+    if record.facts.volumes:
+        score = validated.get("val/macro_dice", score)  # In training, an empty crop scores 1.
+        guessing, verdict = score <= _NO_DICE, f"the macro Dice is {score:.3f}"
+    else:
+        guessing = _is_guessing(record, score, [now, validated.get("val/loss", now)])
+        verdict = f"the accuracy is {score:.3f}, where a guess scores {_chance(record):.3f}"
+    if not guessing:
+        return None
     return Diagnosis(
         "warning",
-        f"The training loss has stayed near {now:.3g} since step {since}, "
-        f"and the {name} is {score:.3f}{guess}.",
+        f"The training loss has hardly fallen since step {since}: it averages {now:.3g}, "
+        f"and {verdict}.",
         _spur(record),
         {"loss": now, "since_step": since, "score": score},
     )
 
 
-def _chance(record: Record) -> float:
-    """With weights, a good model may well score less than one that names the largest class."""
-    counts = record.facts.class_counts["train"]
-    return 1 / len(counts) if record.spec.loss.class_weights else max(counts) / sum(counts)
-
-
-def _no_better_than_guessing(record: Record) -> float:
-    if record.facts.volumes:
-        return _NO_DICE
+def _is_guessing(record: Record, accuracy: float, losses: list[float]) -> bool:
+    """Where most examples are of one class, a good model is hardly more accurate than a guess."""
     chance = _chance(record)
-    return chance + min(chance, (1 - chance) / 10) if chance < 1 else -math.inf
+    if chance == 1 or accuracy > chance + min(chance, (1 - chance) / 10):
+        return False
+    return record.spec.loss.name == "focal" or min(losses) >= _NEAR_PRIOR * _prior_loss(record)
+
+
+def _chance(record: Record) -> float:
+    """Focal loss has no `_prior_loss` to go by, so its runs are held to the least of guesses."""
+    sizes = record.class_sizes
+    return 1 / len(sizes) if record.spec.loss.name == "focal" else max(sizes) / sum(sizes)
+
+
+def _prior_loss(record: Record) -> float:
+    """The least cross-entropy of a model that gives every example the same answer."""
+    sizes, loss = record.class_sizes, record.spec.loss
+    masses = np.multiply(sizes, loss.class_weights or 1.0) / sum(sizes)
+    targets = (1 - loss.label_smoothing) * masses + loss.label_smoothing * masses.mean()
+    return float(masses.sum() * entr(targets / masses.sum()).sum()) if masses.any() else 0.0
 
 
 def _spur(record: Record) -> Remedy:
     spec = record.spec
     rate, usual = spec.optimizer.learning_rate, usual_rate(spec)
-    if rate > 2 * usual or decays_too_fast(spec):
+    if rate > 2 * usual or excesses(spec):
         return calmer(spec, record.start_step)
     if rate < usual / 20:
         advice = f"Raise the learning rate from {rate:g} to {usual:g}."
         return Remedy(advice, with_rate(spec, usual), record.start_step)
     return Remedy(
         "The learning rate is a usual one, so check that the labels belong to the examples, "
-        "and that augmentation, clipping and the schedule leave something to learn from."
+        "and that augmentation, dropout, clipping and the schedule leave it room to learn."
     )
 
 
