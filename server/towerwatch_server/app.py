@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import APIRouter, Depends, FastAPI, Response
 
 from towerwatch import __version__
 from towerwatch_server.backend import Backend
@@ -17,6 +17,7 @@ from towerwatch_server.files import routes as files
 from towerwatch_server.findings import routes as findings
 from towerwatch_server.http.body_limit import BodyLimit
 from towerwatch_server.http.guard import LoopbackGuard
+from towerwatch_server.http.known_parameters import refuse_unknown
 from towerwatch_server.http.openapi import complete_openapi
 from towerwatch_server.http.problems import install_handlers, problem
 from towerwatch_server.insights import routes as insights
@@ -74,7 +75,7 @@ def build_app() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     for feature in _FEATURES:
-        app.include_router(feature.router, prefix="/api/v1")
+        app.include_router(feature.router, prefix="/api/v1", dependencies=[Depends(refuse_unknown)])
     app.include_router(worker_routes.router, prefix="/api/worker")
     app.include_router(_root)
     if (DASHBOARD / "index.html").exists():

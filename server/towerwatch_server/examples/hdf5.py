@@ -104,7 +104,7 @@ def _why_no_probabilities(
         if "probabilities" not in table:
             needed = -(-4 * len(table) * len(recording.classes) // 2**20)
             return (
-                f"Epoch {file.epoch} did not keep every class's probability: that takes "
-                f"{needed} MiB for this split, which is more than `watch.probabilities_mb`."
+                f"Epoch {file.epoch} did not keep every class's probability: this split needs a "
+                f"`watch.probabilities_mb` of {needed} or more for that."
             )
     return None

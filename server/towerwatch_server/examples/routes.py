@@ -1,17 +1,14 @@
 """What a run made of its examples."""
 
-from dataclasses import fields
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
-from towerwatch.wire.base import FieldError
 from towerwatch.wire.datasets import Split
 from towerwatch.wire.examples import CaseHistory, ClassLosses, ExampleHistory
 from towerwatch_server.backend import Backend
 from towerwatch_server.cases.parameters import ViewDep
-from towerwatch_server.errors import InvalidError
 from towerwatch_server.examples import (
     class_losses,
     hdf5,
@@ -88,9 +85,6 @@ def download_examples_hdf5(
     epoch: EpochsQuery = None,
 ) -> Response:
     """`indiv_losses`, `indiv_labs`, `indiv_preds` and `indiv_probs`, beside `index` and `epoch`."""
-    if given := [one.name for one in fields(Choice) if one.name in request.query_params]:
-        message = "HDF5 holds every example, in the data set's order. examples.csv takes this"
-        raise InvalidError([FieldError(field=name, message=message) for name in given])
     recording = _recording(backend, ref, split).until(None if epoch == "all" else epoch)
     etag = recording.digest("hdf5", hdf5.LIBRARY, epoch == "all")
     if unchanged := not_modified(request, etag):
