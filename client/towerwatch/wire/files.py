@@ -1,10 +1,23 @@
 """A run's own files."""
 
 from datetime import datetime
+from typing import Annotated
 
-from towerwatch.wire.base import Reply
+from pydantic import AfterValidator
+
+from towerwatch.wire.base import Name, Reply
 
 AUGMENTED_SAMPLE = "augmented.png"
+
+
+def relative(name: str) -> str:
+    """The server only keys by it, but whoever saves a run's files makes it a path."""
+    if {"", ".", ".."} & set(name.replace("\\", "/").split("/")):
+        raise ValueError("expected a relative path such as plots/loss.png, with no `.` or `..`")
+    return name
+
+
+FileName = Annotated[Name, AfterValidator(relative)]
 
 
 class RunFile(Reply):

@@ -1,9 +1,9 @@
 """Runs and their attempts."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, JsonValue, model_validator
+from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field, JsonValue, model_validator
 
 from towerwatch.spec.schema import ResolvedSpec, RunSpec
 from towerwatch.wire.base import Name, Number, Reply, Request, Text
@@ -15,6 +15,15 @@ FINAL_STATES: frozenset[RunState] = frozenset({"succeeded", "failed", "cancelled
 RunKind = Literal["queued", "tracked"]
 AttemptOutcome = Literal["succeeded", "failed", "crashed", "interrupted", "expired"]
 Priority = Annotated[int, Field(ge=-1000, le=1000, description="Higher goes first.")]
+
+
+def _in_our_era(moment: datetime) -> datetime:
+    if not datetime(1970, 1, 1, tzinfo=UTC) <= moment < datetime(9000, 1, 1, tzinfo=UTC):
+        raise ValueError("expected a time between the years 1970 and 9000")
+    return moment
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_in_our_era)]
 
 
 class NewRun(Request):
@@ -37,11 +46,17 @@ class NewRun(Request):
     submitter: Name | None = Field(None, description="GPUs are shared fairly among submitters.")
     priority: Priority = 0
     preemptible: bool = Field(True, description="Whether it may be interrupted for another run.")
+    started_at: Moment | None = Field(None, description="Of a tracked run. Default: now.")
+    silence_seconds: float | None = Field(
+        None, gt=0, le=1e9, description="A tracked run that is silent for this long is `lost`."
+    )
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if self.spec is not None and self.params is not None:
             raise ValueError("a queued run's params are its spec: send `spec` or `params`")
+        if self.spec is not None and (self.started_at or self.silence_seconds):
+            raise ValueError("`started_at` and `silence_seconds` are for a run with no `spec`")
         if self.spec is None and (self.priority != 0 or not self.preemptible):
             raise ValueError("`priority` and `preemptible` order the queue, so they need a `spec`")
         return self
@@ -57,6 +72,7 @@ class RunChange(Request):
     tags: dict[Name, Text | None] = Field(
         default_factory=dict, description="Merged into the run's tags; null removes one."
     )
+    params: dict[Name, JsonValue] | None = Field(None, description="Merged into a tracked run's.")
     priority: Priority | None = None
     preemptible: bool | None = None
 
@@ -64,6 +80,7 @@ class RunChange(Request):
 class Finish(Request):
     state: Literal["succeeded", "failed", "cancelled"] = "succeeded"
     reason: Text | None = None
+    ended_at: Moment | None = Field(None, description="Default: now.")
 
 
 class NewFork(Request):

@@ -143,6 +143,7 @@ def upgrade() -> None:
         sa.Column("started_at", sa.Double()),
         sa.Column("ended_at", sa.Double()),
         sa.Column("heard_at", sa.Double()),
+        sa.Column("silence_seconds", sa.Double()),
         sa.Column("deleted_at", sa.Double()),
         sa.Column("purging", sa.Boolean(), nullable=False),
         sa.Column("best", sa.JSON()),

@@ -8,13 +8,35 @@ from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.db.paging import PageRequest, SortKey, fetch_page
 from towerwatch_server.db.schema import moment
-from towerwatch_server.errors import NotFoundError
+from towerwatch_server.errors import ConflictError, NotFoundError
 from towerwatch_server.files.tables import run_files
 
 
 def add_once(tx: Tx, run_id: int, name: str, blob_id: int) -> None:
     """The first file of a name stays, so that a resumed run ends as an unbroken one does."""
     tx.insert_new(run_files, run_id=run_id, name=name, blob_id=blob_id, created_at=tx.now)
+
+
+def put(tx: Tx, run_id: int, name: str, blob: Row) -> RunFile:
+    """In place of any of that name. The caller holds the run's lock."""
+    _require_no_clash(tx, run_id, name)
+    tx.execute(run_files.delete().filter_by(run_id=run_id, name=name))
+    add_once(tx, run_id, name, blob.id)
+    return RunFile(name=name, size=blob.size, sha256=blob.sha256, created_at=moment(tx.now))
+
+
+def _require_no_clash(tx: Tx, run_id: int, name: str) -> None:
+    """A run's files must fit in a folder, where no name is both a file and a folder."""
+    folders = [name[:end] for end, letter in enumerate(name) if letter == "/"]
+    inside = sa.func.substr(run_files.c.name, 1, len(name) + 1) == f"{name}/"
+    query = sa.select(run_files.c.name).filter_by(run_id=run_id).limit(1)
+    if other := tx.scalar(query.where(inside | run_files.c.name.in_(folders))):
+        raise ConflictError(f"The run has a file {other!r}, so it cannot also have {name!r}.")
+
+
+def delete(tx: Tx, run_id: int, name: str) -> None:
+    blob_of(tx, run_id, name)
+    tx.execute(run_files.delete().filter_by(run_id=run_id, name=name))
 
 
 def list_files(tx: Tx, run_id: int, page: PageRequest) -> Page[RunFile]:

@@ -1,10 +1,12 @@
 """Refuse a JSON body too large to hold in memory, as when a file is sent to the wrong route."""
 
+import re
+
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _MOST_MIB = 64
-_UNLIMITED = ("/api/v1/uploads", "/api/worker/")
+_UNLIMITED = re.compile(r"/api/v1/uploads|/api/v1/runs/[^/]+/files/|/api/worker/")
 
 
 class BodyLimit:
@@ -26,4 +28,4 @@ class BodyLimit:
             return message
 
         path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
-        await self._app(scope, receive if path.startswith(_UNLIMITED) else counting, send)
+        await self._app(scope, receive if _UNLIMITED.match(path) else counting, send)

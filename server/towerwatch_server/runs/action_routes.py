@@ -29,7 +29,7 @@ def pause_run(backend: BackendDep, ref: RunRef) -> Run:
 
 @router.post("/resume")
 def resume_run(backend: BackendDep, ref: RunRef) -> Run:
-    """Put a paused run back in the queue."""
+    """Put a paused run back in the queue, or open a tracked run again."""
     with backend.db.write() as tx:
         control.resume(tx, *lock_run_and_job(tx, ref))
     return get_run(backend, ref)

@@ -5,7 +5,7 @@ from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import ConflictError, InvalidError
 from towerwatch_server.queue import jobs
 from towerwatch_server.queue.leases import STOP_REASONS
-from towerwatch_server.runs import labels, states
+from towerwatch_server.runs import labels, states, tracked
 from towerwatch_server.runs.lookup import require_out_of_trash
 from towerwatch_server.runs.tables import runs
 
@@ -31,6 +31,9 @@ def pause(tx: Tx, run: Row, job: Row | None) -> None:
 
 
 def resume(tx: Tx, run: Row, job: Row | None) -> None:
+    if run.kind == "tracked":
+        tracked.reopen(tx, require_out_of_trash(run))
+        return
     job = _require_steerable(run, job)
     if job.stop_request == "pause":
         # If the worker has heard already, it stops all the same and the run is requeued.
@@ -51,6 +54,10 @@ def edit(tx: Tx, run: Row, change: RunChange) -> None:
     for field in sorted(values.keys() & {"priority", "preemptible"}):
         if run.kind == "tracked":
             raise InvalidError.field(field, "this orders the queue, which a tracked run is not in")
+    if change.params is not None:
+        if run.kind != "tracked":
+            raise InvalidError.field("params", "a queued run's params are its spec: fork it")
+        labels.set_params(tx, run.id, change.params)
     if change.project is not None:
         values["project_id"] = labels.project_id(tx, change.project)
     if "group" in change.model_fields_set:
@@ -63,9 +70,7 @@ def edit(tx: Tx, run: Row, change: RunChange) -> None:
 def _require_steerable(run: Row, job: Row | None) -> Row:
     require_out_of_trash(run)
     if job is None:
-        raise ConflictError(
-            "A tracked run is trained elsewhere, so it cannot be paused or resumed."
-        )
+        raise ConflictError("A tracked run is trained elsewhere, so it cannot be paused.")
     if job.stop_request == "cancel":
         raise ConflictError("The run is being cancelled.")
     return job

@@ -24,7 +24,7 @@ def project_id(tx: Tx, name: str) -> int:
     return int(tx.scalar(query))
 
 
-def add_params(tx: Tx, run_id: int, nested: Mapping[str, Any]) -> None:
+def set_params(tx: Tx, run_id: int, nested: Mapping[str, Any]) -> None:
     rows: dict[str, dict[str, Any]] = {}
     for key, value in _flattened(nested):
         try:
@@ -35,6 +35,8 @@ def add_params(tx: Tx, run_id: int, nested: Mapping[str, Any]) -> None:
             rows[key] = {"run_id": run_id, "key": key, **_columns(value)}
         except ValueError as error:
             raise InvalidError.field(f"params.{key!r}"[:200], str(error)) from None
+    by_key = params.delete().where(params.c.run_id == run_id, params.c.key == sa.bindparam("name"))
+    tx.each(by_key, [{"name": key} for key in rows])
     tx.each(params.insert(), list(rows.values()))
 
 

@@ -102,7 +102,8 @@ def ordering(search: Search) -> list[SortKey]:
                 order.append(value.number)
             if value.text is not None:  # cut short, since the cursor carries it
                 order.append(sa.func.substr(value.text, 1, 200, type_=Text))
-    return [*(SortKey(key, text.startswith("-")) for key in order), SortKey(runs.c.id, True)]
+    newest = [SortKey(runs.c.created_at, True), SortKey(runs.c.id, True)]
+    return [*(SortKey(key, text.startswith("-")) for key in order), *newest]
 
 
 def _condition(clause: Clause) -> Any:

@@ -33,6 +33,12 @@ def move(tx: Tx, run: Row, state: RunState, reason: str | None = None) -> None:
     publish(tx, run.id, StateEvent(run=run.uid, state=state, reason=reason))
 
 
+def reopen(tx: Tx, run: Row) -> None:
+    """The one way out of a final state, and only for a tracked run: its script may start again."""
+    tx.update(runs, run.id, state="running", state_reason=None, ended_at=None)
+    publish(tx, run.id, StateEvent(run=run.uid, state="running", reason=None))
+
+
 def explain(tx: Tx, run: Row, reason: str | None) -> None:
     """Change only the reason, as when a running run has been asked to stop."""
     tx.update(runs, run.id, state_reason=reason)

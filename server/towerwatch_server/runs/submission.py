@@ -61,9 +61,17 @@ def submit(tx: Tx, request: NewRun) -> str:
     if request.spec is not None:
         checked = check(tx, request.spec)
         return str(queue_run(tx, request, checked, step=first_position(checked.spec).step).uid)
-    times = {"started_at": tx.now, "heard_at": tx.now}
-    run = _insert(tx, request, "run", kind="tracked", state="running", **times)
-    labels.add_params(tx, run.id, request.params or {})
+    run = _insert(
+        tx,
+        request,
+        "run",
+        kind="tracked",
+        state="running",
+        started_at=request.started_at.timestamp() if request.started_at else tx.now,
+        heard_at=tx.now,
+        silence_seconds=request.silence_seconds,
+    )
+    labels.set_params(tx, run.id, request.params or {})
     return str(run.uid)
 
 
@@ -83,7 +91,7 @@ def queue_run(tx: Tx, request: NewRun, checked: Checked, **columns: Any) -> Row:
         total_steps=checked.total_steps,
         **columns,
     )
-    labels.add_params(tx, run.id, spec.model_dump(exclude_none=True))
+    labels.set_params(tx, run.id, spec.model_dump(exclude_none=True))
     if checked.source is not None:
         warm_starts.keep(tx, run.id, checked.source)
     jobs.enqueue(
@@ -104,7 +112,8 @@ def _insert(tx: Tx, request: NewRun, stem: str, **columns: Any) -> Row:
         submitter=request.submitter,
         priority=request.priority,
         preemptible=request.preemptible,
-        created_at=tx.now,
+        # Lists are in this order, and a run brought from elsewhere belongs where it began.
+        created_at=columns.get("started_at", tx.now),
         **columns,
     )
     labels.set_tags(tx, run.id, request.tags)

@@ -51,6 +51,7 @@ runs = sa.Table(
     sa.Column("started_at", Seconds),
     sa.Column("ended_at", Seconds),
     sa.Column("heard_at", Seconds),
+    sa.Column("silence_seconds", sa.Double),
     sa.Column("deleted_at", Seconds, index=True),
     sa.Column("purging", sa.Boolean, nullable=False, default=False),
     sa.Column("best", Json),

@@ -38,12 +38,22 @@ def finish(tx: Tx, ref: str, request: Finish) -> None:
     run = _lock_tracked(tx, ref)
     if run.state != request.state:
         states.move(tx, run, request.state, request.reason)
+    if request.ended_at is not None:
+        tx.update(runs, run.id, ended_at=request.ended_at.timestamp())
 
 
-def mark_silent_runs_lost(tx: Tx, silence_seconds: float) -> None:
-    silent = runs.select().where(_ALIVE, runs.c.heard_at < tx.now - silence_seconds)
+def reopen(tx: Tx, run: Row) -> None:
+    tx.update(runs, run.id, heard_at=tx.now)
+    if run.state != "running":
+        states.reopen(tx, run)
+
+
+def mark_silent_runs_lost(tx: Tx, usual_seconds: float) -> None:
+    allowed = sa.func.coalesce(runs.c.silence_seconds, usual_seconds)
+    silent = runs.select().where(_ALIVE, runs.c.heard_at + allowed < tx.now)
     for run in tx.all(silent.with_for_update(key_share=True, skip_locked=True)):
-        states.move(tx, run, "lost", f"Nothing was heard from it for {silence_seconds:g} seconds.")
+        seconds = run.silence_seconds or usual_seconds
+        states.move(tx, run, "lost", f"Nothing was heard from it for {seconds:g} seconds.")
 
 
 def forgive_silence(tx: Tx) -> None:

@@ -6,24 +6,19 @@ from starlette.concurrency import run_in_threadpool
 from towerwatch.wire.base import Name
 from towerwatch.wire.datasets import Upload
 from towerwatch_server.blobs import service as blobs
-from towerwatch_server.errors import InvalidError
 from towerwatch_server.http.dependencies import BackendDep, IdempotencyDep
+from towerwatch_server.http.file_bodies import FILE_BODY, raw_file
 from towerwatch_server.uploads import service
 
 router = APIRouter(tags=["datasets"])
 
-_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
-
-@router.post("/uploads", status_code=201, openapi_extra={"requestBody": {"content": _FILE}})
+@router.post("/uploads", status_code=201, openapi_extra=FILE_BODY)
 async def create_upload(
     backend: BackendDep, idempotency: IdempotencyDep, request: Request, filename: Name = "upload"
 ) -> Upload:
     """Store the request's body, to import, to start a run from, or to predict on."""
-    if request.headers.get("content-type", "").startswith("multipart/"):
-        message = "send the file itself and not a form, as with `curl --data-binary @FILE`"
-        raise InvalidError.field("body", message)
-    blob = await blobs.receive(backend, request.stream())
+    blob = await blobs.receive(backend, raw_file(request))
 
     def register() -> Upload:
         hours = backend.settings.upload_hours

@@ -40,5 +40,31 @@ def test_each_kind_of_run_refuses_the_others_calls(api, submit, track):
     queued, tracked = submit(), track()
     for action, body in (("metrics", {"series": []}), ("heartbeat", None), ("finish", None)):
         assert "Only its worker" in api.write(f"{queued}/{action}", body, 409)["detail"]
-    for action in ("pause", "resume", "fork"):
+    for action in ("pause", "fork"):
         assert "tracked run" in api.write(f"{tracked}/{action}", expect=409)["detail"]
+
+
+def test_params_are_merged_into_a_tracked_run_only(api, track, submit):
+    run = track(params={"rate": 1, "model": {"depth": 2}})
+    changed = api.write(run, {"params": {"rate": 0.5, "model": {"width": 3}}}, method="PATCH")
+    assert changed["params"] == {"model.depth": 2, "model.width": 3, "rate": 0.5}
+    assert api.patch(submit(), json={"params": {"epochs": 1}}).status_code == 422
+
+
+def test_a_run_from_elsewhere_keeps_its_times_and_can_be_opened_again(api, track):
+    today, run = track(), track(started_at="2020-01-01T01:00:00+01:00")
+    assert [f"/runs/{one['id']}" for one in api.items("/runs", limit=1)] == [today, run]
+    ended = api.write(f"{run}/finish", {"state": "failed", "ended_at": "2020-01-02T00:00:00Z"})
+    times = [ended[name][:19] for name in ("created_at", "started_at", "ended_at")]
+    assert times == ["2020-01-01T00:00:00", "2020-01-01T00:00:00", "2020-01-02T00:00:00"]
+    reopened = api.write(f"{run}/resume")
+    assert (reopened["state"], reopened["ended_at"]) == ("running", None)
+    assert api.write(f"{run}/finish")["state"] == "succeeded"
+
+
+def test_a_run_may_ask_for_a_longer_silence(server, api, track):
+    runs = [track(), track(silence_seconds=90)]
+    for states in (["lost", "running"], ["lost", "lost"]):
+        server.let_pass(50)
+        assert [api.read(run)["state"] for run in runs] == states
+    assert "90 seconds" in api.read(runs[1])["state_reason"]
