@@ -10,10 +10,10 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, cast
 
+from towerwatch.formats.record_frames import HEAD_BYTES, records_opener
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.contents import members_in
 from towerwatch_worker.importers.members import Member, parse_name
-from towerwatch_worker.importers.record_frames import HEAD_BYTES, records_opener
 from towerwatch_worker.importers.refusals import UNDERSTOOD
 from towerwatch_worker.importers.tar_members import is_tar_header, tar_members
 from towerwatch_worker.importers.zip_members import zip_members

@@ -4,8 +4,8 @@ import io
 from collections.abc import Callable, Iterator
 from typing import IO
 
+from towerwatch.formats.record_frames import HEAD_BYTES, records_opener
 from towerwatch_worker.importers.members import LARGEST_FILE, LARGEST_SCAN, Member, Name, Rejection
-from towerwatch_worker.importers.record_frames import HEAD_BYTES, records_opener
 from towerwatch_worker.importers.record_members import record_members
 from towerwatch_worker.volumes.signatures import is_nifti
 

@@ -5,11 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
+from towerwatch.formats.csv_text import DELIMITERS, cell_at, lines_of, rows_of
 from towerwatch.wire.datasets import ImportOptions
 from towerwatch_worker.importers.manifest_paths import Pictures, path_in
 from towerwatch_worker.importers.members import Name, has_picture_suffix
 from towerwatch_worker.importers.split_names import split_meant
-from towerwatch_worker.importers.tables import DELIMITERS, Rows, cell_at, lines_of, rows_of
+from towerwatch_worker.importers.tables import Rows
 
 _PATH = re.compile(
     "(image|img|picture|photo|file|full|relative)?(file)?(path|name|uri|url|id|)s?", re.IGNORECASE

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from towerwatch.formats import csv_text
 from towerwatch.wire.datasets import ImportOptions
 from towerwatch_worker.child.context import JobError
-from towerwatch_worker.importers import tables
 from towerwatch_worker.importers.examples import some_of
 from towerwatch_worker.importers.inventory import Inventory
 from towerwatch_worker.importers.manifest_columns import (
@@ -39,7 +39,7 @@ def find_manifests(
             search.unused[name] = "is taken for a competition's sample, with made-up labels"
         else:
             table = inventory.tables[name]
-            text, guessed = tables.decode(spool.read(table.offset, table.length))
+            text, guessed = csv_text.decode(spool.read(table.offset, table.length))
             try:
                 columns = find_columns(text, name[:-1], pictures, options, needed=needed)
                 search.manifests.append(Manifest(name, columns, guessed))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 
+from towerwatch.formats.csv_text import cell_at
 from towerwatch.wire.datasets import DatasetProblem, Split
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.examples import LabelledPicture, Labelling, some_of
@@ -21,7 +22,6 @@ from towerwatch_worker.importers.split_names import (
     split_of_path,
 )
 from towerwatch_worker.importers.spool import Spooled
-from towerwatch_worker.importers.tables import cell_at
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|NULL|NUM|DIV/0)!)")
 _IS_VALID: dict[str, Split] = {

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
+from towerwatch.formats.csv_text import tidy
+from towerwatch.formats.record_frames import BrokenFramingError, Unread, read_frames
 from towerwatch_worker.importers.examples import some_of
-from towerwatch_worker.importers.members import Member, Name, RecordTag, Rejection
+from towerwatch_worker.importers.members import LARGEST_FILE, Member, Name, RecordTag, Rejection
 from towerwatch_worker.importers.record_features import Features, parse_features
-from towerwatch_worker.importers.record_frames import BrokenFramingError, read_frames
-from towerwatch_worker.importers.tables import tidy
 
 WHOLE = Rejection("not_a_picture", "It holds TFRecords.")
 """What a file itself comes to, once all its records have been read."""
@@ -22,6 +22,7 @@ _SOURCE = (
     *("image/fullpath", "image/filename", "image/path", "image/source_id"),
     *("image_uri", "image_name", "file_name", "filename", "path"),
 )
+_DAMAGED = Rejection("unreadable", "It is damaged: its checksum is wrong.")
 _PATIENCE = 100
 """A file with no picture in this many records holds something else, and is not read further."""
 _GIVEN_UP = Rejection(
@@ -33,7 +34,7 @@ def record_members(name: Name, stream: IO[bytes], tick: Callable[[], None]) -> I
     """The records, and last the file itself."""
     number, has_pictures, end = 0, False, WHOLE
     try:
-        for number, frame in enumerate(read_frames(stream, tick), start=1):
+        for number, frame in enumerate(read_frames(stream, LARGEST_FILE, tick), start=1):
             member = _member(name, number, frame)
             has_pictures = has_pictures or isinstance(member.content, bytes)
             yield member
@@ -61,9 +62,10 @@ def labelled_only(members: Iterable[Member]) -> Iterator[Member]:
             yield judged
 
 
-def _member(name: Name, number: int, frame: bytes | Rejection) -> Member:
-    if isinstance(frame, Rejection):
-        return Member(name, frame, RecordTag(number))
+def _member(name: Name, number: int, frame: bytes | Unread) -> Member:
+    if isinstance(frame, Unread):
+        rejection = _DAMAGED if frame.damaged else Rejection.of_size(frame.size, LARGEST_FILE)
+        return Member(name, rejection, RecordTag(number))
     features = parse_features(frame)
     picture, label = _single(features, _PICTURE), _label(features)
     if not isinstance(picture, bytes):

@@ -1,14 +1,13 @@
-"""Read TFRecord framing: a length, its checksum, that many bytes, and their checksum."""
+"""TFRecord framing: a length, its checksum, that many bytes, and their checksum."""
 
 import gzip
 import struct
 import zlib
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import IO, cast
 
 import google_crc32c
-
-from towerwatch_worker.importers.members import LARGEST_FILE, Rejection
 
 HEAD_BYTES = 1 << 16
 """Enough of a file for its first length to come out of gzip."""
@@ -20,6 +19,20 @@ _GZIP_WINDOW = 16 + zlib.MAX_WBITS
 
 class BrokenFramingError(Exception):
     """Nothing marks a record's start, so all that follows the fault is lost."""
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A record that was passed over. Those after it can still be read."""
+
+    size: int
+    damaged: bool
+    """Its checksum is wrong. Otherwise it is too large."""
+
+
+def framed(data: bytes) -> bytes:
+    length = len(data).to_bytes(8, "little")
+    return _HEADER.pack(len(data), _checksum(length)) + data + _FOOTER.pack(_checksum(data))
 
 
 def records_opener(head: bytes) -> Callable[[IO[bytes]], IO[bytes]] | None:
@@ -36,29 +49,33 @@ def records_opener(head: bytes) -> Callable[[IO[bytes]], IO[bytes]] | None:
     return None
 
 
-def read_frames(stream: IO[bytes], tick: Callable[[], None]) -> Iterator[bytes | Rejection]:
+def read_frames(
+    stream: IO[bytes], largest: int, tick: Callable[[], None]
+) -> Iterator[bytes | Unread]:
     try:
         while first := stream.read(1):
             tick()
             length = _length_in(first + _exactly(stream, _HEADER.size - 1))
             if length is None:
                 raise BrokenFramingError("is damaged")
-            yield _frame(stream, length, tick)
+            yield _frame(stream, length, largest, tick)
     except EOFError as error:
         raise BrokenFramingError("is cut short") from error
     except (gzip.BadGzipFile, zlib.error) as error:
         raise BrokenFramingError(f"is damaged ({error})") from error
 
 
-def _frame(stream: IO[bytes], length: int, tick: Callable[[], None]) -> bytes | Rejection:
-    if length > LARGEST_FILE:
+def _frame(
+    stream: IO[bytes], length: int, largest: int, tick: Callable[[], None]
+) -> bytes | Unread:
+    if length > largest:
         for left in range(length + _FOOTER.size, 0, -_CHUNK):
             _exactly(stream, min(left, _CHUNK))
             tick()
-        return Rejection.of_size(length, LARGEST_FILE)
+        return Unread(length, damaged=False)
     data = _exactly(stream, length)
     if _FOOTER.unpack(_exactly(stream, _FOOTER.size)) != (_checksum(data),):
-        return Rejection("unreadable", "It is damaged: its checksum is wrong.")
+        return Unread(length, damaged=True)
     return data
 
 
