@@ -23,6 +23,7 @@ from towerwatch_server.http.problems import install_handlers, problem
 from towerwatch_server.insights import routes as insights
 from towerwatch_server.logs import routes as logs
 from towerwatch_server.metrics import routes as metrics
+from towerwatch_server.mlflow import routes as mlflow
 from towerwatch_server.predictions import routes as predictions
 from towerwatch_server.queue import routes as queue
 from towerwatch_server.queue import worker_routes
@@ -77,6 +78,7 @@ def build_app() -> FastAPI:
     for feature in _FEATURES:
         app.include_router(feature.router, prefix="/api/v1", dependencies=[Depends(refuse_unknown)])
     app.include_router(worker_routes.router, prefix="/api/worker")
+    app.include_router(mlflow.router, include_in_schema=False)
     app.include_router(_root)
     if (DASHBOARD / "index.html").exists():
         app.frontend("/", directory=DASHBOARD, fallback=None)

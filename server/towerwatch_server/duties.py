@@ -11,6 +11,7 @@ from towerwatch_server.db.idempotency import forget_old_keys
 from towerwatch_server.events.service import expire_events
 from towerwatch_server.job_kinds import KINDS
 from towerwatch_server.metrics.ingest import forget_old_batch_ids
+from towerwatch_server.mlflow.models import purge_deleted_models
 from towerwatch_server.queue import rescue
 from towerwatch_server.queue.claims import forget_old_workers
 from towerwatch_server.queue.preemption import request_preemptions
@@ -47,6 +48,7 @@ def cleaning_pass(backend: Backend) -> None:
     expire_events(backend.db)
     forget_old_batch_ids(backend.db)
     empty_trash(backend)
+    purge_deleted_models(backend)
     sweep_blobs(backend)
     backend.db.release_free_pages()
 

@@ -17,6 +17,8 @@ class ServerSettings:
     """A job fails when this many attempts in a row die without a new checkpoint."""
     silence_seconds: float = 45.0
     """A tracked run that is silent for this long is `lost`."""
+    mlflow_silence_seconds: float = 3600.0
+    """The same for a run of an MLflow client, which sends no heartbeat."""
     trash_days: float = 7.0
     upload_hours: float = 24.0
     grace_seconds: float = 600.0

@@ -9,6 +9,7 @@ from tests.conftest import DATABASES
 from tests.support.fake_worker import FakeWorker
 from tests.support.server import running_server
 from towerwatch_server.db.schema import metadata
+from towerwatch_server.runs.tables import projects
 
 settings.register_profile(
     "seeded",
@@ -40,6 +41,7 @@ def server(request):
     with shared.backend.db.write() as tx:
         for table in reversed(metadata.sorted_tables):
             tx.execute(table.delete())
+        tx.insert(projects, id=0, name="default", created_at=0)  # as a new database has it
     for folder in (shared.backend.settings.home / "blobs").iterdir():
         shutil.rmtree(folder)
     shared.backend.db.clock_offset = 0.0

@@ -33,6 +33,15 @@ MaxAttempts = Annotated[
     int, option("--max-attempts", "Fail a job after this many deaths with no progress.", min=1)
 ]
 TrashDays = Annotated[float, option("--trash-days", "How long deleted runs are kept.", min=0)]
+MlflowSilence = Annotated[
+    float,
+    option(
+        "--mlflow-silence-seconds",
+        "How long an MLflow client's run may log nothing before it is lost.",
+        min=1,
+        max=1e9,
+    ),
+]
 WorkerName = Annotated[str | None, option("--worker-name", "Default: the machine's name.")]
 Gpus = Annotated[
     str | None, option("--gpus", "Such as 0,1 or none, as nvidia-smi numbers them. Default: all.")
@@ -89,6 +98,7 @@ def up(
     lease_seconds: Lease = ServerSettings.lease_seconds,
     max_attempts: MaxAttempts = ServerSettings.max_attempts,
     trash_days: TrashDays = ServerSettings.trash_days,
+    mlflow_silence_seconds: MlflowSilence = ServerSettings.mlflow_silence_seconds,
     worker_name: WorkerName = None,
     gpus: Gpus = None,
     gpu_memory_fraction: Fraction = None,
@@ -103,7 +113,15 @@ def up(
     from towerwatch_cli.up import run_both
 
     serving = _server_settings(
-        home, host, port, database, root_path, lease_seconds, max_attempts, trash_days
+        home,
+        host,
+        port,
+        database,
+        root_path,
+        lease_seconds,
+        max_attempts,
+        trash_days,
+        mlflow_silence_seconds,
     )
     working = _worker_settings(
         DEFAULT_SERVER,
@@ -131,10 +149,19 @@ def server(
     lease_seconds: Lease = ServerSettings.lease_seconds,
     max_attempts: MaxAttempts = ServerSettings.max_attempts,
     trash_days: TrashDays = ServerSettings.trash_days,
+    mlflow_silence_seconds: MlflowSilence = ServerSettings.mlflow_silence_seconds,
 ) -> None:
     """Run the server alone."""
     settings = _server_settings(
-        home, host, port, database, root_path, lease_seconds, max_attempts, trash_days
+        home,
+        host,
+        port,
+        database,
+        root_path,
+        lease_seconds,
+        max_attempts,
+        trash_days,
+        mlflow_silence_seconds,
     )
     parts.run_server(settings)
 
@@ -179,6 +206,7 @@ def _server_settings(
     lease_seconds: float,
     max_attempts: int,
     trash_days: float,
+    mlflow_silence_seconds: float,
 ) -> ServerSettings:
     return ServerSettings(
         home=home.expanduser(),
@@ -189,6 +217,7 @@ def _server_settings(
         lease_seconds=lease_seconds,
         max_attempts=max_attempts,
         trash_days=trash_days,
+        mlflow_silence_seconds=mlflow_silence_seconds,
     )
 
 

@@ -1,5 +1,7 @@
 """The first schema."""
 
+import time
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -33,14 +35,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_idempotency_keys")),
     )
     op.create_index(op.f("ix_idempotency_keys_created_at"), "idempotency_keys", ["created_at"])
-    op.create_table(
+    projects = op.create_table(
         "projects",
         sa.Column("id", Id, nullable=False),
         sa.Column("name", Text, nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("updated_at", sa.Double()),
+        sa.Column("deleted_at", sa.Double()),
+        sa.Column("artifact_uri", Text),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_projects")),
         sa.UniqueConstraint("name", name=op.f("uq_projects_name")),
     )
+    # MLflow's clients count on an experiment 0.
+    op.bulk_insert(projects, [{"id": 0, "name": "default", "created_at": time.time()}])
     op.create_table(
         "rescue_passes",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
@@ -144,6 +151,7 @@ def upgrade() -> None:
         sa.Column("ended_at", sa.Double()),
         sa.Column("heard_at", sa.Double()),
         sa.Column("silence_seconds", sa.Double()),
+        sa.Column("artifact_uri", Text),
         sa.Column("deleted_at", sa.Double()),
         sa.Column("purging", sa.Boolean(), nullable=False),
         sa.Column("best", sa.JSON()),
@@ -545,6 +553,7 @@ def upgrade() -> None:
         sa.Column("name", Text, nullable=False),
         sa.Column("points", sa.BigInteger(), nullable=False),
         sa.Column("last_step", sa.BigInteger()),
+        sa.Column("last_time", sa.BigInteger()),
         sa.Column("last", sa.Double()),
         sa.Column("min", sa.Double()),
         sa.Column("max", sa.Double()),
@@ -696,3 +705,146 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_warm_starts_blob_id"), "warm_starts", ["blob_id"])
     op.create_index(op.f("ix_warm_starts_checkpoint_uid"), "warm_starts", ["checkpoint_uid"])
+    op.create_table(
+        "project_tags",
+        sa.Column("project_id", Id, nullable=False),
+        sa.Column("key", Text, nullable=False),
+        sa.Column("text", Text, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+            name=op.f("fk_project_tags_project_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("project_id", "key", name=op.f("pk_project_tags")),
+    )
+    op.create_table(
+        "run_inputs",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("run_id", Id, nullable=False),
+        sa.Column("name", Text, nullable=False),
+        sa.Column("digest", Text, nullable=False),
+        sa.Column("context", Text),
+        sa.Column("description", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_run_inputs_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_run_inputs")),
+        sa.UniqueConstraint(
+            "run_id", "name", "digest", name=op.f("uq_run_inputs_run_id_name_digest")
+        ),
+    )
+    op.create_table(
+        "run_models",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("run_id", Id, nullable=False),
+        sa.Column("role", Text, nullable=False),
+        sa.Column("model_uid", Text, nullable=False),
+        sa.Column("step", sa.BigInteger(), nullable=False),
+        sa.CheckConstraint("role IN ('input', 'output')", name=op.f("ck_run_models_role")),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_run_models_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_run_models")),
+        sa.UniqueConstraint(
+            "run_id",
+            "role",
+            "model_uid",
+            "step",
+            name=op.f("uq_run_models_run_id_role_model_uid_step"),
+        ),
+    )
+    op.create_table(
+        "logged_models",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("uid", Text, nullable=False),
+        sa.Column("project_id", Id, nullable=False),
+        sa.Column("run_id", Id),
+        sa.Column("name", Text, nullable=False),
+        sa.Column("model_type", Text),
+        sa.Column("status", Text, nullable=False),
+        sa.Column("artifact_uri", Text, nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.Column("deleted_at", sa.Double()),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_logged_models_project_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_logged_models_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_logged_models")),
+        sa.UniqueConstraint("uid", name=op.f("uq_logged_models_uid")),
+    )
+    op.create_index(op.f("ix_logged_models_project_id"), "logged_models", ["project_id"])
+    op.create_index(op.f("ix_logged_models_run_id"), "logged_models", ["run_id"])
+    op.create_table(
+        "model_params",
+        sa.Column("model_id", Id, nullable=False),
+        sa.Column("key", Text, nullable=False),
+        sa.Column("text", Text, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model_id"],
+            ["logged_models.id"],
+            name=op.f("fk_model_params_model_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("model_id", "key", name=op.f("pk_model_params")),
+    )
+    op.create_table(
+        "model_tags",
+        sa.Column("model_id", Id, nullable=False),
+        sa.Column("key", Text, nullable=False),
+        sa.Column("text", Text, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model_id"],
+            ["logged_models.id"],
+            name=op.f("fk_model_tags_model_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("model_id", "key", name=op.f("pk_model_tags")),
+    )
+    op.create_table(
+        "model_points",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("model_id", Id, nullable=False),
+        sa.Column("run_id", Id, nullable=False),
+        sa.Column("key", Text, nullable=False),
+        sa.Column("step", sa.BigInteger(), nullable=False),
+        sa.Column("timestamp", sa.BigInteger(), nullable=False),
+        sa.Column("value", sa.Double()),
+        sa.Column("dataset_name", Text),
+        sa.Column("dataset_digest", Text),
+        sa.ForeignKeyConstraint(
+            ["model_id"],
+            ["logged_models.id"],
+            name=op.f("fk_model_points_model_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_model_points_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_model_points")),
+    )
+    op.create_index(
+        op.f("ix_model_points_model_id_key_step"), "model_points", ["model_id", "key", "step"]
+    )
+    op.create_index(op.f("ix_model_points_run_id"), "model_points", ["run_id"])
+    op.create_table(
+        "model_files",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("model_id", Id, nullable=False),
+        sa.Column("name", Text, nullable=False),
+        sa.Column("blob_id", Id, nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["blob_id"], ["blobs.id"], name=op.f("fk_model_files_blob_id")),
+        sa.ForeignKeyConstraint(
+            ["model_id"],
+            ["logged_models.id"],
+            name=op.f("fk_model_files_model_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_model_files")),
+        sa.UniqueConstraint("model_id", "name", name=op.f("uq_model_files_model_id_name")),
+    )
+    op.create_index(op.f("ix_model_files_blob_id"), "model_files", ["blob_id"])

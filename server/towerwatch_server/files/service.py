@@ -8,8 +8,12 @@ from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.db.paging import PageRequest, SortKey, fetch_page
 from towerwatch_server.db.schema import moment
-from towerwatch_server.errors import ConflictError, NotFoundError
+from towerwatch_server.files.folders import Folder
 from towerwatch_server.files.tables import run_files
+
+
+def folder_of(run_id: int) -> Folder:
+    return Folder(run_files.c.run_id, run_id, "run")
 
 
 def add_once(tx: Tx, run_id: int, name: str, blob_id: int) -> None:
@@ -19,19 +23,8 @@ def add_once(tx: Tx, run_id: int, name: str, blob_id: int) -> None:
 
 def put(tx: Tx, run_id: int, name: str, blob: Row) -> RunFile:
     """In place of any of that name. The caller holds the run's lock."""
-    _require_no_clash(tx, run_id, name)
-    tx.execute(run_files.delete().filter_by(run_id=run_id, name=name))
-    add_once(tx, run_id, name, blob.id)
+    folder_of(run_id).put(tx, name, blob.id)
     return RunFile(name=name, size=blob.size, sha256=blob.sha256, created_at=moment(tx.now))
-
-
-def _require_no_clash(tx: Tx, run_id: int, name: str) -> None:
-    """A run's files must fit in a folder, where no name is both a file and a folder."""
-    folders = [name[:end] for end, letter in enumerate(name) if letter == "/"]
-    inside = sa.func.substr(run_files.c.name, 1, len(name) + 1) == f"{name}/"
-    query = sa.select(run_files.c.name).filter_by(run_id=run_id).limit(1)
-    if other := tx.scalar(query.where(inside | run_files.c.name.in_(folders))):
-        raise ConflictError(f"The run has a file {other!r}, so it cannot also have {name!r}.")
 
 
 def delete(tx: Tx, run_id: int, name: str) -> None:
@@ -51,10 +44,7 @@ def list_files(tx: Tx, run_id: int, page: PageRequest) -> Page[RunFile]:
 
 
 def blob_of(tx: Tx, run_id: int, name: str) -> Row:
-    blob = tx.first(blobs.select().join(run_files).filter_by(run_id=run_id, name=name))
-    if blob is None:
-        raise NotFoundError(f"The run has no file {name!r}.")
-    return blob
+    return folder_of(run_id).blob(tx, name)
 
 
 def stored_bytes(tx: Tx, run_id: int) -> int:

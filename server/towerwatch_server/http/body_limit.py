@@ -6,7 +6,9 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _MOST_MIB = 64
-_UNLIMITED = re.compile(r"/api/v1/uploads|/api/v1/runs/[^/]+/files/|/api/worker/")
+_UNLIMITED = re.compile(
+    r"/api/v1/uploads|/api/v1/runs/[^/]+/files/|/api/worker/|/api/2\.0/mlflow-artifacts/artifacts/"
+)
 
 
 class BodyLimit:

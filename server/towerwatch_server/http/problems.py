@@ -48,6 +48,10 @@ async def _refusal(_: Request, error: RefusalError) -> Response:
 
 
 async def _invalid_request(request: Request, error: RequestValidationError) -> Response:
+    return await _refusal(request, as_invalid(request, error))
+
+
+def as_invalid(request: Request, error: RequestValidationError) -> InvalidError:
     first = error.errors()[0]
     if first["type"] == "json_invalid":
         message = f"this is not JSON: {first['ctx']['error']} at character {first['loc'][1]}"
@@ -59,7 +63,7 @@ async def _invalid_request(request: Request, error: RequestValidationError) -> R
         body = request.scope["route"].body_field
         errors = [{**item, "loc": item["loc"][1:]} for item in error.errors()]
         invalid = InvalidError(field_errors(errors, body and body.field_info.annotation))
-    return await _refusal(request, invalid)
+    return invalid
 
 
 async def _routing(request: Request, error: HTTPException) -> Response:

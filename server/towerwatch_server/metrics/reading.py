@@ -1,6 +1,6 @@
 """Read series in step order, whole or thinned for a chart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +37,16 @@ def read_one(tx: Tx, run_id: int, name: str, selection: Selection) -> Series:
 
 def read_many(tx: Tx, run_id: int, names: Sequence[str], selection: Selection) -> list[Series]:
     """Names that the run does not have are left out."""
+    return [
+        Series.model_construct(name=name, count=count, **wire_columns(points))
+        for name, count, points in read_arrays(tx, run_id, names, selection)
+    ]
+
+
+def read_arrays(
+    tx: Tx, run_id: int, names: Sequence[str], selection: Selection
+) -> Iterator[tuple[str, int, PointArray]]:
+    """Each series' name, its count before thinning, and its points."""
     query = sa.select(series.c.name, series.c.id).where(series.c.run_id == run_id)
     ids = {row.name: row.id for row in tx.all(query.where(series.c.name.in_(names)))}
     unsealed = [
@@ -44,12 +54,9 @@ def read_many(tx: Tx, run_id: int, names: Sequence[str], selection: Selection) -
         for attempt, by_series in pending(tx, run_id).items()
         if selection.attempt in (None, attempt)
     ]
-    found = []
     for name in dict.fromkeys(name for name in names if name in ids):
         recent = join(by_series[ids[name]] for by_series in unsealed if ids[name] in by_series)
-        count, points = _read(tx, ids[name], _in_range(recent, selection), selection)
-        found.append(Series.model_construct(name=name, count=count, **wire_columns(points)))
-    return found
+        yield name, *_read(tx, ids[name], _in_range(recent, selection), selection)
 
 
 def wire_columns(points: PointArray) -> dict[str, Any]:

@@ -13,7 +13,10 @@ from towerwatch_server.db.database import Tx
 from towerwatch_server.metrics.codec import PointArray, decode_chunk
 from towerwatch_server.metrics.tables import chunks, series
 
-_EMPTY: dict[str, Any] = {"points": 0, "last_step": None, "last": None, "min": None, "max": None}
+_EMPTY: dict[str, Any] = {
+    "points": 0,
+    **dict.fromkeys(("last_step", "last_time", "last", "min", "max")),
+}
 _BY_ID = series.update().where(series.c.id == sa.bindparam("series_id"))
 _NAMES_AT_ONCE = 10_000
 
@@ -54,6 +57,25 @@ def mark_best(tx: Tx, run_id: int, metrics: Mapping[str, float]) -> None:
         tx.execute(of_run.where(series.c.name == name).values(best=_nullable(value)))
 
 
+def last_points(tx: Tx, run_id: int, names: list[str]) -> dict[str, tuple[int, int, float]]:
+    """The step, time and value that each of these series is listed with."""
+    return {
+        name: (row["last_step"], row["last_time"], math.nan if row["last"] is None else row["last"])
+        for name, row in _rows(tx, run_id, names).items()
+        if row["points"]
+    }
+
+
+def set_last_points(tx: Tx, run_id: int, points: Mapping[str, tuple[int, int, float]]) -> None:
+    """For a writer with its own rule for which of the points at the greatest step is the last."""
+    by_name = series.update().where(series.c.run_id == run_id, series.c.name == sa.bindparam("key"))
+    rows = [
+        {"key": name, "last_step": step, "last_time": time, "last": _nullable(value)}
+        for name, (step, time, value) in points.items()
+    ]
+    tx.each(by_name, rows)
+
+
 def of_runs(
     tx: Tx, run_ids: Collection[int], names: Collection[str] | None
 ) -> dict[int, dict[str, Summary]]:
@@ -79,9 +101,9 @@ def _rows(tx: Tx, run_id: int, names: list[str]) -> dict[str, Mapping[Any, Any]]
 def _folded(before: Mapping[str, Any], points: PointArray) -> dict[str, Any]:
     after = {key: before[key] for key in _EMPTY}
     after["points"] += len(points)
-    step, _, value = points[-1 - points["step"][::-1].argmax()].item()
+    step, time, value = points[-1 - points["step"][::-1].argmax()].item()
     if before["last_step"] is None or step >= before["last_step"]:
-        after.update(last_step=step, last=_nullable(value))
+        after.update(last_step=step, last_time=time, last=_nullable(value))
     finite = points["value"][np.isfinite(points["value"])]
     if len(finite):
         low, high = float(finite.min()), float(finite.max())

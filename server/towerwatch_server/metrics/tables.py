@@ -12,6 +12,7 @@ series = sa.Table(
     sa.Column("name", Text, nullable=False),
     sa.Column("points", sa.BigInteger, nullable=False),
     sa.Column("last_step", sa.BigInteger),
+    sa.Column("last_time", sa.BigInteger),
     # Null stands for NaN, which SQLite cannot store and which sorts like a missing value.
     sa.Column("last", sa.Double),
     sa.Column("min", sa.Double),

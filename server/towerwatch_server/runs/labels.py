@@ -17,11 +17,14 @@ ByRun = dict[int, dict[str, Any]]
 
 
 def project_id(tx: Tx, name: str) -> int:
-    """A project exists from the first time that a run names it."""
-    query = sa.select(projects.c.id).filter_by(name=name)
-    if tx.scalar(query) is None:
+    """A project exists from the first time that a run names it, and a deleted one comes back."""
+    query = projects.select().filter_by(name=name)
+    if tx.first(query) is None:
         tx.insert_new(projects, name=name, created_at=tx.now)
-    return int(tx.scalar(query))
+    project = tx.one(query)
+    if project.deleted_at is not None:
+        tx.update(projects, project.id, deleted_at=None, updated_at=tx.now)
+    return int(project.id)
 
 
 def set_params(tx: Tx, run_id: int, nested: Mapping[str, Any]) -> None:

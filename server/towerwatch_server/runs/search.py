@@ -59,7 +59,7 @@ class Search:
 
 
 @dataclass(frozen=True)
-class _Value:
+class Value:
     """A key's value in each run, as a number and as text, where it can be one."""
 
     number: Expression | None = None
@@ -87,7 +87,7 @@ def matching(search: Search) -> Select:
         query = query.where(sa.or_(runs.c.uid.startswith(word, autoescape=True), *mentions))
     with syntax_of("filter"):
         clauses = parse_filter(search.filter) if search.filter.strip() else []
-        return query.where(*map(_condition, clauses))
+        return query.where(*(condition(clause, value_of(clause.key)) for clause in clauses))
 
 
 def ordering(search: Search) -> list[SortKey]:
@@ -97,7 +97,7 @@ def ordering(search: Search) -> list[SortKey]:
         keys = parse_keys(text.removeprefix("-")) if text else []
         if len(keys) > 1:
             raise SearchSyntaxError("give one key")
-        for value in map(_value, keys):
+        for value in map(value_of, keys):
             if value.number is not None:
                 order.append(value.number)
             if value.text is not None:  # cut short, since the cursor carries it
@@ -106,8 +106,8 @@ def ordering(search: Search) -> list[SortKey]:
     return [*(SortKey(key, text.startswith("-")) for key in order), *newest]
 
 
-def _condition(clause: Clause) -> Any:
-    value, name = _value(clause.key), clause.key.name
+def condition(clause: Clause, value: Value) -> Any:
+    name = clause.key.name
     if not clause.values:
         column = value.number if value.text is None else value.text
         assert column is not None
@@ -124,7 +124,7 @@ def _condition(clause: Clause) -> Any:
     return _OPERATORS[clause.operator](value.text, operand)
 
 
-def _value(key: Key) -> _Value:
+def value_of(key: Key) -> Value:
     def lookup(column: sa.Column[Any], name: sa.Column[Any]) -> Expression:
         of_run = column.table.c.run_id == runs.c.id
         return sa.select(column).where(of_run, name == key.name).scalar_subquery()
@@ -132,21 +132,21 @@ def _value(key: Key) -> _Value:
     match key.entity:
         case "params":
             number, text = (lookup(c, params.c.key) for c in (params.c.number, params.c.text))
-            return _Value(number, text)
+            return Value(number, text)
         case "tags":
-            return _Value(text=lookup(tags.c.text, tags.c.key))
+            return Value(text=lookup(tags.c.text, tags.c.key))
         case "attributes":
             return _attribute(key.name)
         case _:
             column = series.c["last" if key.entity == "metrics" else key.entity]
-            return _Value(number=lookup(column, series.c.name))
+            return Value(number=lookup(column, series.c.name))
 
 
-def _attribute(name: str) -> _Value:
+def _attribute(name: str) -> Value:
     if name in _TEXT_ATTRIBUTES:
-        return _Value(text=_TEXT_ATTRIBUTES[name])
+        return Value(text=_TEXT_ATTRIBUTES[name])
     if name in _NUMBER_ATTRIBUTES:
-        return _Value(number=sa.cast(runs.c[name], sa.Double))
+        return Value(number=sa.cast(runs.c[name], sa.Double))
     known = [*_TEXT_ATTRIBUTES, *_NUMBER_ATTRIBUTES]
     hint = did_you_mean(name, known) or f" For a metric, write metrics.`{name}`."
     raise SearchSyntaxError(f"a run has no attribute {name!r}.{hint}")

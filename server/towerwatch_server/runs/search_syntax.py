@@ -1,6 +1,7 @@
 """Parse `filter`, `sort` and `fields`, which are written in MLflow's search syntax."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,7 +14,7 @@ _GRAMMAR = r"""
           | KEY IN "(" STRING ("," STRING)* ","? ")"
           | KEY NULL
 
-    KEY: /(\w+\.)?(`[^`]+`|"[^"]+"|[^\s`"'=!<>(),]+)/
+    KEY: /\w+\.'[^']+'|(\w+\.)?(`[^`]+`|"[^"]+"|[^\s`"'=!<>(),]+)/
     COMPARISON: "=" | "!=" | "<" | "<=" | ">" | ">="
     LIKE: /i?like\b/i
     IN: /(not\s+)?in\b/i
@@ -23,7 +24,7 @@ _GRAMMAR = r"""
     %ignore /\s+/
 """
 
-_ENTITIES = {
+ENTITIES = {
     **dict.fromkeys(("metric", "metrics"), "metrics"),
     **dict.fromkeys(("param", "params", "parameter", "parameters"), "params"),
     **dict.fromkeys(("tag", "tags"), "tags"),
@@ -51,18 +52,19 @@ class Clause:
     values: tuple[str | float, ...]
 
 
-def parse_filter(text: str) -> list[Clause]:
+def parse_filter(text: str, entities: Mapping[str, str] = ENTITIES) -> list[Clause]:
+    """`entities` maps each word that a key may start with to its one spelling."""
     example = "metrics.`val/loss` < 0.3 and params.`optimizer.name` = 'adam'"
     clauses = []
     for node in _parse(text, "filter", example).find_data("clause"):
         key, operator, *values = _tokens(node)
         spelt = " ".join(operator.lower().split())
-        clauses.append(Clause(_key(key), spelt, tuple(map(_value, values))))
+        clauses.append(Clause(_key(key, entities), spelt, tuple(map(_value, values))))
     return clauses
 
 
 def parse_keys(text: str) -> list[Key]:
-    return [_key(token) for token in _tokens(_parse(text, "keys", "metrics.`val/loss`"))]
+    return [_key(token, ENTITIES) for token in _tokens(_parse(text, "keys", "metrics.`val/loss`"))]
 
 
 @cache
@@ -88,13 +90,13 @@ def _tokens(node: Tree[Token]) -> list[Token]:
     return [child for child in node.children if isinstance(child, Token)]
 
 
-def _key(text: str) -> Key:
+def _key(text: str, entities: Mapping[str, str]) -> Key:
     match = re.fullmatch(r"(\w+)\.(.+)", text, re.DOTALL)
     entity, name = (match[1].lower(), match[2]) if match else ("attributes", str(text))
-    if entity not in _ENTITIES:
-        known = ", ".join(sorted(set(_ENTITIES.values())))
+    if entity not in entities:
+        known = ", ".join(sorted(set(entities.values())))
         raise SearchSyntaxError(f"{str(text)!r} should start with one of {known}")
-    return Key(_ENTITIES[entity], name[1:-1] if name[0] in '`"' else name)
+    return Key(entities[entity], name[1:-1] if name[0] in "`\"'" else name)
 
 
 def _value(token: Token) -> str | float:

@@ -22,6 +22,10 @@ projects = sa.Table(
     primary_key(),
     sa.Column("name", Text, nullable=False, unique=True),
     sa.Column("created_at", Seconds, nullable=False),
+    sa.Column("updated_at", Seconds),
+    sa.Column("deleted_at", Seconds),
+    # A place of their own where MLflow's clients keep the files. The server never goes there.
+    sa.Column("artifact_uri", Text),
 )
 
 runs = sa.Table(
@@ -52,6 +56,7 @@ runs = sa.Table(
     sa.Column("ended_at", Seconds),
     sa.Column("heard_at", Seconds),
     sa.Column("silence_seconds", sa.Double),
+    sa.Column("artifact_uri", Text),
     sa.Column("deleted_at", Seconds, index=True),
     sa.Column("purging", sa.Boolean, nullable=False, default=False),
     sa.Column("best", Json),

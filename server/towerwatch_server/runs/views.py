@@ -18,6 +18,7 @@ from towerwatch_server.findings import service as findings
 from towerwatch_server.insights import epochs, histograms, weight_stats
 from towerwatch_server.logs import service as logs
 from towerwatch_server.metrics import history, summaries
+from towerwatch_server.mlflow import models as logged_models
 from towerwatch_server.predictions import items as predicted
 from towerwatch_server.queue.snapshot import current_plan
 from towerwatch_server.queue.views import list_attempts
@@ -34,6 +35,7 @@ _STORES = (
     histograms,
     examples,
     files,
+    logged_models,
     predicted,
     scored,
 )

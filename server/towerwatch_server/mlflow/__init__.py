@@ -1,0 +1,1 @@
+"""MLflow's tracking protocol, as an adapter over the services of runs, metrics and files."""

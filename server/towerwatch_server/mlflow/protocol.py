@@ -1,0 +1,84 @@
+"""Replies and errors in the form that MLflow's clients read."""
+
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any
+
+import pydantic_core
+from fastapi import APIRouter, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
+
+from towerwatch.wire.base import made_storable
+from towerwatch_server.errors import ConflictError, NotFoundError, RefusalError
+from towerwatch_server.http.problems import as_invalid
+
+Entity = dict[str, Any]
+"""A message of the protocol, as JSON."""
+
+
+class AlreadyExistsError(ConflictError):
+    """Clients that race to create an experiment look for its code."""
+
+
+def new_router(prefix: str) -> APIRouter:
+    return APIRouter(prefix=prefix, route_class=_Route)
+
+
+def reply(**fields: object) -> Response:
+    """Always a 200: the client raises on any other success."""
+    return _json(200, entity(**fields))
+
+
+def failure(status: int, code: str, message: str) -> Response:
+    return _json(status, {"error_code": code, "message": made_storable(message)})
+
+
+def entity(**fields: object) -> Entity:
+    """A field with no value is left out."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def pairs(values: Mapping[str, str]) -> list[Entity]:
+    return [{"key": key, "value": value} for key, value in values.items()]
+
+
+def milliseconds(seconds: float | None) -> int | None:
+    return None if seconds is None else round(seconds * 1000)
+
+
+def lifecycle_stage(deleted_at: float | None) -> str:
+    return "active" if deleted_at is None else "deleted"
+
+
+def _json(status: int, body: Entity) -> Response:
+    text = pydantic_core.to_json(body, inf_nan_mode="strings")
+    return Response(text, status, media_type="application/json")
+
+
+class _Route(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def translating(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except RequestValidationError as error:
+                return _refusal(as_invalid(request, error))
+            except HTTPException as error:  # a body that is too large, or is not text
+                return _refusal(RefusalError(error.detail))
+            except RefusalError as error:
+                return _refusal(error)
+
+        return translating
+
+
+def _refusal(error: RefusalError) -> Response:
+    if isinstance(error, NotFoundError):
+        return failure(404, "RESOURCE_DOES_NOT_EXIST", str(error))
+    if isinstance(error, AlreadyExistsError):
+        return failure(400, "RESOURCE_ALREADY_EXISTS", str(error))
+    if error.status < 500:
+        return failure(400, "INVALID_PARAMETER_VALUE", str(error))
+    code = "TEMPORARILY_UNAVAILABLE" if error.status == 503 else "INTERNAL_ERROR"
+    return failure(error.status, code, str(error))
