@@ -38,6 +38,11 @@ class NewRun(Request):
 
     spec: RunSpec | None = Field(None, description="Leave it out to track a run of your own.")
     params: dict[Name, JsonValue] | None = Field(None, description="For a tracked run.")
+    id: str | None = Field(
+        None,
+        pattern="^[0-9a-f]{32}$",
+        description="For a tracked run whose script needs its id before the server has answered.",
+    )
     name: Name | None = None
     project: Name = "default"
     group: Name | None = None
@@ -57,6 +62,8 @@ class NewRun(Request):
             raise ValueError("a queued run's params are its spec: send `spec` or `params`")
         if self.spec is not None and (self.started_at or self.silence_seconds):
             raise ValueError("`started_at` and `silence_seconds` are for a run with no `spec`")
+        if self.spec is not None and self.id:
+            raise ValueError("the server chooses a queued run's `id`")
         if self.spec is None and (self.priority != 0 or not self.preemptible):
             raise ValueError("`priority` and `preemptible` order the queue, so they need a `spec`")
         return self
@@ -78,7 +85,9 @@ class RunChange(Request):
 
 
 class Finish(Request):
-    state: Literal["succeeded", "failed", "cancelled"] = "succeeded"
+    state: Literal["succeeded", "failed", "cancelled", "lost"] = Field(
+        "succeeded", description="`lost` if it is not known how the script ended."
+    )
     reason: Text | None = None
     ended_at: Moment | None = Field(None, description="Default: now.")
 

@@ -70,4 +70,6 @@ class TensorHistograms(Reply):
     count: int = Field(description="Steps with histograms in the range, before any were left out.")
     steps: list[int]
     weights: list[Histogram] = Field(description="One for each step, after its update.")
-    gradients: list[Histogram] = Field(description="Over all towers, before clipping and decay.")
+    gradients: list[Histogram] = Field(
+        description="Over all towers, before clipping and decay. A tracked run may have none."
+    )

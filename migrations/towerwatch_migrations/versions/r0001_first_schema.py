@@ -248,6 +248,7 @@ def upgrade() -> None:
         sa.Column("epoch", sa.Integer(), nullable=False),
         sa.Column("metrics", sa.JSON(), nullable=False),
         sa.Column("confusion", sa.LargeBinary(), nullable=False),
+        sa.Column("classes", sa.JSON()),
         sa.Column("cases_blob_id", Id),
         sa.ForeignKeyConstraint(
             ["run_id"], ["runs.id"], name=op.f("fk_epochs_run_id"), ondelete="CASCADE"

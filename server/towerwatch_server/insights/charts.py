@@ -41,7 +41,8 @@ def statistics(
 
     def read(steps: Sequence[int]) -> Iterator[Matrix]:
         for block in weight_stats.blocks(tx, run_id, watched, steps):
-            yield np.vstack([block[key][chosen] for key, chosen in rows.items()])
+            parts = [block[key][chosen] for key, chosen in rows.items()]
+            yield np.vstack(parts or [next(iter(block.values()))[:0]])
 
     height = sum(map(len, rows.values()))
     room = window.room(_USUAL_VALUES // (height or 1), _MOST_VALUES // (height or 1))
@@ -71,13 +72,14 @@ def of_tensor(tx: Tx, run_id: int, window: Window, name: str) -> TensorHistogram
 
     blocks = histograms.blocks(tx, run_id, logged)
     outlines = (_outlines(block[:, row], math.prod(shape)) for block in blocks)
-    thinned = thin(outlines, 6, len(logged), window.room(_USUAL_HISTOGRAMS, _MOST_HISTOGRAMS))
+    height = 3 * len(watched.histogram_sides)
+    thinned = thin(outlines, height, len(logged), window.room(_USUAL_HISTOGRAMS, _MOST_HISTOGRAMS))
     steps = [logged[place] for place in thinned.places]
     weights: list[Histogram] = []
     gradients: list[Histogram] = []
     for block in histograms.blocks(tx, run_id, steps):
         weights += map(_histogram, block[0, row])
-        gradients += map(_histogram, block[1, row])
+        gradients += map(_histogram, block[1:, row].ravel())
     return TensorHistograms(
         name=name, shape=shape, count=len(logged), steps=steps, weights=weights, gradients=gradients
     )

@@ -77,7 +77,8 @@ def find(tx: Tx, run_id: int, epoch: int | None, wanted: str) -> Row:
 
 def confusion(tx: Tx, run: Row, epoch: int | None) -> Confusion:
     row = find(tx, run.id, epoch, "confusion matrix")
-    return matrices.view(row.confusion, datasets.classes(tx, run.dataset_id), row.epoch, row.step)
+    classes = row.classes or datasets.classes(tx, run.dataset_id)
+    return matrices.view(row.confusion, classes, row.epoch, row.step)
 
 
 def _heading(name: str) -> str:

@@ -12,9 +12,11 @@ import h5py
 import numpy as np
 
 from towerwatch.wire.weight_stats import HISTOGRAM_BINS, WatchedLayers
+from towerwatch_server.blobs.store import read_and_close
 from towerwatch_server.db.database import Tx
 from towerwatch_server.http.downloads import Download
 from towerwatch_server.insights import histograms, weight_stats
+from towerwatch_server.insights.weight_stats import Layout
 
 
 def assemble(tx: Tx, run_id: int, folder: Path) -> Download:
@@ -32,24 +34,25 @@ def _write(tx: Tx, run_id: int, file: BinaryIO) -> None:
         for name, texts in labels.items():
             _create(h5, name, data=np.array(texts, h5py.string_dtype()))
         _write_statistics(tx, run_id, watched, h5)
-        _write_histograms(tx, run_id, len(watched.param_names), h5)
+        _write_histograms(tx, run_id, watched, h5)
 
 
-def _write_statistics(tx: Tx, run_id: int, watched: WatchedLayers, h5: h5py.File) -> None:
+def _write_statistics(tx: Tx, run_id: int, watched: Layout, h5: h5py.File) -> None:
     steps = weight_stats.steps(tx, run_id)
     _create(h5, "steps", data=np.array(steps, np.int64))
     for statistic, rows in weight_stats.row_names(watched).items():
         _create(h5, statistic, shape=(1, len(rows), len(steps)), dtype=np.float32)
     done = 0
     for block in weight_stats.blocks(tx, run_id, watched, steps):
-        width = block["means"].shape[1]
+        width = next(iter(block.values())).shape[1]
         for statistic, values in block.items():
             h5[statistic][0, :, done : done + width] = values
         done += width
 
 
-def _write_histograms(tx: Tx, run_id: int, tensors: int, h5: h5py.File) -> None:
-    steps, sides = histograms.steps(tx, run_id), ("weight", "gradient")
+def _write_histograms(tx: Tx, run_id: int, watched: Layout, h5: h5py.File) -> None:
+    steps, sides = histograms.steps(tx, run_id), watched.histogram_sides
+    tensors = len(watched.param_names)
     _create(h5, "histogram_steps", data=np.array(steps, np.int64))
     for side in sides:
         _create(h5, f"{side}_counts", shape=(tensors, len(steps), HISTOGRAM_BINS), dtype=np.uint32)

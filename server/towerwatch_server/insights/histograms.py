@@ -21,10 +21,11 @@ _STEPS_AT_ONCE = 16
 
 
 def record(tx: Tx, run_id: int, report: Histograms) -> None:
-    tensors = len(weight_stats.layers(tx, run_id).param_names)
-    if not len(report.weights) == len(report.gradients) == tensors:
+    layout = weight_stats.layers(tx, run_id)
+    sides = (report.weights, report.gradients)[: len(layout.histogram_sides)]
+    if any(len(side) != len(layout.param_names) for side in sides):
         raise InvalidError.field("entries", "the histograms do not match the model's tensors")
-    rows = [(one.low, one.high, one.counts) for one in (*report.weights, *report.gradients)]
+    rows = [(one.low, one.high, one.counts) for side in sides for one in side]
     data = _VERSION + zlib.compress(np.array(rows, _HISTOGRAM).tobytes(), level=1)
     tx.insert_new(histograms, run_id=run_id, step=report.step, data=data)
 
@@ -36,12 +37,13 @@ def steps(tx: Tx, run_id: int) -> list[int]:
 
 def blocks(tx: Tx, run_id: int, wanted: Sequence[int]) -> Iterator[NDArray[np.void]]:
     """Of (weights or gradients, tensor, step), a bounded number of the `wanted` steps at a time."""
+    sides = len(weight_stats.layers(tx, run_id).histogram_sides)
     query = sa.select(histograms.c.data).filter_by(run_id=run_id).order_by(histograms.c.step)
     for start in range(0, len(wanted), _STEPS_AT_ONCE):
         some = wanted[start : start + _STEPS_AT_ONCE]
         rows = tx.scalars(query.where(histograms.c.step.in_(some)))
         inflated = b"".join(zlib.decompress(row[len(_VERSION) :]) for row in rows)
-        yield np.frombuffer(inflated, _HISTOGRAM).reshape(len(rows), 2, -1).transpose(1, 2, 0)
+        yield np.frombuffer(inflated, _HISTOGRAM).reshape(len(rows), sides, -1).transpose(1, 2, 0)
 
 
 def discard_after(tx: Tx, run_id: int, step: int) -> None:

@@ -7,12 +7,14 @@ from fastapi import APIRouter, Query, Request, Response
 
 from towerwatch.wire.base import Page, Text
 from towerwatch.wire.checkpoints import Confusion, Epoch
+from towerwatch.wire.insights import NewConfusion, NewLogPoint
 from towerwatch.wire.weight_stats import Statistic, TensorHistograms, WeightStats
 from towerwatch_server.db.paging import page_of
 from towerwatch_server.http.dependencies import BackendDep, EpochQuery, PageDep, RunRef
 from towerwatch_server.http.downloads import Download, documented, respond
-from towerwatch_server.insights import charts, epochs, hdf5
+from towerwatch_server.insights import charts, epochs, hdf5, reported
 from towerwatch_server.insights.window import WindowDep
+from towerwatch_server.runs import tracked
 from towerwatch_server.runs.lookup import find_run
 
 router = APIRouter(prefix="/runs/{id}", tags=["insights"])
@@ -36,6 +38,23 @@ def download_epochs(backend: BackendDep, request: Request, ref: RunRef) -> Respo
 def get_confusion(backend: BackendDep, ref: RunRef, epoch: EpochQuery = None) -> Confusion:
     with backend.db.read() as tx:
         return epochs.confusion(tx, find_run(tx, ref), epoch)
+
+
+@router.put("/confusion", status_code=204)
+def put_confusion(backend: BackendDep, ref: RunRef, new: NewConfusion) -> None:
+    """Give a tracked run a matrix, in place of any at that step or of that epoch."""
+    with backend.db.write() as tx:
+        reported.put_confusion(tx, tracked.heartbeat(tx, ref).id, new)
+
+
+@router.put("/weight-stats", status_code=204)
+def put_weight_stats(backend: BackendDep, ref: RunRef, new: NewLogPoint) -> None:
+    """Give a tracked run a log point, in place of any at that step.
+
+    The first fixes the run's tensors, and which statistics it has.
+    """
+    with backend.db.write() as tx:
+        reported.put_log_point(tx, tracked.heartbeat(tx, ref).id, new)
 
 
 @router.get("/weight-stats")

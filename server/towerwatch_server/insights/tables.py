@@ -14,6 +14,8 @@ epochs = sa.Table(
     sa.Column("epoch", sa.Integer, nullable=False),
     sa.Column("metrics", Json, nullable=False),
     sa.Column("confusion", sa.LargeBinary, nullable=False),
+    # A tracked run's. A queued run has those of its data set.
+    sa.Column("classes", Json),
     # A segmenter's. The masks are far larger, so they are the checkpoint's, and go with it.
     blob_reference("cases_blob_id", nullable=True),
     sa.UniqueConstraint("run_id", "step"),

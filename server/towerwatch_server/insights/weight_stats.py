@@ -25,6 +25,17 @@ _VERSION = b"\x01"
 _POINTS_AT_ONCE = 256
 
 
+class Layout(WatchedLayers):
+    """What each of a run's log points holds."""
+
+    measured: tuple[Statistic, ...] = (*PARAMETER_STATISTICS, *ACTIVATION_STATISTICS)
+    """A tracked run has only those that its script can know."""
+
+    @property
+    def histogram_sides(self) -> tuple[str, ...]:
+        return ("weight", "gradient") if "gradnorms" in self.measured else ("weight",)
+
+
 def describe_model(tx: Tx, run_id: int, started: Started) -> None:
     """A fork may watch other layers, and a plugin may have been edited since the last attempt.
 
@@ -39,13 +50,11 @@ def describe_model(tx: Tx, run_id: int, started: Started) -> None:
     tx.insert(layouts, run_id=run_id, layers=started.layers, variables=started.variables)
 
 
-def layers(tx: Tx, run_id: int) -> WatchedLayers:
+def layers(tx: Tx, run_id: int) -> Layout:
     """Empty until the run's first attempt has built its model."""
     stored = tx.scalar(sa.select(layouts.c.layers).filter_by(run_id=run_id))
-    empty = WatchedLayers(
-        param_names=[], param_shapes=[], activation_names=[], activation_shapes=[]
-    )
-    return WatchedLayers.model_validate(stored) if stored else empty
+    empty = Layout(param_names=[], param_shapes=[], activation_names=[], activation_shapes=[])
+    return Layout.model_validate(stored) if stored else empty
 
 
 def variables(tx: Tx, run_id: int) -> list[Variable]:
@@ -53,10 +62,11 @@ def variables(tx: Tx, run_id: int) -> list[Variable]:
     return [Variable.model_validate(variable) for variable in stored or []]
 
 
-def row_names(watched: WatchedLayers) -> dict[Statistic, list[str]]:
+def row_names(watched: Layout) -> dict[Statistic, list[str]]:
     """What each statistic's rows stand for, in the order they are stored."""
     of_parameters = dict.fromkeys(PARAMETER_STATISTICS, watched.param_names)
-    return of_parameters | dict.fromkeys(ACTIVATION_STATISTICS, watched.activation_names)
+    names = of_parameters | dict.fromkeys(ACTIVATION_STATISTICS, watched.activation_names)
+    return {key: rows for key, rows in names.items() if key in watched.measured}
 
 
 def record(tx: Tx, run_id: int, point: LogPoint) -> None:
@@ -72,7 +82,7 @@ def steps(tx: Tx, run_id: int) -> list[int]:
     return list(tx.scalars(query.order_by(log_points.c.step)))
 
 
-def blocks(tx: Tx, run_id: int, watched: WatchedLayers, wanted: Sequence[int]) -> Iterator[Block]:
+def blocks(tx: Tx, run_id: int, watched: Layout, wanted: Sequence[int]) -> Iterator[Block]:
     """The statistics at the `wanted` steps, a bounded number of them at a time."""
     names = row_names(watched)
     ends = np.cumsum([len(rows) for rows in names.values()])

@@ -13,7 +13,7 @@ from towerwatch.wire.datasets import DatasetFacts
 from towerwatch.wire.runs import NewRun
 from towerwatch_server.datasets import service as datasets
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.errors import InvalidError, NotFoundError
+from towerwatch_server.errors import ConflictError, InvalidError, NotFoundError
 from towerwatch_server.queue import jobs, snapshot
 from towerwatch_server.runs import labels, states
 from towerwatch_server.runs.tables import runs
@@ -101,7 +101,9 @@ def queue_run(tx: Tx, request: NewRun, checked: Checked, **columns: Any) -> Row:
 
 
 def _insert(tx: Tx, request: NewRun, stem: str, **columns: Any) -> Row:
-    uid = uuid.uuid4().hex
+    uid = request.id or uuid.uuid4().hex
+    if request.id and tx.first(runs.select().filter_by(uid=uid)):
+        raise ConflictError(f"There is already a run with the id {uid}.")
     run = tx.insert(
         runs,
         uid=uid,
