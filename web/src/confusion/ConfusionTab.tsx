@@ -52,9 +52,11 @@ function ByEpoch({ run, epochs }: { run: Run; epochs: Epochs }) {
             Per cent of each true class
           </label>
         )}
-        <a className="button pushed" href={runUrl(run.id, "epochs.csv")} download>
-          Download epochs.csv
-        </a>
+        {run.kind === "queued" && (
+          <a className="button pushed" href={runUrl(run.id, "epochs.csv")} download>
+            Download epochs.csv
+          </a>
+        )}
       </div>
       <Loaded query={confusion} what="the confusion matrix">
         {(data) => <Scores confusion={data} shares={shares} voxels={voxels} />}

@@ -14,7 +14,9 @@ export function Histograms({ run, name }: { run: Run; name: string }) {
         found.count ? (
           <div className="halves">
             <Ridges title="Weights" histograms={found.weights} of={found} />
-            <Ridges title="Gradients" histograms={found.gradients} of={found} />
+            {found.gradients.length > 0 && (
+              <Ridges title="Gradients" histograms={found.gradients} of={found} />
+            )}
           </div>
         ) : (
           <p className="notice">{whyNone(run)}</p>
@@ -25,7 +27,8 @@ export function Histograms({ run, name }: { run: Run; name: string }) {
 }
 
 function whyNone(run: Run) {
-  const every = run.spec?.watch.histogram_every_steps;
+  if (!run.spec) return "The script has sent no histograms.";
+  const every = run.spec.watch.histogram_every_steps;
   if (!every) return "Histograms are off. Set watch.histogram_every_steps in a fork to have them.";
   const cadence = `They are taken every ${formatCadence(every)}, and at the last.`;
   return `${hasEnded(run) ? "The run ended before its first histograms" : "No histograms yet"}. ${cadence}`;

@@ -6,7 +6,7 @@ import { Loaded } from "../ui/states";
 import type { Chosen } from "./choice";
 import { Histograms } from "./Histograms";
 import { useLayer } from "./queries";
-import { curve, formatShape, KINDS, type Kind } from "./statistics";
+import { curve, formatShape, KINDS, measured, type Kind } from "./statistics";
 
 interface Props {
   run: Run;
@@ -40,7 +40,7 @@ export function LayerDetail({ run, overview, chosen: { kind, name }, onChoose, r
       <Loaded query={useLayer(run, name)} what="the layer">
         {(stats) => (
           <div className="charts">
-            {full.map(({ key, label, log }) => {
+            {measured(stats, full).map(({ key, label, log }) => {
               const line = curve(stats, key, 0);
               return (
                 <figure key={key} className="card chart" aria-label={label}>

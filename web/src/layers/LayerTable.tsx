@@ -3,7 +3,7 @@ import type { Finding, WeightStats } from "../api/types";
 import { Sparkline } from "../charts/Sparkline";
 import { FindingBadge } from "../findings/marks";
 import { isPartOf } from "./choice";
-import { curve, formatShape, KINDS, type Kind } from "./statistics";
+import { curve, formatShape, KINDS, measured, type Kind } from "./statistics";
 
 interface Props {
   kind: Kind;
@@ -14,7 +14,8 @@ interface Props {
 }
 
 export function LayerTable({ kind, stats, findings, chosen, onChoose }: Props) {
-  const { names, shapes, brief } = KINDS[kind];
+  const { names, shapes } = KINDS[kind];
+  const brief = measured(stats, KINDS[kind].brief);
   if (!stats[names].length) return null;
   return (
     <div className="card scrolls">

@@ -13,12 +13,17 @@ import { LayerTable } from "./LayerTable";
 import { profile, recentSteps } from "./profile";
 import { ProfileCard } from "./ProfileCard";
 import { useOverview } from "./queries";
-import { DEAD, GRADIENT, RATIO } from "./statistics";
+import { DEAD, GRADIENT, NORM, RATIO } from "./statistics";
 
 const COMPARED = [
   ["Tensor", GRADIENT],
   ["Tensor", RATIO],
   ["Activation", DEAD],
+] as const;
+
+const WITHOUT_GRADIENTS = [
+  ["Tensor", RATIO],
+  ["Tensor", { ...NORM, log: true }],
 ] as const;
 
 export function LayersTab({ run }: { run: Run }) {
@@ -41,14 +46,20 @@ export function LayersTab({ run }: { run: Run }) {
 }
 
 function Layers({ run, stats, findings }: { run: Run; stats: WeightStats; findings: Finding[] }) {
-  const profiles = COMPARED.flatMap(([kind, statistic]) => {
+  const compared = GRADIENT.key in stats.statistics ? COMPARED : WITHOUT_GRADIENTS;
+  const profiles = compared.flatMap(([kind, statistic]) => {
     const found = profile(stats, kind, statistic);
     return found ? [{ statistic, profile: found }] : [];
   });
   // Held, or the charts would change layers under the reader at each reading of a live run.
   const [outlier] = useState(profiles[0]?.profile.outlier.name);
   const asked = useAddress().query.get("layer");
-  const candidates = [asked, ...findings.flatMap(({ layers }) => layers), outlier];
+  const candidates = [
+    asked,
+    ...findings.flatMap(({ layers }) => layers),
+    outlier,
+    stats.param_names[0],
+  ];
   const chosen = candidates.map((name) => name && resolve(stats, name)).find(Boolean) || undefined;
 
   const detail = useRef<HTMLDivElement>(null);
@@ -62,8 +73,10 @@ function Layers({ run, stats, findings }: { run: Run; stats: WeightStats; findin
     <>
       <div className="row toolbar">
         <p className="muted">
-          Read every {formatCadence(run.spec?.watch.every_steps ?? 0)}. The bars go from input to
-          output, and show{" "}
+          {run.spec
+            ? `Read every ${formatCadence(run.spec.watch.every_steps)}`
+            : "As the script reported them"}
+          . The bars go from input to output, and show{" "}
           {recent.length > 1 ? `the median over steps ${recent[0] ?? ""} to` : "step"}{" "}
           {recent.at(-1)}.
         </p>

@@ -47,7 +47,7 @@ export function profile(stats: WeightStats, kind: Kind, { key, log }: Statistic)
     name,
     value: recent((stats.statistics[key]?.[row] ?? []).map(Number)),
   }));
-  if (!levels.length) return null;
+  if (!levels.length || !(key in stats.statistics)) return null;
   const usual = median(levels.map(({ value }) => value));
   const oddness = ({ value }: Level) => {
     if (!Number.isFinite(value)) return Infinity;

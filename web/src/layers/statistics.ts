@@ -27,11 +27,9 @@ export const RATIO: Statistic = {
 };
 export const DEAD: Statistic = { key: "activdead", label: "Dead units", format: share };
 
-const OF_TENSORS: Statistic[] = [
-  GRADIENT,
-  RATIO,
-  { key: "norms", label: "Weight norm", format: formatValue },
-];
+export const NORM: Statistic = { key: "norms", label: "Weight norm", format: formatValue };
+
+const OF_TENSORS: Statistic[] = [GRADIENT, RATIO, NORM];
 
 const OF_ONE_TENSOR: Statistic[] = [
   ...OF_TENSORS,
@@ -57,6 +55,10 @@ export const KINDS = {
 } as const;
 
 export type Kind = keyof typeof KINDS;
+
+/** A tracked run has only the statistics that its script could know. */
+export const measured = (stats: WeightStats, wanted: readonly Statistic[]) =>
+  wanted.filter(({ key }) => key in stats.statistics);
 
 /** A row's points at the shared steps, and those of its own that thinning set aside. */
 export function curve(stats: WeightStats, key: StatisticKey, row: number): Line {

@@ -15,6 +15,7 @@ import { useTitle } from "../shell/address";
 import { Loaded } from "../ui/states";
 import { DetailsTab } from "./DetailsTab";
 import { useLiveRun } from "./live";
+import { useHasLayers, useReportedEpochs } from "./reported";
 import { RunHeading } from "./RunHeading";
 import { isSegmenter } from "./task";
 
@@ -54,7 +55,11 @@ export function RunPage({ id, tab }: { id: string; tab?: string }) {
 
 function LiveRun({ run, tab }: { run: Run; tab?: string }) {
   useLiveRun(run);
-  const tabs = TABS.filter(({ suits }) => suits(run));
+  const reported: Record<string, boolean | undefined> = {
+    confusion: Boolean(useReportedEpochs(run).data?.length),
+    layers: useHasLayers(run).data,
+  };
+  const tabs = TABS.filter(({ path, suits }) => suits(run) || reported[path]);
   const shown = tabs.find(({ path }) => path === tab) ?? CHARTS;
   return (
     <>

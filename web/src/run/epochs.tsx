@@ -7,6 +7,7 @@ import { useCheckpoints } from "../checkpoints/queries";
 import { changeView, useAddress } from "../shell/address";
 import { Loaded } from "../ui/states";
 import { NotYet } from "./NotYet";
+import { useReportedEpochs } from "./reported";
 
 export interface Epochs {
   epoch: number;
@@ -31,8 +32,27 @@ const useScoredEpochs = (id: string) =>
       ),
   });
 
-export function WithEpochs({ run, what, children }: Props) {
-  const asked = Math.trunc(Number(useAddress().query.get("epoch")));
+function chosen(asked: string | null, scored: number[], checkpoints: Checkpoint[]): Epochs {
+  const [least, latest] = [Math.trunc(Number(asked)), scored.at(-1) ?? 0];
+  const epoch = (least >= 1 && scored.find((one) => one >= least)) || latest;
+  const show = (wanted: number) => changeView({ epoch: wanted === latest ? null : wanted });
+  return { epoch, scored, checkpoints, show };
+}
+
+export const WithEpochs = (props: Props) =>
+  props.run.kind === "tracked" ? <WithReported {...props} /> : <WithValidated {...props} />;
+
+function WithReported({ run, children }: Props) {
+  const asked = useAddress().query.get("epoch");
+  return (
+    <Loaded query={useReportedEpochs(run)} what="the epochs">
+      {(scored) => children(chosen(asked, scored, []))}
+    </Loaded>
+  );
+}
+
+function WithValidated({ run, what, children }: Props) {
+  const asked = useAddress().query.get("epoch");
   const rows = useScoredEpochs(run.id);
   return (
     <Loaded query={useCheckpoints(run.id)} what="the epochs">
@@ -40,13 +60,11 @@ export function WithEpochs({ run, what, children }: Props) {
         // The latest scored checkpoint is always kept, and arrives with its epoch's scores.
         const latest = checkpoints.findLast(({ kind }) => kind === "scored")?.epoch;
         if (!latest) return <NotYet run={run} what={what} when="after the first validation" />;
-        const show = (wanted: number) => changeView({ epoch: wanted === latest ? null : wanted });
         return (
           <Loaded query={rows} what="the epochs">
             {(all) => {
               const scored = [...all.flatMap(({ epoch }) => (epoch < latest ? epoch : [])), latest];
-              const epoch = (asked >= 1 && scored.find((one) => one >= asked)) || latest;
-              return children({ epoch, scored, checkpoints, show });
+              return children(chosen(asked, scored, checkpoints));
             }}
           </Loaded>
         );
