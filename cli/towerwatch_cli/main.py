@@ -18,6 +18,7 @@ from towerwatch_cli.commands import (
     predicting,
     serving,
     submitting,
+    syncing,
     translating,
     viewing,
 )
@@ -41,6 +42,7 @@ for commands in (
     predicting,
     evaluating,
     inspecting,
+    syncing,
 ):
     app.add_typer(commands.app)
 app.add_typer(datasets.app, name="dataset")

@@ -1,7 +1,5 @@
 """The options that several commands share. Every option also reads a TOWERWATCH_* variable."""
 
-import getpass
-from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -10,12 +8,6 @@ import typer
 def option(flag: str, help: str, *aliases: str, **settings: Any) -> Any:
     variable = "TOWERWATCH_" + flag.removeprefix("--").replace("-", "_").upper()
     return typer.Option(flag, *aliases, help=help, envvar=variable, **settings)
-
-
-def login_name() -> str | None:
-    with suppress(KeyError, OSError):  # A container's user may have no name.
-        return getpass.getuser()
-    return None
 
 
 Server = Annotated[str, option("--server", "The server's address.", metavar="URL")]

@@ -37,6 +37,10 @@ def route(*parts: str) -> str:
     return "".join("/" + quote(part, safe="@", errors="replace") for part in parts)
 
 
+def file_route(run: str, name: str) -> str:
+    return route("runs", run, "files", *name.split("/"))
+
+
 class Api:
     def __init__(self, server: str) -> None:
         self.server = server_url(server)
@@ -46,7 +50,7 @@ class Api:
         self._http.close()
 
     def get(self, path: str, reply: type[Model], **query: Any) -> Model:
-        return _parsed(self._send("GET", path, params=_given(query)), reply)
+        return _parsed(self.send("GET", path, params=_given(query)), reply)
 
     def items(
         self, path: str, item: type[Model], limit: int | None = None, **query: Any
@@ -65,24 +69,24 @@ class Api:
     def post(
         self, path: str, reply: type[Model], body: Mapping[str, Any] | None = None, **query: Any
     ) -> Model:
-        return _parsed(self._send("POST", path, params=_given(query), json=body), reply)
+        return _parsed(self.send("POST", path, params=_given(query), json=body), reply)
 
     def create(self, path: str, reply: type[Model], body: Mapping[str, Any]) -> Model:
         """A POST that is safe to send again, and is when its reply is lost."""
         headers = {"Idempotency-Key": secrets.token_hex(16)}
         for attempt in _retries():
             with attempt:
-                response = self._send("POST", path, json=body, headers=headers)
+                response = self.send("POST", path, json=body, headers=headers)
         return _parsed(response, reply)
 
     def patch(self, path: str, reply: type[Model], body: Mapping[str, Any]) -> Model:
-        return _parsed(self._send("PATCH", path, json=body), reply)
+        return _parsed(self.send("PATCH", path, json=body), reply)
 
     def delete(self, path: str, **query: Any) -> None:
-        self._send("DELETE", path, params=_given(query))
+        self.send("DELETE", path, params=_given(query))
 
     def upload(self, filename: str, content: Iterable[bytes]) -> Upload:
-        response = self._send("POST", "/uploads", params={"filename": filename}, content=content)
+        response = self.send("POST", "/uploads", params={"filename": filename}, content=content)
         return _parsed(response, Upload)
 
     @contextmanager
@@ -102,7 +106,8 @@ class Api:
             with part.open("w+b") as file:
                 unchanged: dict[str, str] = {}
                 for attempt in _retries():
-                    headers = {"Range": f"bytes={file.tell()}-", **unchanged}
+                    # An empty file has no range at all.
+                    headers = {"Range": f"bytes={file.tell()}-", **unchanged} if file.tell() else {}
                     with attempt, self.stream(path, headers) as response:
                         # A running run's export may change between two tries.
                         if etag := response.headers.get("ETag"):
@@ -119,7 +124,7 @@ class Api:
         finally:
             part.unlink(missing_ok=True)
 
-    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+    def send(self, method: str, path: str, **options: Any) -> httpx.Response:
         with reaching(self.server):
             response = self._http.request(method, path, **options)
         if not response.is_success:

@@ -1,8 +1,10 @@
 """How to reach a server over HTTP, and what its failures mean."""
 
+import getpass
 import ipaddress
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import httpx
@@ -42,6 +44,16 @@ def server_url(text: str) -> str:
     return str(url).rstrip("/").removesuffix("/api/v1")
 
 
+def chosen_server(given: str | None) -> str:
+    return server_url(given or os.environ.get("TOWERWATCH_SERVER") or DEFAULT_SERVER)
+
+
+def login_name() -> str | None:
+    with suppress(KeyError, OSError):  # A container's user may have no name.
+        return getpass.getuser()
+    return None
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -74,5 +86,8 @@ def failure_of(response: httpx.Response) -> TowerwatchError:
         problem = Problem.model_validate_json(response.content)
     except ValidationError:
         status = f"{response.status_code} {response.reason_phrase}"
+        if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
+            detail = f"A proxy in front of the server answered {status}."
+            return RefusedError(Problem(title=status, status=response.status_code, detail=detail))
         return UnreachableError(f"{response.url} answered {status}, and not as Towerwatch does.")
     return UnreachableError(problem.detail) if problem.status > 500 else RefusedError(problem)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER
+from towerwatch.connection import DEFAULT_SERVER, login_name
 from towerwatch.wire.cases import ScoredCase
 from towerwatch.wire.checkpoints import Confusion
 from towerwatch.wire.datasets import Split
@@ -18,7 +18,6 @@ from towerwatch_cli.options import (
     RunId,
     Server,
     Submitter,
-    login_name,
     option,
 )
 from towerwatch_cli.output import cell, print_fields, print_json, print_table, remark

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
+from towerwatch.connection import DEFAULT_SERVER, TowerwatchError, login_name
 from towerwatch.wire.predictions import NewPrediction, Prediction, PredictionItem
 from towerwatch_cli import inferences, masks
 from towerwatch_cli.downloading import require_room, segments, with_model
@@ -17,7 +17,6 @@ from towerwatch_cli.options import (
     Overwrite,
     RunId,
     Server,
-    login_name,
     option,
 )
 from towerwatch_cli.output import print_json, print_table, remark

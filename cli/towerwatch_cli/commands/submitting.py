@@ -5,13 +5,13 @@ from typing import Annotated, Any
 import typer
 
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
+from towerwatch.connection import DEFAULT_SERVER, TowerwatchError, login_name
 from towerwatch.spec.changes import merged, nested, value_at
 from towerwatch.wire.runs import DryRun, Fork, Run
 from towerwatch_cli import options
 from towerwatch_cli.following import demand_success, follow_progress
 from towerwatch_cli.init_files import uploaded
-from towerwatch_cli.options import login_name, option
+from towerwatch_cli.options import option
 from towerwatch_cli.output import print_json, remark, say
 from towerwatch_cli.spec_files import read_changes, read_spec, split_pair
 

@@ -12,12 +12,12 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
+from towerwatch.histograms import histogram
 from towerwatch.spec.schema import ResolvedWatch
 from towerwatch.spec.scopes import in_any
 from towerwatch.wire.reports import Histograms, LogPoint
 from towerwatch.wire.weight_stats import PARAMETER_STATISTICS, WatchedLayers
 from towerwatch_worker.training import activations
-from towerwatch_worker.training.histograms import histogram
 from towerwatch_worker.training.network import Network, Probe
 from towerwatch_worker.training.scoping import select
 

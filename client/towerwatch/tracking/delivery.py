@@ -1,0 +1,131 @@
+"""Deliver a spool to its server, in order. Anything here can be sent twice without harm."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from http import HTTPStatus
+from typing import Any, BinaryIO
+
+from pydantic_core import to_json
+
+from towerwatch.api import Api, file_route, route
+from towerwatch.connection import RefusedError, UnreachableError
+from towerwatch.tracking.reading import Batch, Reader
+from towerwatch.tracking.spool import ENDING, Spool
+
+HEARTBEAT_SECONDS = 10.0
+
+_TRIES_AFTER_A_SERVERS_BUG = 3
+_log = logging.getLogger("towerwatch")
+
+
+class Delivery:
+    def __init__(self, spool: Spool, api: Api) -> None:
+        self.spool, self._api = spool, api
+        self.refusals = 0
+        self.progressed_at = self._heard_at = time.monotonic()
+        self._run = route("runs", spool.header.run)
+        self._reader = Reader(spool.folder)
+        self._reported: set[str] = set()
+        self._server_errors = self._furthest = 0
+
+    def drain(self) -> bool:
+        """Send all that is there, and say if that included the run's end.
+
+        Raises `TowerwatchError` if the server is away, or will take nothing for this run.
+        """
+        ending = self.spool.folder / ENDING
+        ended = ending.exists()  # Before the journal is read, so that nothing is left behind it.
+        self._open()
+        for batch in self._reader.batches():
+            self._beat_if_due()
+            self._deliver(batch)
+        if ended:
+            self._offer("the run's end", "POST", f"{self._run}/finish", ending.read_bytes())
+        else:
+            self._beat_if_due()
+        return ended
+
+    def _open(self) -> None:
+        if self._reader.cursor.opened:
+            return
+        if (new := self.spool.header.new) is None:
+            self._send("POST", f"{self._run}/resume")
+        else:
+            try:
+                self._send("POST", "/runs", _json(new))
+            except RefusedError as refusal:
+                # Its id is taken if the reply to an earlier try was lost.
+                if refusal.problem.status != HTTPStatus.CONFLICT:
+                    raise
+        self._reader.cursor.opened = True
+        self._reader.save()
+
+    def _deliver(self, batch: Batch) -> None:
+        match batch.entries[0]:
+            case ["points", *_]:
+                body = _json({"batch_id": batch.id, "series": _series(batch.entries)})
+                self._offer("a batch of points", "POST", f"{self._run}/metrics", body)
+            case ["request", what, method, path, body]:
+                self._offer(what, method, self._run + path, _json(body))
+            case ["file", name, copy]:
+                path = self.spool.folder / copy
+                # It is gone if an earlier process sent it, and died before noting that.
+                with suppress(FileNotFoundError), path.open("rb") as file:
+                    target = file_route(self.spool.header.run, name)
+                    self._offer(f"the file {name!r}", "PUT", target, self._chunks(file))
+                path.unlink(missing_ok=True)
+
+    def _offer(self, what: str, method: str, path: str, body: bytes | Iterator[bytes]) -> None:
+        """What is refused for its own sake is reported and passed over."""
+        try:
+            self._send(method, path, body)
+        except RefusedError as refusal:
+            self._beat()  # If this is refused too, the fault is with the run: keep everything.
+            if refusal.problem.status == HTTPStatus.INTERNAL_SERVER_ERROR:
+                self._server_errors += 1
+                if self._server_errors < _TRIES_AFTER_A_SERVERS_BUG:
+                    raise UnreachableError(str(refusal)) from refusal
+            self.refusals += 1
+            if (message := f"The server refused {what}: {refusal}") not in self._reported:
+                self._reported.add(message)
+                _log.warning("towerwatch: %s", message)
+        self._server_errors = self._furthest = 0
+
+    def _chunks(self, file: BinaryIO) -> Iterator[bytes]:
+        """Heartbeats go round a long upload, on another connection."""
+        while chunk := file.read(1 << 18):
+            yield chunk
+            if file.tell() > self._furthest:  # Failing at one place over and over is not progress.
+                self._furthest, self.progressed_at = file.tell(), time.monotonic()
+            self._beat_if_due()
+
+    def _beat_if_due(self) -> None:
+        if time.monotonic() - self._heard_at >= HEARTBEAT_SECONDS:
+            self._beat()
+
+    def _beat(self) -> None:
+        self._api.send("POST", f"{self._run}/heartbeat")
+        self._heard_at = time.monotonic()
+
+    def _send(self, method: str, path: str, body: bytes | Iterator[bytes] = b"") -> None:
+        kind = "application/json" if isinstance(body, bytes) else "application/octet-stream"
+        self._api.send(method, path, content=body, headers={"Content-Type": kind})
+        self.progressed_at = time.monotonic()
+
+
+def _json(body: object) -> bytes:
+    return to_json(body, inf_nan_mode="strings")
+
+
+def _series(entries: list[list[Any]]) -> list[dict[str, Any]]:
+    by_name: dict[str, list[tuple[int, float, float]]] = {}
+    for _, step, moment, values in entries:
+        for name, value in values.items():
+            by_name.setdefault(name, []).append((step, value, moment))
+    columns = ("steps", "values", "times")
+    return [
+        {"name": name, **dict(zip(columns, zip(*points, strict=True), strict=True))}
+        for name, points in by_name.items()
+    ]

@@ -1,0 +1,65 @@
+"""Deliver the spools of scripts that have ended."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from towerwatch.api import Api
+from towerwatch.connection import TowerwatchError
+from towerwatch.tracking.delivery import Delivery
+from towerwatch.tracking.spool import HEADER, Spool, roots
+
+
+def sync(folder: Path | None, server: str | None, say: Callable[[str], None]) -> None:
+    """Raises `TowerwatchError`, once it has tried them all, if anything was not stored."""
+    if folder is not None and not folder.is_dir():
+        raise TowerwatchError(f"{folder} is not a folder.")
+    found = [folder] if folder and (folder / HEADER).exists() else _find(folder)
+    failures, stuck = [], set()
+    for one in found:
+        # A run's later sessions wait for its earlier ones.
+        if (run := one.name.partition("-")[0]) in stuck:
+            continue
+        try:
+            delivery = _deliver(one, server)
+        except TowerwatchError as error:
+            stuck.add(run)
+            failures.append(f"{one} stays on disk. {error}")
+            continue
+        if delivery is None:
+            say(f"{one} is being sent by another process.")
+        elif delivery.refusals:
+            failures.append(
+                f"Run {run} was sent, but the server refused {delivery.refusals} items."
+            )
+        else:
+            say(f"Sent run {delivery.spool.header.run}.")
+    if failures:
+        raise TowerwatchError("\n".join(failures))
+    if not found:
+        say("Nothing is waiting to be sent.")
+
+
+def send_earlier_sessions(run: str, server: str, before: Path | None = None) -> None:
+    """What a resumed run left here last time goes first, as it ends with that session's end."""
+    for folder in _find(None):
+        if folder.name.startswith(run) and (before is None or folder.name < before.name):
+            _deliver(folder, server)
+
+
+def _find(root: Path | None) -> list[Path]:
+    headers = [path for one in ([root] if root else roots()) for path in one.glob(f"*/{HEADER}")]
+    return sorted((header.parent for header in headers), key=lambda folder: folder.name)
+
+
+def _deliver(folder: Path, server: str | None) -> Delivery | None:
+    if (spool := Spool.take_over(folder)) is None:
+        return None
+    try:
+        with closing(Api(server or spool.header.server)) as api:
+            delivery = Delivery(spool, api)
+            delivery.drain()
+        spool.remove()
+    finally:
+        spool.release()
+    return delivery

@@ -1,0 +1,202 @@
+"""A script goes on, and loses nothing, when the server or the disk fails it."""
+
+import socket
+import subprocess
+import sys
+import time
+import tracemalloc
+
+import pytest
+
+import towerwatch
+from tests.support.cluster import Cluster
+from tests.support.relay import Relay
+from tests.support.server import running_server
+from tests.support.waiting import wait_for
+from towerwatch.tracking import delivery, journal, leftovers, sender
+
+
+@pytest.fixture(autouse=True)
+def hurry(monkeypatch):
+    monkeypatch.setattr(sender, "BATCH_SECONDS", 0.01)
+    monkeypatch.setattr(sender, "_LAST_TRY_SECONDS", 0.1)
+
+
+@pytest.fixture
+def away():
+    """The address of a port that is ours, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held, f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+def values(api, run, name="loss"):
+    return api.read(f"/runs/{run.id}/series", name=name)["values"]
+
+
+@pytest.mark.heavy
+def test_a_run_begun_without_a_server_is_spooled_and_then_sent(tmp_path, away, caplog, monkeypatch):
+    monkeypatch.setattr(journal, "SEGMENT_BYTES", 50_000)
+    held, url = away
+    run = towerwatch.track(name="early", server=url)
+    wait_for(lambda: "Cannot reach the server" in caplog.text, "the warning")
+    tracemalloc.start()
+    for step in range(10_000):
+        run.log({"loss": step})
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 300_000  # The points' text alone is 450,000 bytes.
+    port = held.getsockname()[1]
+    held.close()
+    with running_server(tmp_path / "late", port=port) as late:
+        assert run.finish()
+        assert values(late.api, run) == list(range(10_000))
+        assert late.api.read(f"/runs/{run.id}")["name"] == "early"
+    assert caplog.text.count("Cannot reach") == 1
+
+
+@pytest.mark.parametrize("request_line", [b"POST /api/v1/runs ", b"/metrics ", b"/finish "])
+def test_a_lost_reply_repeats_nothing(server, api, request_line):
+    with Relay(server.url) as relay:
+        relay.cut_reply(request_line)
+        run = towerwatch.track(request_line.hex(), server=relay.url)
+        run.log({"loss": 1})
+        wait_for(lambda: relay.cuts or request_line == b"/finish ", "the cut", interval=0.001)
+        run.log({"loss": 2})
+        assert run.finish()
+    assert relay.cuts == 1
+    assert values(api, run) == [1, 2]
+    assert api.column("/runs", "state", project=request_line.hex()) == ["succeeded"]
+
+
+def test_calls_return_while_a_request_hangs(server, api, tmp_path):
+    (tmp_path / "big").write_bytes(bytes(1 << 20))
+    with Relay(server.url) as relay, towerwatch.track(server=relay.url) as run:
+        relay.stall(b"PUT /api/v1/")
+        run.log_file(tmp_path / "big")
+        assert relay.stalled.wait(60)
+        run.log({"loss": 1})
+        relay.release(drop=True)
+    assert values(api, run) == [1]
+    assert api.column(f"/runs/{run.id}/files", "size") == [1 << 20]
+
+
+def test_a_refused_item_is_reported_and_the_rest_arrives(api, caplog):
+    run = towerwatch.track()
+    run.log_file(__file__, "plots")
+    run.log_file(__file__, "plots/loss.png")
+    run.log({"loss": 1})
+    assert run.finish() is False
+    assert "refused the file 'plots/loss.png': The run has a file 'plots'" in caplog.text
+    assert values(api, run) == [1]
+    assert api.read(f"/runs/{run.id}")["state"] == "succeeded"
+
+
+def test_what_is_logged_to_a_run_in_the_trash_waits_for_its_return(api, caplog):
+    with towerwatch.track() as run:
+        wait_for(lambda: api.delete(f"/runs/{run.id}").is_success, "the run")
+        run.log({"loss": 1})
+        wait_for(lambda: "trash" in caplog.text, "the warning")
+        api.write(f"/runs/{run.id}/restore")
+        wait_for(lambda: "caught up" in caplog.text, "the delivery")
+    assert values(api, run) == [1]
+
+
+def test_heartbeats_keep_a_quiet_run_alive(server, api, monkeypatch):
+    monkeypatch.setattr(delivery, "HEARTBEAT_SECONDS", 3600)
+    with towerwatch.track() as run:
+        run.log({"loss": 1})
+        wait_for(lambda: api.get(f"/runs/{run.id}").json().get("summary"), "the point")
+        server.let_pass(50)
+        assert api.read(f"/runs/{run.id}")["state"] == "lost"
+        monkeypatch.setattr(delivery, "HEARTBEAT_SECONDS", 0)
+        wait_for(lambda: api.read(f"/runs/{run.id}")["state"] == "running", "a heartbeat")
+
+
+@pytest.mark.heavy
+def test_what_is_left_at_exit_is_sent_later(server, api, away, start_script, spool):
+    process, run = start_script(
+        """
+        with towerwatch.track(name="offline", patience=0) as run:
+            print(run.id)
+            run.log({"loss": 1})
+            run.log_file(__file__)
+        """,
+        TOWERWATCH_SERVER=away[1],
+    )
+    assert process.wait() == 0
+    (folder,) = spool.iterdir()
+    assert f"-m towerwatch sync {folder}" in process.stderr.read()
+    command = [sys.executable, "-m", "towerwatch", "sync", folder, "--to", server.url]
+    assert subprocess.check_output(command, text=True).startswith("Sent run")
+    found = api.read(run)
+    assert (found["name"], found["state"], found["step"]) == ("offline", "succeeded", 1)
+    assert api.column(f"{run}/files", "name") == ["script0.py"]
+    assert not folder.exists()
+
+
+@pytest.mark.heavy
+def test_resuming_first_sends_what_a_killed_script_left(api, away, start_script, spool):
+    source = "run = towerwatch.track(); run.log({'loss': 1}, 5); print(run.id); input()"
+    process, path = start_script(source, TOWERWATCH_SERVER=away[1])
+    said = []
+    leftovers.sync(None, None, said.append)
+    assert "by another process" in said[0]
+    process.kill()
+    process.wait()
+    with next(spool.glob("*/*.jsonl")).open("ab") as segment:
+        segment.write(b'["points",6,')
+    with towerwatch.track(resume=path.removeprefix("/runs/")) as run:
+        run.log({"loss": 2})
+    assert api.read(f"{path}/series", name="loss")["steps"] == [5, 6]
+    assert not list(spool.iterdir())
+
+
+@pytest.mark.heavy
+def test_a_disk_that_is_full_for_a_while_costs_nothing(api, start_script):
+    process, run = start_script("""
+        import resource
+        with towerwatch.track() as run:
+            print(run.id)
+            usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+            for step in range(300):
+                limit = (10, usual[1]) if 100 <= step < 200 else usual
+                resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+                run.log({"loss": step})
+    """)
+    assert process.wait() == 0
+    assert process.stderr.read().count("Holding what is logged in memory") == 1
+    assert api.read(f"{run}/series", name="loss")["values"] == list(range(300))
+
+
+@pytest.mark.slow
+def test_a_30_second_outage_loses_no_point_and_a_kill_shows_within_a_minute(tmp_path, start_script):
+    source = """
+        import select
+        run, step = towerwatch.track(), 0
+        print(run.id)
+        while not select.select([sys.stdin], [], [], 0.005)[0]:
+            run.log({"loss": (step := step + 1)})
+        print(step)
+    """
+    with Cluster(tmp_path / "cluster") as cluster:
+        api = cluster.api
+        (script, run), (victim, doomed) = (
+            start_script(source, TOWERWATCH_SERVER=cluster.url) for _ in range(2)
+        )
+        _, quiet = start_script(
+            "print(towerwatch.track().id); input()", TOWERWATCH_SERVER=cluster.url
+        )
+        wait_for(lambda: api.get(run).json().get("step"), "the first points")
+        cluster.server.kill()
+        time.sleep(30)
+        cluster.restart_server()
+        before = api.read(doomed)["step"]
+        wait_for(lambda: api.read(doomed)["step"] > before + 100, "points after the outage")
+        victim.kill()
+        wait_for(lambda: api.read(doomed)["state"] == "lost", "the state lost", timeout=60)
+        count = int(script.communicate("\n")[0])
+        series = api.read(f"{run}/series", name="loss")
+        assert series["steps"] == series["values"] == list(range(1, count + 1))
+        assert series["times"][-1] - series["times"][0] > 30
+        assert [api.read(one)["state"] for one in (run, quiet)] == ["succeeded", "running"]
