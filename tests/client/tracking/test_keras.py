@@ -1,0 +1,109 @@
+"""`fit()` is logged truly, against the same training done in NumPy. Absent backends are skipped."""
+
+import importlib.util
+import io
+
+import h5py
+import numpy as np
+import pytest
+
+FIT = """
+    import json, keras, numpy as np
+    options = json.loads(sys.argv[1])
+    x, y = np.linspace(-1, 1, 20).reshape(10, 2), np.arange(10.0).reshape(10, 1) % 2
+    dense = keras.layers.Dense(1, name="out", kernel_initializer="ones")
+    model = keras.Sequential([keras.Input([2]), dense])
+    with towerwatch.track() as run:
+        print(run.id)
+        for _ in range(options.get("fits", 1)):
+            rate = keras.optimizers.schedules.ExponentialDecay(0.1, 1, 0.5)
+            model.compile(
+                keras.optimizers.SGD(rate, gradient_accumulation_steps=options.get("accumulate")),
+                "mse",
+                metrics=["binary_accuracy", keras.metrics.RootMeanSquaredError(name="rmse")],
+                steps_per_execution=options.get("execution", 1),
+            )
+            callbacks = [towerwatch.keras.Callback(run, weights_every_steps=4)]
+            model.fit(x, y, 4, 2, 0, callbacks, validation_data=(x, y), shuffle=False)
+        run.log({"tensor": keras.ops.cast(keras.ops.sum(dense.kernel * 0 + 0.25), "bfloat16")})
+        run.log({"variable": dense.bias}, step=model.optimizer.iterations)
+        run.log_params({"shape": keras.ops.ones([2])})
+"""
+X, Y = np.linspace(-1, 1, 20).reshape(10, 2), np.arange(10.0) % 2
+
+
+def in_numpy():
+    """Each step's loss, and the kernel and bias before the first step and after each."""
+    losses, weights = [], [np.array([1.0, 1.0, 0.0])]
+    for step, start in enumerate([0, 4, 8] * 2):
+        inputs = np.c_[X, np.ones(10)][start : start + 4]
+        errors = inputs @ weights[-1] - Y[start : start + 4]
+        losses.append(np.mean(errors**2))
+        weights.append(weights[-1] - 0.1 * 0.5**step * 2 * errors @ inputs / len(errors))
+    return np.array(losses), np.array(weights)
+
+
+@pytest.fixture(params=["tensorflow", "jax", "torch"])
+def fit(request, start_script, api):
+    if importlib.util.find_spec(request.param) is None:
+        pytest.skip(f"{request.param} is not installed")
+
+    def run_with(options):
+        process, run = start_script(FIT, options, KERAS_BACKEND=request.param)
+        errors = process.communicate()[1]
+        assert process.returncode == 0, errors
+        assert "towerwatch:" not in errors
+        names = api.read(run)["summary"]
+        return run, {name: api.read(f"{run}/series", name=name) for name in names}
+
+    return run_with
+
+
+@pytest.mark.heavy
+def test_each_steps_figures_and_the_weights_statistics(fit, api):
+    run, series = fit("{}")
+    losses, weights = in_numpy()
+    for name in ("loss", "accuracy", "learning_rate"):
+        assert series[f"train/{name}"]["steps"] == [1, 2, 3, 4, 5, 6]
+    for name in ("val/loss", "val/accuracy", "val/rmse", "train/rmse"):
+        assert series[name]["steps"] == [3, 6]
+    assert series["train/examples_per_second"]["steps"][-1] == 6
+    assert series["train/loss"]["values"] == pytest.approx(losses, rel=1e-4)
+    assert series["train/learning_rate"]["values"] == pytest.approx(0.1 * 0.5 ** np.arange(6))
+    assert series["tensor"]["values"] == [0.5]
+    assert series["variable"]["values"] == pytest.approx([weights[-1, 2]], rel=1e-4)
+    assert api.read(run)["params"] == {"shape": [1, 1]}
+
+    stats, kernel, norm = api.read(f"{run}/weight-stats"), weights[:, :2], np.linalg.norm
+    assert (stats["param_names"], stats["steps"]) == (["out/kernel", "out/bias"], [4, 6])
+    updates = norm(kernel[[4, 6]] - kernel[[3, 5]], axis=1)
+    expected = {
+        "means": kernel[[4, 6]].mean(axis=1),
+        "norms": norm(kernel[[4, 6]], axis=1),
+        "wtdiffnorms": norm(kernel[[4, 6]] - kernel[[0, 4]], axis=1),
+        "wtdiffs": updates,
+        "updateratios": updates / norm(kernel[[4, 6]], axis=1),
+    }
+    assert stats["statistics"].keys() == expected.keys()
+    for name, values in expected.items():
+        assert stats["statistics"][name][0] == pytest.approx(values, rel=1e-3), name
+    with h5py.File(io.BytesIO(api.get(f"{run}/weight-stats.h5").content)) as log:
+        assert log["weight_ranges"][0, -1] == pytest.approx(np.sort(kernel[6]), rel=1e-4)
+
+
+@pytest.mark.slow
+def test_several_steps_an_execution_hide_single_updates(fit, api):
+    run, series = fit('{"execution": 2}')
+    losses, _ = in_numpy()
+    assert series["train/loss"]["steps"] == [2, 3, 5, 6]
+    expected = [losses[:2].mean(), losses[2], losses[3:5].mean(), losses[5]]
+    assert series["train/loss"]["values"] == pytest.approx(expected, rel=1e-4)
+    assert set(api.read(f"{run}/weight-stats")["statistics"]) == {"means", "norms", "wtdiffnorms"}
+
+
+@pytest.mark.slow
+def test_steps_count_updates_and_go_on_through_a_second_fit(fit, api):
+    run, series = fit('{"accumulate": 3, "fits": 2}')
+    assert series["train/loss"]["steps"] == series["val/loss"]["steps"] == [1, 2, 3, 4]
+    assert series["train/loss"]["values"][0] == pytest.approx(np.mean((X.sum(axis=1) - Y) ** 2))
+    assert api.read(f"{run}/weight-stats")["steps"] == [2, 4]
