@@ -14,6 +14,8 @@ from towerwatch_cli.commands import (
     datasets,
     evaluating,
     examples,
+    exporting,
+    importing,
     inspecting,
     predicting,
     serving,
@@ -43,9 +45,11 @@ for commands in (
     evaluating,
     inspecting,
     syncing,
+    exporting,
 ):
     app.add_typer(commands.app)
 app.add_typer(datasets.app, name="dataset")
+app.add_typer(importing.app, name="import")
 app.add_typer(translating.app, name="translate")
 
 

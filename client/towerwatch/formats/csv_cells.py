@@ -19,3 +19,8 @@ def number_cell(value: np.floating[Any]) -> str:
     """The fewest digits that give the same value back, at its own precision."""
     text = str(value)
     return _NOT_FINITE.get(text, text)
+
+
+def unguarded(cell: str) -> str:
+    """The text that `text_cell` was given, from the cell as a CSV reader returns it."""
+    return cell.removeprefix("'")

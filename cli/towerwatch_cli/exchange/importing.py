@@ -1,0 +1,155 @@
+"""Bring the server's run level with its source, adding only what is missing."""
+
+import fcntl
+import hashlib
+import json
+import os
+import sqlite3
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from towerwatch.api import Api, route
+from towerwatch.connection import TowerwatchError
+from towerwatch.wire.base import Reply, made_storable
+from towerwatch.wire.metrics import BatchReceipt, MetricsBatch
+from towerwatch.wire.runs import FINAL_STATES, Finish, NewRun, Run, RunBrief
+from towerwatch_cli.exchange.copying_files import copy_files
+from towerwatch_cli.exchange.recognising import KEY_TAG, PLACE_TAG, recognise
+from towerwatch_cli.exchange.source import Point, Source, as_moment, as_name
+from towerwatch_cli.exchange.spool import Spool
+from towerwatch_cli.options import login_name
+from towerwatch_cli.output import remark
+from towerwatch_cli.progress import work_bar
+
+
+class Imported(Reply):
+    id: str
+    name: str
+    source: str
+    result: Literal["new", "updated", "unchanged", "trashed"]
+    points: int = 0
+    """Added by this import, as are the files."""
+    files: int = 0
+    failures: int = 0
+    left_out: dict[str, int]
+    remarks: list[str]
+
+
+@contextmanager
+def alone(api: Api) -> Iterator[None]:
+    """Two imports at once, as from cron, would each add what the other is adding."""
+    name = hashlib.sha256(f"{os.getuid()} {api.server}".encode()).hexdigest()[:16]
+    with (Path(tempfile.gettempdir()) / f"towerwatch-import-{name}.lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            remark("Waiting for another import to end.")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def import_run(api: Api, source: Source, points: Iterable[Point]) -> Imported:
+    """The source is read to its end first, so one that cannot be read changes nothing."""
+    try:
+        with closing(Spool(source, points)) as spool:
+            return _import(api, source, spool)
+    except sqlite3.OperationalError as error:
+        raise TowerwatchError(
+            f"The points cannot be kept in a temporary file: {error}. Set TMPDIR to a larger disk."
+        ) from error
+
+
+def _import(api: Api, source: Source, spool: Spool) -> Imported:
+    key = source.identity or spool.fingerprint()
+    earlier = recognise(api, source, spool, key)
+    tags = {as_name(name): made_storable(text) for name, text in source.tags.items()}
+    tags |= {KEY_TAG: key, PLACE_TAG: made_storable(source.place)}
+    run = earlier.run if earlier else _create(api, source, tags)
+
+    def report(result: str, **counts: int) -> Imported:
+        known = {"id": run.id, "name": run.name, "source": tags[PLACE_TAG], "result": result}
+        said = {"left_out": source.left_out, "remarks": list(map(made_storable, source.remarks))}
+        return Imported.model_validate(known | said | counts)
+
+    if run.deleted_at:
+        source.remarks.append(
+            f"Its run is in the trash. Use `towerwatch undelete {run.id[:8]}`, or "
+            "`delete --purge` to import it anew."
+        )
+        return report("trashed")
+    if earlier and earlier.is_copy:
+        return report("unchanged")
+    relabelled = earlier is not None and _relabel(api, run, source, tags)
+    points = _send(api, run, spool, held=earlier.overlap.shared if earlier else 0)
+    files = copy_files(api, run.id, source)
+    ended = _end(api, run, source, grown=points > 0)
+    changed = relabelled or points or files or ended
+    result = "new" if not earlier else "updated" if changed else "unchanged"
+    return report(result, points=points, files=files, failures=source.failures)
+
+
+def _create(api: Api, source: Source, tags: dict[str, str]) -> Run:
+    new = NewRun(
+        name=as_name(source.name),
+        project=as_name(source.project),
+        group=source.group and as_name(source.group),
+        notes=made_storable(source.notes),
+        params=_params(source),
+        tags=tags,
+        submitter=as_name(source.submitter) if source.submitter else login_name(),
+        started_at=as_moment(source.started_at),
+    )
+    return api.create("/runs", Run, new.model_dump(mode="json", exclude_unset=True))
+
+
+def _params(source: Source) -> dict[str, Any]:
+    return {
+        as_name(name): made_storable(value) if isinstance(value, str) else value
+        for name, value in source.params.items()
+    }
+
+
+def _relabel(api: Api, run: RunBrief, source: Source, tags: dict[str, str]) -> bool:
+    """The name, project, group and notes are left alone: people change those here."""
+    change = {
+        "params": dict(item for item in _params(source).items() if item not in run.params.items()),
+        "tags": dict(tags.items() - run.tags.items()),
+    }
+    if changed := any(change.values()):
+        api.patch(route("runs", run.id), Run, change)
+    return changed
+
+
+def _send(api: Api, run: RunBrief, spool: Spool, held: int) -> int:
+    stored = sum(summary.count for summary in run.summary.values())
+    sent = 0
+    with work_bar() as bar:
+        task = bar.add_task("Sending", total=spool.count - held, detail="")
+        for series in spool.batches():
+            # The same in the next import, should this one be killed with a batch on its way.
+            content = MetricsBatch(series=series).model_dump_json()
+            batch_id = hashlib.sha256(f"{stored + sent} {content}".encode()).hexdigest()
+            body = json.loads(content) | {"batch_id": batch_id}
+            api.create(route("runs", run.id, "metrics"), BatchReceipt, body)
+            sent += sum(len(points.steps) for points in series)
+            bar.update(task, completed=sent)
+    return sent
+
+
+def _end(api: Api, run: RunBrief, source: Source, *, grown: bool) -> bool:
+    """Returns whether the run's state or its end had to change."""
+    has_ended = run.state in FINAL_STATES
+    if reopened := has_ended and run.state != source.state:
+        api.post(route("runs", run.id, "resume"), Run)
+    if source.state is None:
+        return reopened
+    ended_at = as_moment(source.ended_at)
+    # A log with no times ends when it was last written, and saving it again is no news.
+    moved = ended_at not in (None, run.ended_at) and (source.timed or grown)
+    if due := not has_ended or reopened or moved:
+        finish = Finish(state=source.state, ended_at=ended_at)
+        api.post(route("runs", run.id, "finish"), Run, finish.model_dump(mode="json"))
+    return due
