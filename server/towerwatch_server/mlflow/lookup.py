@@ -1,9 +1,20 @@
 """Find the run that a request names, to read it or to write to it."""
 
+import sqlalchemy as sa
+
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import ConflictError, NotFoundError
 from towerwatch_server.runs import tracked
 from towerwatch_server.runs.lookup import find_run
+from towerwatch_server.runs.tables import runs, tags
+
+_PARENT = sa.select(tags.c.text).filter_by(run_id=sa.bindparam("inner"), key="mlflow.parentRunId")
+_OUTER = (
+    runs.select()
+    .filter_by(uid=_PARENT.scalar_subquery(), kind="tracked", deleted_at=None)
+    .where(runs.c.state.in_(("running", "lost")))
+    .with_for_update(key_share=True, skip_locked=True)  # whoever holds it is writing to it
+)
 
 
 def find(tx: Tx, run_id: str) -> Row:
@@ -24,5 +35,17 @@ def find_tracked(tx: Tx, run_id: str) -> Row:
 
 def writing_to(tx: Tx, run_id: str) -> Row:
     """The run, locked. MLflow's clients send no heartbeat, so each write counts as one."""
-    tracked.heartbeat(tx, find_tracked(tx, run_id).uid)
-    return find_run(tx, run_id)
+    run = tracked.heartbeat(tx, find_tracked(tx, run_id).uid)
+    _hear_outer_runs(tx, run)
+    return tx.get(runs, run.id) if run.state == "lost" else run
+
+
+def _hear_outer_runs(tx: Tx, inner: Row) -> None:
+    """A sweep's own run may log nothing for days, while those nested in it do."""
+    heard = {inner.id}
+    while outer := tx.first(_OUTER.params(inner=inner.id)):
+        if outer.id in heard:
+            return
+        tracked.heartbeat(tx, outer.uid)
+        heard.add(outer.id)
+        inner = outer

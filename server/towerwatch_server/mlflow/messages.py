@@ -1,5 +1,6 @@
 """What MLflow's clients send."""
 
+import re
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
@@ -18,10 +19,17 @@ from towerwatch.wire.base import MAX_NAME_LENGTH, Name, Step, Text, storable
 
 _LAST_MILLISECOND = 10**14
 
+
+def _decimal(text: str) -> str:
+    if not re.fullmatch("[0-9]{1,18}", text):
+        raise ValueError(f"expected an experiment's id, which is a number, and got {text[:100]!r}")
+    return text
+
+
 Moment = Annotated[int, Field(ge=0, le=_LAST_MILLISECOND)]
 OptionalName = Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(storable)]
 """Clients send an empty text for none."""
-ExperimentId = Annotated[str, Field(pattern=r"^[0-9]{1,18}$")]
+ExperimentId = Annotated[str, AfterValidator(_decimal)]
 ExperimentIds = Annotated[list[ExperimentId], Field(max_length=20_000)]
 ViewType = Literal["ACTIVE_ONLY", "DELETED_ONLY", "ALL"]
 ModelStatus = Literal["LOGGED_MODEL_PENDING", "LOGGED_MODEL_READY", "LOGGED_MODEL_UPLOAD_FAILED"]

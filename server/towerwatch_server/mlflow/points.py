@@ -10,7 +10,7 @@ import pydantic_core
 
 from towerwatch.wire.metrics import MetricsBatch, Points
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.db.paging import PageRequest, slice_page
+from towerwatch_server.db.paging import slice_page
 from towerwatch_server.metrics import summaries
 from towerwatch_server.metrics.codec import PointArray, join
 from towerwatch_server.metrics.reading import Selection, read_arrays
@@ -18,6 +18,7 @@ from towerwatch_server.metrics.tables import series
 from towerwatch_server.mlflow import models
 from towerwatch_server.mlflow.messages import HistoryQuery, Metric
 from towerwatch_server.mlflow.protocol import Entity
+from towerwatch_server.mlflow.searching import page_request
 from towerwatch_server.runs import tracked
 
 _Point = tuple[int, int, float]
@@ -58,8 +59,8 @@ def history(tx: Tx, run: Row, query: HistoryQuery) -> tuple[list[Entity], str | 
     """Empty for a key that the run does not have."""
     found = read_arrays(tx, run.id, [query.metric_key], Selection())
     points = _distinct_by_time(join(points for _, _, points in found))
-    page = PageRequest(query.max_results or len(points), query.page_token or None)
-    window, token = slice_page(len(points), page)
+    with page_request(query.max_results or len(points), query.page_token) as page:
+        window, token = slice_page(len(points), page)
     return [_view(query.metric_key, point) for point in points[window].tolist()], token
 
 
