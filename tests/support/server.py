@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import httpx
 import pydantic_core
+from starlette.responses import Response
 
 from tests.support.waiting import wait_for
 from towerwatch_server import duties
@@ -20,7 +21,7 @@ class Api(httpx.Client):
     def __init__(self, url, path="/api/v1"):
         super().__init__(base_url=url + path, timeout=120, trust_env=False, verify=False)
 
-    def read(self, path, expect=200, **params):
+    def read(self, path, /, expect=200, **params):
         return checked(self.get(path, params=params or None), expect)
 
     def write(self, path, body=None, expect=None, method="POST", **options):
@@ -113,3 +114,15 @@ def listening(http, port=0):
         finally:
             http.handle_exit(0, None)
             thread.join()
+
+
+def behind_prefix(app):
+    """As a proxy does: take the prefix off, and serve nothing outside it."""
+
+    async def proxy(scope, receive, send):
+        if scope["type"] == "http" and not scope["path"].startswith("/prefix/"):
+            return await Response(status_code=404)(scope, receive, send)
+        path = scope.get("path", "").removeprefix("/prefix")
+        return await app({**scope, "path": path}, receive, send)
+
+    return proxy

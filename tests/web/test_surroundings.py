@@ -5,27 +5,14 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from starlette.responses import Response
 
-from tests.support.server import listening, running_server
+from tests.support.server import behind_prefix, listening, running_server
 from tests.web.reading import BLUE, button, chart, downloaded, ink, link
 from towerwatch_server.app import DASHBOARD
 from towerwatch_server.backend import open_backend
 from towerwatch_server.serve import HttpServer
 
 pytestmark = pytest.mark.heavy
-
-
-def behind_prefix(app):
-    """As a proxy does: take the prefix off, and serve nothing outside it."""
-
-    async def proxy(scope, receive, send):
-        if scope["type"] == "http" and not scope["path"].startswith("/prefix/"):
-            return await Response(status_code=404)(scope, receive, send)
-        path = scope.get("path", "").removeprefix("/prefix")
-        return await app({**scope, "path": path}, receive, send)
-
-    return proxy
 
 
 def test_o7_pages_streams_and_downloads_work_under_a_prefix(page, server, submit, worker):

@@ -14,6 +14,7 @@ export function RunHeading({ run }: { run: Run }) {
   const now = useNow();
   const [spent, left] = [secondsSpent(run, now), secondsLeft(run, now)];
   const { best, spec, parent } = run;
+  const outer = run.tags["mlflow.parentRunId"];
   const scores = Object.keys(best?.metrics ?? {})
     .filter(
       (name) => name === best?.metric || (isHeadline(run, name) && !name.startsWith("val/top5")),
@@ -72,6 +73,11 @@ export function RunHeading({ run }: { run: Run }) {
             <a href={`#/runs/${parent.run}`}>
               {parent.run.slice(0, 8)}, step {formatCount(parent.step)}
             </a>
+          </Fact>
+        )}
+        {outer && (
+          <Fact label="Nested in">
+            <a href={`#/runs/${encodeURIComponent(outer)}`}>{outer.slice(0, 8)}</a>
           </Fact>
         )}
         <Fact label="Project">

@@ -1,20 +1,13 @@
 // The first pictures of a run, as its model gets them.
-import { useQuery } from "@tanstack/react-query";
-import { allPages, api, ofRun, runUrl, unwrap } from "../api/client";
+import { runUrl } from "../api/client";
 import type { Run } from "../api/types";
+import { useFiles } from "./Files";
 import { isSegmenter } from "./task";
 
 const FILE = "augmented.png";
 
 export function Sample({ run }: { run: Run }) {
-  const files = useQuery({
-    // A run saves its files just before a checkpoint, so they go stale together.
-    queryKey: ["run", run.id, "checkpoints", "files"],
-    queryFn: () =>
-      allPages((query) =>
-        unwrap(api.GET("/api/v1/runs/{id}/files", { params: { ...ofRun(run.id).params, query } })),
-      ),
-  });
+  const files = useFiles(run);
   if (!run.spec || !files.data?.some(({ name }) => name === FILE)) return null;
   const { augment, size } = run.spec.input;
   const changes = typeof augment === "string" ? augment : augment.map((c) => c.name).join(", ");

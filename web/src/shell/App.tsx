@@ -8,6 +8,7 @@ import { RunPage } from "../run/RunPage";
 import { Empty } from "../ui/states";
 import { useAddress } from "./address";
 import { Boundary } from "./Boundary";
+import { MlflowLink } from "./MlflowLink";
 import { toggleTheme, useTheme } from "./theme";
 
 const queries = cache.getQueryCache();
@@ -18,7 +19,7 @@ const showsOldData = () =>
     .some(({ state }) => state.error instanceof Unreachable && state.data !== undefined);
 
 export function App() {
-  const [section = "runs", id, tab] = useAddress().path;
+  const [section = "runs", id, tab, run] = useAddress().path;
   const cutOff = useSyncExternalStore(watchQueries, showsOldData);
   const otherTheme = useTheme() === "dark" ? "Light" : "Dark";
   useEffect(() => {
@@ -54,6 +55,8 @@ export function App() {
         <Boundary key={`${section}/${id ?? ""}`}>
           {section === "queue" ? (
             <QueuePage />
+          ) : section === "experiments" && id ? (
+            <MlflowLink experiment={id} run={tab === "runs" ? run : undefined} />
           ) : section !== "runs" ? (
             <Empty title="There is no such page">
               <a href="#/">Go to the runs</a>
