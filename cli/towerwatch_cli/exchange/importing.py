@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from towerwatch.api import Api, route
-from towerwatch.connection import TowerwatchError
+from towerwatch.connection import TowerwatchError, login_name
 from towerwatch.wire.base import Reply, made_storable
 from towerwatch.wire.metrics import BatchReceipt, MetricsBatch
 from towerwatch.wire.runs import FINAL_STATES, Finish, NewRun, Run, RunBrief
@@ -20,7 +20,6 @@ from towerwatch_cli.exchange.copying_files import copy_files
 from towerwatch_cli.exchange.recognising import KEY_TAG, PLACE_TAG, recognise
 from towerwatch_cli.exchange.source import Point, Source, as_moment, as_name
 from towerwatch_cli.exchange.spool import Spool
-from towerwatch_cli.options import login_name
 from towerwatch_cli.output import remark
 from towerwatch_cli.progress import work_bar
 
