@@ -7,9 +7,9 @@ status. A `SystemExit` raised in any other way has a status that cannot be seen.
 
 import atexit
 import dis
+import math
 import multiprocessing.util
 import os
-import signal
 import sys
 import threading
 import time
@@ -20,6 +20,7 @@ from functools import wraps
 from types import FrameType
 from typing import Any, Literal, NoReturn, Protocol
 
+from towerwatch.tracking import signals
 from towerwatch.wire.base import made_storable
 
 Ending = tuple[Literal["succeeded", "failed", "cancelled", "lost"], str | None]
@@ -40,11 +41,10 @@ class Open(Protocol):
 class _Process:
     runs: dict[Open, threading.Thread] = field(default_factory=dict)
     """Each with the thread that started it."""
-    handlers: dict[int, Any] = field(default_factory=dict)
-    """The signal handlers that ours stand in front of."""
     outermost: FrameType | None = None
     exit: SystemExit | None = None
     signalled: Ending | None = None
+    guarded_at: float = -math.inf
 
 
 _process = _Process()
@@ -53,15 +53,25 @@ _process = _Process()
 def watch(run: Open) -> None:
     if _process.outermost is None:
         _install()
-    if threading.current_thread() is threading.main_thread():
-        for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
-            number = signal.Signals[name]
-            ignored = signal.getsignal(number) in (signal.SIG_IGN, None)
-            if number not in _process.handlers and not ignored:
-                _process.handlers[number] = signal.signal(number, _on_signal)
+    _guard_signals()
+    _process.guarded_at = -math.inf
     if not _process.runs:
         _process.signalled = None
     _process.runs[run] = threading.current_thread()
+
+
+def keep_watching() -> None:
+    """Cheap enough for each call. The script may have set signal handlers of its own since."""
+    if _process.runs and time.monotonic() - _process.guarded_at >= 1:
+        _process.guarded_at = time.monotonic()
+        _guard_signals()
+
+
+def ending_so_far() -> Ending:
+    """For a `finish()` that names no state: it may be in a `finally` block, or an exit handler."""
+    main = threading.main_thread()
+    exiting = threading.current_thread() is main and not main.is_alive()
+    return _ending_of_script() if exiting else ending_of(sys.exception())
 
 
 def forget(run: Open) -> None:
@@ -129,18 +139,16 @@ def _noting_deaths(hook: Callable[[Any], object]) -> Callable[[threading.ExceptH
     return noted
 
 
-def _on_signal(number: int, frame: FrameType | None) -> None:
-    ending: Ending = "failed", f"It was ended by {signal.Signals(number).name}."
-    _process.signalled = ending
-    if callable(previous := _process.handlers.get(number)):
-        previous(number, frame)
-    elif signal.getsignal(number) is _on_signal:  # Or else a later handler is only passing it on.
-        signal.signal(number, signal.SIG_DFL)
-        try:
-            _end_all(ending, _SECONDS_AFTER_A_SIGNAL)
-        finally:
-            signal.raise_signal(number)
-            os._exit(128 + number)  # A container's first process is deaf to its own signal.
+def _guard_signals() -> None:
+    signals.guard(_note_signal, _die_of_signal)
+
+
+def _note_signal(name: str) -> None:
+    _process.signalled = "failed", f"It was ended by {name}."
+
+
+def _die_of_signal() -> None:
+    _end_all(ending_of(None), _SECONDS_AFTER_A_SIGNAL)
 
 
 def _at_exit() -> None:
@@ -176,9 +184,7 @@ def _is_interactive() -> bool:
 def _after_fork() -> None:
     """A child, such as a data loader's worker, must not end its parent's runs."""
     global _process  # noqa: PLW0603
-    for number, previous in _process.handlers.items():
-        if signal.getsignal(number) is _on_signal:
-            signal.signal(number, previous)
+    signals.stand_down()
     _process = _Process()
 
 

@@ -3,7 +3,6 @@
 import os
 import secrets
 import shutil
-import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -132,7 +131,7 @@ class TrackedRun:
         """
         if state not in (None, "succeeded", "failed", "cancelled"):
             raise ValueError(f"The state must be succeeded, failed or cancelled, not {state!r}.")
-        ending, cause = exits.ending_of(sys.exception()) if state is None else (state, None)
+        ending, cause = exits.ending_so_far() if state is None else (state, None)
         return self._end((ending, cause if reason is None else str(values.plain(reason))))
 
     def _end(self, ending: exits.Ending) -> bool:
@@ -156,6 +155,7 @@ class TrackedRun:
             raise TowerwatchError(
                 f"The run has finished. To log more, use towerwatch.track(resume={self.id!r})."
             )
+        exits.keep_watching()
         return self._journal
 
 

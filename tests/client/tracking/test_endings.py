@@ -1,6 +1,7 @@
 """However a script ends, its run has every point, and `succeeded` only if it did."""
 
 import signal
+import sys
 
 import pytest
 
@@ -51,9 +52,25 @@ ENDINGS = [
         0,
     ),
     case(
+        "a handler set after the start",
+        "run = towerwatch.track()\nprint(run.id)\n"
+        "signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))\nrun.log({'loss': 1})\n"
+        + kill("SIGTERM"),
+        "failed",
+        "SIGTERM",
+        0,
+    ),
+    case(
+        "finish as an exit handler",
+        START + "import atexit\natexit.register(run.finish)\n1 / 0",
+        "failed",
+        "ZeroDivisionError",
+        1,
+    ),
+    case(
         "a thread's exception",
         "import threading\ndef train():\n " + START.replace("\n", "\n ") + "1 / 0\n"
-        "threading.Thread(target=train).start()",
+        "thread = threading.Thread(target=train)\nthread.start()\nthread.join()",
         "failed",
         "ZeroDivisionError",
         0,
@@ -62,8 +79,8 @@ ENDINGS = [
         "a forked process's exception",
         "import multiprocessing\ndef train():\n " + START.replace("\n", "\n ") + "1 / 0\n"
         "multiprocessing.get_context('fork').Process(target=train).start()",
-        "failed",
-        "ZeroDivisionError",
+        # Later Pythons have dealt with the exception before they run a child's exit handlers.
+        *(("failed", "ZeroDivisionError") if sys.version_info < (3, 12, 4) else ("lost", "seen")),
         0,
     ),
 ]

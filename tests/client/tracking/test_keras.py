@@ -107,3 +107,35 @@ def test_steps_count_updates_and_go_on_through_a_second_fit(fit, api):
     assert series["train/loss"]["steps"] == series["val/loss"]["steps"] == [1, 2, 3, 4]
     assert series["train/loss"]["values"][0] == pytest.approx(np.mean((X.sum(axis=1) - Y) ** 2))
     assert api.read(f"{run}/weight-stats")["steps"] == [2, 4]
+
+
+@pytest.mark.slow
+def test_a_stream_under_a_strategy_and_a_train_step_of_ones_own(start_script, api):
+    process, run = start_script("""
+        import keras, numpy as np, tensorflow as tf
+        (cpu,) = tf.config.list_physical_devices("CPU")
+        halves = [tf.config.LogicalDeviceConfiguration()] * 2
+        tf.config.set_logical_device_configuration(cpu, halves)
+        class Own(keras.Sequential):
+            def train_step(self, data):
+                return {**super().train_step(data), "rows": tf.shape(data[0])[0]}
+        rows = tf.data.Dataset.from_tensor_slices((np.ones((10, 2)), np.zeros((10, 1))))
+        stream = rows.filter(lambda *_: True).batch(4)
+        with towerwatch.track() as run:
+            print(run.id)
+            with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():
+                layers = [keras.layers.Dense(1, kernel_initializer="ones", name="out")]
+                model = keras.Sequential(layers)
+                model.compile(keras.optimizers.SGD(0.0), "mse")
+            callback = towerwatch.keras.Callback(run, weights_every_steps=2)
+            model.fit(stream, epochs=2, verbose=0, callbacks=[callback])
+            model = Own([keras.layers.Dense(1, kernel_initializer="ones", name="out")])
+            model.compile(keras.optimizers.SGD(0.0), "mse")
+            model.fit(stream, verbose=0, callbacks=[callback])
+    """)
+    errors = process.communicate()[1]
+    assert process.returncode == 0, errors
+    loss, rows = (api.read(f"{run}/series", name=f"train/{name}") for name in ("loss", "rows"))
+    assert (loss["steps"], loss["values"]) == (list(range(1, 10)), [4] * 9)
+    assert (rows["steps"], rows["values"]) == ([7, 8, 9], [4, 4, 2])
+    assert api.read(f"{run}/weight-stats")["steps"] == [2, 4, 6, 8]

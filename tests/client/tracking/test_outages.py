@@ -7,13 +7,15 @@ import time
 import tracemalloc
 
 import pytest
+from typer.testing import CliRunner
 
 import towerwatch
 from tests.support.cluster import Cluster
 from tests.support.relay import Relay
 from tests.support.server import running_server
 from tests.support.waiting import wait_for
-from towerwatch.tracking import delivery, journal, leftovers, sender
+from towerwatch.tracking import delivery, journal, sender
+from towerwatch_cli.main import app
 
 
 @pytest.fixture(autouse=True)
@@ -139,9 +141,7 @@ def test_what_is_left_at_exit_is_sent_later(server, api, away, start_script, spo
 def test_resuming_first_sends_what_a_killed_script_left(api, away, start_script, spool):
     source = "run = towerwatch.track(); run.log({'loss': 1}, 5); print(run.id); input()"
     process, path = start_script(source, TOWERWATCH_SERVER=away[1])
-    said = []
-    leftovers.sync(None, None, said.append)
-    assert "by another process" in said[0]
+    assert "by another process" in CliRunner().invoke(app, ["sync"], catch_exceptions=False).output
     process.kill()
     process.wait()
     with next(spool.glob("*/*.jsonl")).open("ab") as segment:
