@@ -2,33 +2,15 @@
 
 import importlib.util
 import io
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
-FIT = """
-    import json, keras, numpy as np
-    options = json.loads(sys.argv[1])
-    x, y = np.linspace(-1, 1, 20).reshape(10, 2), np.arange(10.0).reshape(10, 1) % 2
-    dense = keras.layers.Dense(1, name="out", kernel_initializer="ones")
-    model = keras.Sequential([keras.Input([2]), dense])
-    with towerwatch.track() as run:
-        print(run.id)
-        for _ in range(options.get("fits", 1)):
-            rate = keras.optimizers.schedules.ExponentialDecay(0.1, 1, 0.5)
-            model.compile(
-                keras.optimizers.SGD(rate, gradient_accumulation_steps=options.get("accumulate")),
-                "mse",
-                metrics=["binary_accuracy", keras.metrics.RootMeanSquaredError(name="rmse")],
-                steps_per_execution=options.get("execution", 1),
-            )
-            callbacks = [towerwatch.keras.Callback(run, weights_every_steps=4)]
-            model.fit(x, y, 4, 2, 0, callbacks, validation_data=(x, y), shuffle=False)
-        run.log({"tensor": keras.ops.cast(keras.ops.sum(dense.kernel * 0 + 0.25), "bfloat16")})
-        run.log({"variable": dense.bias}, step=model.optimizer.iterations)
-        run.log_params({"shape": keras.ops.ones([2])})
-"""
+from tests.support import keras_fit
+
+ROOT = Path(__file__).parents[3]
 X, Y = np.linspace(-1, 1, 20).reshape(10, 2), np.arange(10.0) % 2
 
 
@@ -48,11 +30,12 @@ def fit(request, start_script, api):
     if importlib.util.find_spec(request.param) is None:
         pytest.skip(f"{request.param} is not installed")
 
-    def run_with(options):
-        process, run = start_script(FIT, options, KERAS_BACKEND=request.param)
-        errors = process.communicate()[1]
-        assert process.returncode == 0, errors
-        assert "towerwatch:" not in errors
+    def run_with(**options):
+        if request.param == "tensorflow":
+            run = f"/runs/{keras_fit.fit(**options)}"
+        else:  # A process has one backend.
+            source = f"sys.path.append({str(ROOT)!r}); from tests.support.keras_fit import fit\n"
+            _, run = start_script(f"{source}print(fit(**{options}))", KERAS_BACKEND=request.param)
         names = api.read(run)["summary"]
         return run, {name: api.read(f"{run}/series", name=name) for name in names}
 
@@ -61,7 +44,7 @@ def fit(request, start_script, api):
 
 @pytest.mark.heavy
 def test_each_steps_figures_and_the_weights_statistics(fit, api):
-    run, series = fit("{}")
+    run, series = fit()
     losses, weights = in_numpy()
     for name in ("loss", "accuracy", "learning_rate"):
         assert series[f"train/{name}"]["steps"] == [1, 2, 3, 4, 5, 6]
@@ -93,7 +76,7 @@ def test_each_steps_figures_and_the_weights_statistics(fit, api):
 
 @pytest.mark.slow
 def test_several_steps_an_execution_hide_single_updates(fit, api):
-    run, series = fit('{"execution": 2}')
+    run, series = fit(execution=2)
     losses, _ = in_numpy()
     assert series["train/loss"]["steps"] == [2, 3, 5, 6]
     expected = [losses[:2].mean(), losses[2], losses[3:5].mean(), losses[5]]
@@ -103,7 +86,7 @@ def test_several_steps_an_execution_hide_single_updates(fit, api):
 
 @pytest.mark.slow
 def test_steps_count_updates_and_go_on_through_a_second_fit(fit, api):
-    run, series = fit('{"accumulate": 3, "fits": 2}')
+    run, series = fit(accumulate=3, fits=2)
     assert series["train/loss"]["steps"] == series["val/loss"]["steps"] == [1, 2, 3, 4]
     assert series["train/loss"]["values"][0] == pytest.approx(np.mean((X.sum(axis=1) - Y) ** 2))
     assert api.read(f"{run}/weight-stats")["steps"] == [2, 4]

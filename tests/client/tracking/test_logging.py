@@ -183,7 +183,7 @@ def test_two_tracked_runs_are_compared_by_their_params(api):
     assert differences == [{"path": "opt.rate", "a": 0.1, "b": 0.2}]
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_the_scripts_commit_and_command_line_are_tags(api, tmp_path, start_script):
     def git(*arguments):
         identity = ["-c", "user.name=A", "-c", "user.email=a@example.org"]

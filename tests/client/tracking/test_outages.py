@@ -137,7 +137,7 @@ def test_what_is_left_at_exit_is_sent_later(server, api, away, start_script, spo
     assert not folder.exists()
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_resuming_first_sends_what_a_killed_script_left(api, away, start_script, spool):
     source = "run = towerwatch.track(); run.log({'loss': 1}, 5); print(run.id); input()"
     process, path = start_script(source, TOWERWATCH_SERVER=away[1])
@@ -152,7 +152,7 @@ def test_resuming_first_sends_what_a_killed_script_left(api, away, start_script,
     assert not list(spool.iterdir())
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_a_disk_that_is_full_for_a_while_costs_nothing(api, start_script):
     process, run = start_script("""
         import resource
