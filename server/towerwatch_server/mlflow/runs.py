@@ -74,7 +74,8 @@ def delete_tag(tx: Tx, run: Row, key: str) -> None:
     if key == NAME_TAG:
         raise ConflictError(f"The tag {key} is the run's name, which it cannot be without.")
     if key == NOTES_TAG and run.notes:
-        set_tags(tx, run, {NOTES_TAG: ""})
+        # An imported run has the tag as well.
+        control.edit(tx, run, wire.RunChange(notes="", tags={NOTES_TAG: None}))
     else:
         TAGS.remove(tx, run.id, key)
 

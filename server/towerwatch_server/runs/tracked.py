@@ -28,7 +28,9 @@ def log_metrics(tx: Tx, ref: str, batch: MetricsBatch) -> int:
     if not ingest.is_new_batch(tx, run.id, batch.batch_id):
         return 0
     by_name = ingest.to_arrays(batch.series, tx.now)
-    step = max([run.step, *(int(points["step"].max()) for points in by_name.values())])
+    # Readings of the machine may have a count of their own, as MLflow's do.
+    of_training = (points for name, points in by_name.items() if not name.startswith("system/"))
+    step = max([run.step, *(int(points["step"].max()) for points in of_training)])
     if step != run.step:
         tx.update(runs, run.id, step=step)
     return ingest.append(tx, run, 0, by_name, step)

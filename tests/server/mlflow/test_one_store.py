@@ -26,6 +26,7 @@ def test_a_logged_run_is_a_tracked_run(api, mlflow, files, start):
     note = {"key": "mlflow.note.content", "value": "Why"}
     run = start(experiment_id=experiment, run_name="a", user_id="kim", start_time=1500, tags=[note])
     metrics = [point("val/AR@100", "-Infinity", 2), point("val/AR@100", 0.5, "1", "1250")]
+    metrics.append(point("system/cpu_utilization_percentage", 50, step=360))
     batch = {"metrics": metrics, "params": [{"key": "rate", "value": "0.1"}], "unknown": 1}
     mlflow.write("/runs/log-batch", {"run_uuid": run, **batch}, 200)
     files.write(f"/{experiment}/{run}/artifacts/plots/a.txt", None, 200, "PUT", content=b"text")
@@ -35,7 +36,7 @@ def test_a_logged_run_is_a_tracked_run(api, mlflow, files, start):
     shown = [found[field] for field in ("id", "kind", "project", "name", "submitter", "state")]
     assert shown == [run, "tracked", "cats", "a", "kim", "cancelled"]
     assert (found["started_at"], found["tags"]) == ("1970-01-01T00:00:01.500000Z", {})
-    assert api.read(f"/runs/{run}")["notes"] == "Why"
+    assert (found["step"], api.read(f"/runs/{run}")["notes"]) == (2, "Why")
     series = api.read(f"/runs/{run}/series", name="val/AR@100")
     assert (series["values"], series["times"]) == ([0.5, "-Infinity"], [1.25, 1])
     assert api.get(f"/runs/{run}/files/plots/a.txt").content == b"text"
