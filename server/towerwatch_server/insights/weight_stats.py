@@ -41,7 +41,7 @@ def describe_model(tx: Tx, run_id: int, started: Started) -> None:
 
     Stored rows have no names, so those of other layers would be read as the wrong ones'.
     """
-    before, now = layers(tx, run_id), started.layers
+    before, now = layers(tx, run_id), Layout(**dict(started.layers))
     if row_names(before) != row_names(now):
         tx.execute(log_points.delete().filter_by(run_id=run_id))
     if before.param_names != now.param_names:
