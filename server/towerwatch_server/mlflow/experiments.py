@@ -76,7 +76,10 @@ def rename(tx: Tx, experiment_id: str, name: str) -> None:
     if name and name != project.experiment_name:
         if (holder := _named(tx, name)) and holder.id != project.id:
             raise _taken(name)
-        tx.update(projects, project.id, name=name, updated_at=tx.now)
+        try:
+            tx.update(projects, project.id, name=name, updated_at=tx.now)
+        except sa.exc.IntegrityError:  # on PostgreSQL, another request took it meanwhile
+            raise _taken(name) from None
 
 
 def delete(tx: Tx, experiment_id: str) -> None:
