@@ -46,6 +46,6 @@ def _hear_outer_runs(tx: Tx, inner: Row) -> None:
     while outer := tx.first(_OUTER.params(inner=inner.id)):
         if outer.id in heard:
             return
-        tracked.heartbeat(tx, outer.uid)
+        tracked.hear(tx, outer)
         heard.add(outer.id)
         inner = outer

@@ -38,7 +38,7 @@ def log(tx: Tx, run: Row, metrics: Sequence[Metric]) -> None:
         series=[_series(name, points) for name, points in by_name.items()],
     )
     earlier = summaries.last_points(tx, run.id, list(by_name))
-    if tracked.log_metrics(tx, run.uid, batch):
+    if tracked.store_metrics(tx, run, batch):
         for name, point in earlier.items():
             by_name[name].append(point)
         latest = {name: max(points, key=_recency) for name, points in by_name.items()}

@@ -16,15 +16,23 @@ _ALIVE = sa.and_(runs.c.kind == "tracked", runs.c.state == "running")
 
 def heartbeat(tx: Tx, ref: str) -> Row:
     run = _lock_tracked(tx, ref)
-    tx.update(runs, run.id, heard_at=tx.now)
-    if run.state == "lost":
-        states.move(tx, run, "running")
+    hear(tx, run)
     return run
+
+
+def hear(tx: Tx, locked: Row) -> None:
+    tx.update(runs, locked.id, heard_at=tx.now)
+    if locked.state == "lost":
+        states.move(tx, locked, "running")
 
 
 def log_metrics(tx: Tx, ref: str, batch: MetricsBatch) -> int:
     """Returns the number of points stored. A run that has finished still takes them."""
-    run = heartbeat(tx, ref)
+    return store_metrics(tx, heartbeat(tx, ref), batch)
+
+
+def store_metrics(tx: Tx, run: Row, batch: MetricsBatch) -> int:
+    """The caller holds the run's lock."""
     if not ingest.is_new_batch(tx, run.id, batch.batch_id):
         return 0
     by_name = ingest.to_arrays(batch.series, tx.now)
