@@ -58,7 +58,7 @@ def find_by_name(tx: Tx, name: str) -> Row:
 def lock_active(tx: Tx, experiment_id: str) -> Row:
     project = _lock(tx, experiment_id)
     if project.deleted_at is not None:
-        raise ConflictError(f"The experiment {project.name!r} is deleted. Restore it first.")
+        raise ConflictError(f"Restore the deleted experiment {project.experiment_name!r} first.")
     return project
 
 
@@ -73,7 +73,7 @@ def create(tx: Tx, new: NewExperiment) -> int:
 
 def rename(tx: Tx, experiment_id: str, name: str) -> None:
     project = lock_active(tx, experiment_id)
-    if name and name != project.experiment_name:
+    if name != project.experiment_name:
         if (holder := _named(tx, name)) and holder.id != project.id:
             raise _taken(name)
         try:
@@ -86,7 +86,7 @@ def delete(tx: Tx, experiment_id: str) -> None:
     """Its runs go to the trash."""
     project = _lock(tx, experiment_id)
     if project.deleted_at is not None:
-        raise NotFoundError(f"The experiment {project.name!r} is deleted already.")
+        raise NotFoundError(f"The experiment {project.experiment_name!r} is deleted already.")
     inside = runs.select().filter_by(project_id=project.id, deleted_at=None)
     if queued := tx.first(inside.filter_by(kind="queued")):
         raise ConflictError(

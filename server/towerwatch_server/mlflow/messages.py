@@ -74,7 +74,7 @@ class NewExperiment(Message):
 
 
 class ExperimentChange(OfExperiment):
-    new_name: OptionalName = ""
+    new_name: Name
 
 
 class ExperimentTag(OfExperiment, Pair):

@@ -21,6 +21,8 @@ _STATUSES = {status: status.rpartition("_")[2] for status in get_args(ModelStatu
 _ATTRIBUTES = {
     "model_id": Value(text=logged_models.c.uid),
     "name": Value(text=logged_models.c.name),
+    "experiment_id": Value(text=sa.cast(logged_models.c.project_id, sa.Text)),
+    "artifact_location": Value(text=logged_models.c.artifact_uri),
     "model_type": Value(text=logged_models.c.model_type),
     "source_run_id": Value(text=models.SOURCE_RUN),
     "status": Value(text=sa.case(_STATUSES, value=logged_models.c.status)),

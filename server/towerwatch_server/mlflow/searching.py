@@ -24,6 +24,7 @@ from towerwatch_server.runs.search_syntax import (
 
 _ENTITIES = ENTITIES | dict.fromkeys(("dataset", "datasets"), "datasets")
 _DIRECTION = re.compile(r"\s(asc|desc)$", re.IGNORECASE)
+_QUOTED_WHOLE = re.compile(r"^`(\w+)\.")  # in an order, `metrics.loss` is metrics.`loss`
 _VIEWED_AT_ONCE = 1000
 
 
@@ -40,7 +41,8 @@ def ordering(
     with syntax_of("order_by"):
         for text in map(str.strip, order_by):
             direction = _DIRECTION.search(text)
-            key, *others = parse_keys(text[: direction.start()] if direction else text)
+            written = text[: direction.start()] if direction else text
+            key, *others = parse_keys(_QUOTED_WHOLE.sub(r"\1.`", written))
             if others:
                 raise SearchSyntaxError("give each key as an item of its own")
             order += sort_keys(key, direction is not None and direction[1].lower() == "desc")

@@ -18,7 +18,7 @@ def as_dict(pairs):
 
 
 def status(mlflow, run):
-    return mlflow.read("/runs/get", run_id=run)["run"]["info"]["status"]
+    return mlflow.read("/runs/get", run_id=run, unknown=1)["run"]["info"]["status"]
 
 
 def test_a_logged_run_is_a_tracked_run(api, mlflow, files, start):
@@ -40,6 +40,13 @@ def test_a_logged_run_is_a_tracked_run(api, mlflow, files, start):
     series = api.read(f"/runs/{run}/series", name="val/AR@100")
     assert (series["values"], series["times"]) == ([0.5, "-Infinity"], [1.25, 1])
     assert api.get(f"/runs/{run}/files/plots/a.txt").content == b"text"
+
+
+def test_deleting_the_note_of_an_imported_run_leaves_none(api, mlflow, track):
+    path = track(name="a", notes="Why", tags={"mlflow.note.content": "Why"})
+    mlflow.write("/runs/delete-tag", {"run_id": path[6:], "key": "mlflow.note.content"})
+    tags = mlflow.read("/runs/get", run_id=path[6:])["run"]["data"]["tags"]
+    assert (as_dict(tags), api.read(path)["notes"]) == ({"mlflow.runName": "a"}, "")
 
 
 def test_our_own_tracked_run_is_in_the_default_experiment(api, mlflow, track):

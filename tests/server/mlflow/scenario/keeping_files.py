@@ -74,6 +74,7 @@ def logged_models(folder):
             client.log_metric(run, "score", score * step, T, step, model_id=model.model_id, **data)
     small, _, untried = made
     client.log_model_params(small, {"q": "2"})
+    see("differs: a model's param again", client.log_model_params, small, {"q": "2"})
     client.set_logged_model_tags(small, {"t": "changed", "u": "1"})
     client.delete_logged_model_tag(small, "u")
     see("a model's tag deleted twice", client.delete_logged_model_tag, small, "u")
@@ -106,6 +107,7 @@ def logged_models(folder):
         {"filter_string": "metrics.score > 0.6"},
         {"filter_string": "params.p IN ('small', 'large') AND tags.t != 'large'"},
         {"filter_string": f"status = 'PENDING' AND source_run_id = '{run}' AND name LIKE 'l%'"},
+        {"filter_string": f"experiment_id = '{experiment}' AND artifact_location LIKE '%{small}%'"},
         {"order_by": [{"field_name": "metrics.score", "ascending": False}], "max_results": 1},
         {"order_by": [{"field_name": "metrics.score", "dataset_name": "large"}]},
         {"order_by": [{"field_name": "creation_time"}]},

@@ -48,6 +48,7 @@ def searches():
         *(["metrics.`val/loss`"], ["metrics.`val/loss` DESC", "run_name ASC"], ["colour"]),
         *(["params.net.width desc"], ["tags.`my tag`"], ["attributes.start_time ASC"]),
         *(["end_time"], ["attribute.status", "run_name DESC"], ["run_name sideways"]),
+        ["`metrics.val/loss` DESC"],
     ]
     for options in (
         *({"filter_string": text} for text in filters),
