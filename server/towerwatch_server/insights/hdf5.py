@@ -11,8 +11,7 @@ from typing import BinaryIO
 import h5py
 import numpy as np
 
-from towerwatch.wire.weight_stats import HISTOGRAM_BINS, WatchedLayers
-from towerwatch_server.blobs.store import read_and_close
+from towerwatch.wire.weight_stats import HISTOGRAM_BINS
 from towerwatch_server.db.database import Tx
 from towerwatch_server.http.downloads import Download
 from towerwatch_server.insights import histograms, weight_stats
