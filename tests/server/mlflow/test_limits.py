@@ -157,7 +157,7 @@ def test_other_routes_of_mlflow_are_not_found_in_its_own_words(server):
         assert (reply.status_code, reply.json()["error_code"]) == (404, "ENDPOINT_NOT_FOUND")
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 @pytest.mark.parametrize("server", ["sqlite"], indirect=True)
 def test_a_large_artifact_streams_both_ways_and_a_large_batch_is_refused(mlflow, files, run):
     path, blocks = f"/0/{run}/artifacts/large", range(65)

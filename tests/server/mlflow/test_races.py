@@ -6,7 +6,8 @@ import pytest
 
 from tests.server.db.test_concurrency import at_once
 
-pytestmark = pytest.mark.heavy
+# On SQLite, writers take turns.
+pytestmark = [pytest.mark.heavy, pytest.mark.parametrize("server", ["postgres"], indirect=True)]
 
 RANKS = 6
 
