@@ -42,7 +42,7 @@ class Delivery:
             self._beat_if_due()
             self._deliver(batch)
         if ended:
-            self._offer("the run's end", "POST", f"{self._run}/finish", ending.read_bytes())
+            self._finish(ending.read_bytes())
         else:
             self._beat_if_due()
         return ended
@@ -74,27 +74,50 @@ class Delivery:
                 # It is gone if an earlier process sent it, and died before noting that.
                 with suppress(FileNotFoundError), path.open("rb") as file:
                     target = file_route(self.spool.header.run, name)
-                    self._offer(f"the file {name!r}", "PUT", target, self._chunks(file))
+                    self._offer(f"the file {name!r}", "PUT", target, file)
                 path.unlink(missing_ok=True)
 
-    def _offer(self, what: str, method: str, path: str, body: bytes | Iterator[bytes]) -> None:
-        """What is refused for its own sake is reported and passed over."""
+    def _finish(self, ending: bytes) -> None:
+        refusal = self._refusal_of("POST", f"{self._run}/finish", ending)
+        if refusal and refusal.problem.status == HTTPStatus.CONFLICT:
+            _log.warning("towerwatch: %s", refusal)  # Someone else has ended it. Nothing is lost.
+        elif refusal:
+            self._report("the run's end", refusal)
+
+    def _offer(self, what: str, method: str, path: str, body: bytes | BinaryIO) -> None:
+        if refusal := self._refusal_of(method, path, body):
+            self._report(what, refusal)
+
+    def _refusal_of(self, method: str, path: str, body: bytes | BinaryIO) -> RefusedError | None:
+        """Send it. A refusal for its own sake is returned, and what may pass later is raised."""
+        refusal = self._try(method, path, body)
+        if refusal and refusal.problem.status == HTTPStatus.CONFLICT:
+            # The run may have come out of the trash between the refusal and the heartbeat.
+            refusal = self._try(method, path, body)
+        if refusal and refusal.problem.status == HTTPStatus.INTERNAL_SERVER_ERROR:
+            self._server_errors += 1
+            if self._server_errors < _TRIES_AFTER_A_SERVERS_BUG:
+                raise UnreachableError(str(refusal)) from refusal
+        self._server_errors = self._furthest = 0
+        return refusal
+
+    def _try(self, method: str, path: str, body: bytes | BinaryIO) -> RefusedError | None:
         try:
             self._send(method, path, body)
         except RefusedError as refusal:
             self._beat()  # If this is refused too, the fault is with the run: keep everything.
-            if refusal.problem.status == HTTPStatus.INTERNAL_SERVER_ERROR:
-                self._server_errors += 1
-                if self._server_errors < _TRIES_AFTER_A_SERVERS_BUG:
-                    raise UnreachableError(str(refusal)) from refusal
-            self.refusals += 1
-            if (message := f"The server refused {what}: {refusal}") not in self._reported:
-                self._reported.add(message)
-                _log.warning("towerwatch: %s", message)
-        self._server_errors = self._furthest = 0
+            return refusal
+        return None
+
+    def _report(self, what: str, refusal: RefusedError) -> None:
+        self.refusals += 1
+        if (message := f"The server refused {what}: {refusal}") not in self._reported:
+            self._reported.add(message)
+            _log.warning("towerwatch: %s", message)
 
     def _chunks(self, file: BinaryIO) -> Iterator[bytes]:
         """Heartbeats go round a long upload, on another connection."""
+        file.seek(0)
         while chunk := file.read(1 << 18):
             yield chunk
             if file.tell() > self._furthest:  # Failing at one place over and over is not progress.
@@ -109,9 +132,10 @@ class Delivery:
         self._api.send("POST", f"{self._run}/heartbeat")
         self._heard_at = time.monotonic()
 
-    def _send(self, method: str, path: str, body: bytes | Iterator[bytes] = b"") -> None:
+    def _send(self, method: str, path: str, body: bytes | BinaryIO = b"") -> None:
         kind = "application/json" if isinstance(body, bytes) else "application/octet-stream"
-        self._api.send(method, path, content=body, headers={"Content-Type": kind})
+        content = body if isinstance(body, bytes) else self._chunks(body)
+        self._api.send(method, path, content=content, headers={"Content-Type": kind})
         self.progressed_at = time.monotonic()
 
 

@@ -14,6 +14,7 @@ from tests.support.cluster import Cluster
 from tests.support.relay import Relay
 from tests.support.server import running_server
 from tests.support.waiting import wait_for
+from towerwatch.api import Api
 from towerwatch.tracking import delivery, journal, sender
 from towerwatch_cli.main import app
 
@@ -102,6 +103,36 @@ def test_what_is_logged_to_a_run_in_the_trash_waits_for_its_return(api, caplog):
         api.write(f"/runs/{run.id}/restore")
         wait_for(lambda: "caught up" in caplog.text, "the delivery")
     assert values(api, run) == [1]
+
+
+def test_a_run_restored_just_after_a_refusal_loses_nothing(api, monkeypatch):
+    send = Api.send
+
+    def send_while_in_the_trash(self, method, path, **options):
+        if not path.endswith("/metrics"):
+            return send(self, method, path, **options)
+        monkeypatch.setattr(Api, "send", send)
+        api.write(f"/runs/{run.id}", method="DELETE")
+        try:
+            return send(self, method, path, **options)
+        finally:
+            api.write(f"/runs/{run.id}/restore")
+
+    monkeypatch.setattr(Api, "send", send_while_in_the_trash)
+    run = towerwatch.track()
+    run.log({"loss": 1})
+    assert run.finish()
+    assert Api.send is send
+    assert values(api, run) == [1]
+
+
+def test_a_run_cancelled_meanwhile_stays_so_and_has_everything(api, caplog):
+    run = towerwatch.track()
+    wait_for(lambda: api.post(f"/runs/{run.id}/cancel").is_success, "the run")
+    run.log({"loss": 1})
+    assert run.finish()
+    assert "state is cancelled, so it cannot become succeeded" in caplog.text
+    assert (api.read(f"/runs/{run.id}")["state"], values(api, run)) == ("cancelled", [1])
 
 
 def test_heartbeats_keep_a_quiet_run_alive(server, api, monkeypatch):
