@@ -18,7 +18,8 @@ from collections import deque
 from io import FileIO
 from pathlib import Path
 
-SEGMENT_BYTES = 1 << 20
+SEGMENT_BYTES = 1 << 18
+"""A batch is at most a segment, and thrice that as a request. nginx by default refuses 1 MB."""
 MOST_HELD_BYTES = 16 << 20
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode

@@ -1,5 +1,6 @@
 """A script goes on, and loses nothing, when the server or the disk fails it."""
 
+import re
 import socket
 import subprocess
 import sys
@@ -133,6 +134,20 @@ def test_a_run_cancelled_meanwhile_stays_so_and_has_everything(api, caplog):
     assert run.finish()
     assert "state is cancelled, so it cannot become succeeded" in caplog.text
     assert (api.read(f"/runs/{run.id}")["state"], values(api, run)) == ("cancelled", [1])
+
+
+@pytest.mark.slow
+def test_a_backlog_goes_in_requests_that_a_proxy_lets_through(server, api):
+    with Relay(server.url) as relay, towerwatch.track(server=relay.url) as run:
+        relay.stall(b"PUT /api/v1/")
+        run.log_file(__file__)
+        assert relay.stalled.wait(60)
+        for step in range(4000):
+            run.log({f"m{n}": 0.5 for n in range(30)}, 1_000_000 + step)
+        relay.release()
+    sizes = re.findall(rb"Content-Length: (\d+)", b"".join(relay.requests))
+    assert 100_000 < max(map(int, sizes)) < 1 << 20  # nginx's default limit
+    assert len(values(api, run, "m29")) == 4000
 
 
 def test_heartbeats_keep_a_quiet_run_alive(server, api, monkeypatch):
