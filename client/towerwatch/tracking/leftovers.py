@@ -1,13 +1,16 @@
 """Deliver the spools of scripts that have ended."""
 
+import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 from towerwatch.api import Api
-from towerwatch.connection import TowerwatchError
+from towerwatch.connection import TowerwatchError, UnreachableError
 from towerwatch.tracking.delivery import Delivery
-from towerwatch.tracking.spool import HEADER, Spool, roots
+from towerwatch.tracking.spool import ENDING, HEADER, Spool, roots
+
+_HANDOVER_SECONDS = 5.0
 
 
 def sync(folder: Path | None, server: str | None, say: Callable[[str], None]) -> None:
@@ -52,8 +55,20 @@ def _find(root: Path | None) -> list[Path]:
     return sorted((header.parent for header in headers), key=lambda folder: folder.name)
 
 
+def _take_over(folder: Path) -> Spool | None:
+    """Waits for whoever is sending a session's end, which would otherwise end the next session."""
+    deadline = time.monotonic() + _HANDOVER_SECONDS
+    while (spool := Spool.take_over(folder)) is None:
+        if not ((folder / HEADER).exists() and (folder / ENDING).exists()):
+            break
+        if time.monotonic() > deadline:
+            raise UnreachableError("The script that ended the run is still trying to send it.")
+        time.sleep(0.02)
+    return spool
+
+
 def _deliver(folder: Path, server: str | None) -> Delivery | None:
-    if (spool := Spool.take_over(folder)) is None:
+    if (spool := _take_over(folder)) is None:
         return None
     try:
         with closing(Api(server or spool.header.server)) as api:

@@ -1,5 +1,6 @@
 """A script goes on, and loses nothing, when the server or the disk fails it."""
 
+import itertools
 import re
 import socket
 import subprocess
@@ -17,6 +18,7 @@ from tests.support.server import running_server
 from tests.support.waiting import wait_for
 from towerwatch.api import Api
 from towerwatch.tracking import delivery, journal, sender
+from towerwatch.tracking.spool import Spool
 from towerwatch_cli.main import app
 
 
@@ -134,6 +136,29 @@ def test_a_run_cancelled_meanwhile_stays_so_and_has_everything(api, caplog):
     assert run.finish()
     assert "state is cancelled, so it cannot become succeeded" in caplog.text
     assert (api.read(f"/runs/{run.id}")["state"], values(api, run)) == ("cancelled", [1])
+
+
+def test_resuming_waits_for_an_end_that_is_still_on_its_way(server, api, monkeypatch):
+    take_over, tries = Spool.take_over, itertools.count()
+
+    def release_at_the_second_try(folder):
+        if next(tries):
+            relay.release()
+        return take_over(folder)
+
+    monkeypatch.setattr(Spool, "take_over", release_at_the_second_try)
+    with Relay(server.url) as relay:
+        first = towerwatch.track(server=relay.url, patience=0)
+        relay.stall(b"PUT /api/v1/")
+        first.log_file(__file__)
+        first.log({"loss": 1}, step=7)
+        assert relay.stalled.wait(60)
+        assert not first.finish()
+        second = towerwatch.track(resume=first.id)
+        second.log({"loss": 2})
+        assert second.finish("failed")
+    assert api.read(f"/runs/{first.id}/series", name="loss")["steps"] == [7, 8]
+    assert api.read(f"/runs/{first.id}")["state"] == "failed"
 
 
 @pytest.mark.slow
