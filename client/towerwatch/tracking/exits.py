@@ -76,6 +76,8 @@ def ending_so_far() -> Ending:
 
 def forget(run: Open) -> None:
     _process.runs.pop(run, None)
+    if not _process.runs:
+        signals.stand_down()
 
 
 def ending_of(error: BaseException | None) -> Ending:

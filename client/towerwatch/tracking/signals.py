@@ -41,6 +41,9 @@ def guard(note: Callable[[str], None], before_dying: Callable[[], None]) -> None
 
 
 def stand_down() -> None:
+    """A handler in Python keeps the signal from ending a process that hangs in native code."""
+    if threading.current_thread() is not threading.main_thread():
+        return
     for number in _FATAL:
         if isinstance(handler := signal.getsignal(number), _Handler):
             signal.signal(number, handler.previous)

@@ -115,6 +115,14 @@ def test_a_block_ends_as_its_exception_says(api, error, state, reason):
     assert reason in (found["state_reason"] or "")
 
 
+def test_sigterm_is_given_back_when_the_last_run_ends():
+    usual = signal.getsignal(signal.SIGTERM)
+    with towerwatch.track():
+        towerwatch.track().finish()
+        assert signal.getsignal(signal.SIGTERM) != usual
+    assert signal.getsignal(signal.SIGTERM) == usual
+
+
 def test_finish_in_a_finally_block_sees_the_exception(api):
     run = towerwatch.track()
     with pytest.raises(KeyError):  # noqa: PT012
