@@ -14,6 +14,8 @@ def relative(name: str) -> str:
     """The server only keys by it, but whoever saves a run's files makes it a path."""
     if {"", ".", ".."} & set(name.replace("\\", "/").split("/")):
         raise ValueError("expected a relative path such as plots/loss.png, with no `.` or `..`")
+    if "\n" in name:
+        raise ValueError("a file's name cannot contain a line break")  # No route would match it.
     return name
 
 

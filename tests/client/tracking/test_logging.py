@@ -76,6 +76,7 @@ def test_a_wrong_argument_is_named_at_the_call_and_logs_nothing(api, tmp_path):
             (lambda: run.log_file(tmp_path), ValueError, "is a folder"),
             (lambda: run.log_file(tmp_path / "gone"), FileNotFoundError, "gone"),
             (lambda: run.log_file(__file__, "../up"), ValueError, "relative path"),
+            (lambda: run.log_file(__file__, "a\nb"), ValueError, "line break"),
             (lambda: run.finish("done"), ValueError, "succeeded, failed or cancelled"),
             (lambda: towerwatch.track(name=""), ValueError, "name: "),
             (lambda: towerwatch.track(resume=run.url), ValueError, "a run's id"),
