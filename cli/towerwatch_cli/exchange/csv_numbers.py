@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
@@ -14,6 +14,8 @@ _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u221e": "inf"})
 _GAPS = re.compile(r"(?<=\d)[ \u00a0\u2009\u202f'\u2019](?=\d{3}(?!\d))")
 """Between thousands, and never a decimal mark."""
 _NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)")
+_PLAIN = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,})|\d{4,}\.\d+)(e[-+]?\d{1,3})?", re.ASCII)
+"""As programs write them, with a point that can only be the decimal mark. A short cut."""
 _SPELLINGS = {
     mark: re.compile(
         rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -41,42 +43,66 @@ def number(cell: str, mark: str) -> Decimal | None:
     return None
 
 
-def is_mangled(cell: str) -> bool:
-    """6.304.654 is what a German Excel makes of 0.6304654, and the value cannot be told from it."""
-    return cell.count(".") > 1 and "," not in cell
-
-
 def is_number(cell: str) -> bool:
-    return any(number(cell, mark) is not None for mark in ".,")
+    return (cell.isascii() and cell.isdigit()) or any(
+        number(cell, mark) is not None for mark in ".,"
+    )
 
 
-def decimal_mark(cells: Iterable[tuple[int, str]], delimiter: str) -> str:
-    """From the first number that can be read only one way. Each cell comes with its row."""
-    doubtful = None
-    for row, cell in cells:
-        if "." not in cell and "," not in cell:
-            continue
-        point, comma = number(cell, "."), number(cell, ",")
-        if (point is None) != (comma is None) and not is_mangled(cell):
-            return "." if comma is None else ","
-        if (point, comma) != (None, None) and (delimiter != "," or cell.count(".") != 1):
-            doubtful = doubtful or (row, cell)
-    if doubtful:
-        raise ValueError(
-            f"row {doubtful[0]}: {doubtful[1]!r} may have a decimal mark or a mark between "
-            "thousands, and no other number tells. Pass --decimal point or --decimal comma"
-        )
-    return "."
+class Numbers:
+    """Reads a file's numbers. `1,234` is read as its column's others are, or else the file's."""
 
+    def __init__(self, delimiter: str, mark: str | None) -> None:
+        self._mark = mark
+        self._usual = {"."} if delimiter == "," else set()
+        self._marks: dict[str, set[str]] = defaultdict(set)
+        self._counts: set[str] = set()
 
-def moment(cell: str, mark: str) -> float | None:
-    """Unix seconds, from seconds, milliseconds, or an ISO time that names its zone."""
-    if (value := number(cell, mark)) is not None:
-        seconds = float(value)
-        if not math.isfinite(seconds):
+    def learn(self, cell: str, column: str, *, whole: bool) -> None:
+        if _PLAIN.fullmatch(cell):
+            self._marks[column].add(".")
+        elif "." in cell or "," in cell:
+            marks = [mark for mark in ".," if number(cell, mark) is not None]
+            if len(marks) == 1 and not _may_be_mangled(cell):
+                self._marks[column].update(marks)
+        elif whole:
+            self._counts.add(column)
+
+    def read(self, cell: str, column: str) -> Decimal | None:
+        """None if it is no number. Raises ValueError if it may be two."""
+        if self._mark or ("." not in cell and "," not in cell):
+            return number(cell, self._mark or ".")
+        if _PLAIN.fullmatch(cell):
+            return Decimal(cell)
+        readings = {mark: value for mark in ".," if (value := number(cell, mark)) is not None}
+        if not readings:
             return None
-        return seconds / 1000 if seconds > LATEST_TIME else seconds
-    with suppress(ValueError):
-        if (parsed := datetime.fromisoformat(cell)).tzinfo:
-            return parsed.timestamp()
-    return None
+        if column in self._counts:  # Among steps such as 500, 1.000 is a thousand.
+            return max(readings.values(), key=abs)
+        if not _may_be_mangled(cell):
+            if len(readings) == 1:
+                return readings.popitem()[1]
+            marks = self._marks.get(column) or set().union(*self._marks.values())
+            if len(marks := marks or (self._usual if "." in cell else set())) == 1:
+                return readings[min(marks)]
+        raise ValueError(
+            "may have a decimal mark or a mark between thousands, and the other numbers do not "
+            "tell. Pass --decimal point or --decimal comma"
+        )
+
+    def moment(self, cell: str, column: str) -> float | None:
+        """Unix seconds, from seconds, milliseconds, or an ISO time that names its zone."""
+        if not cell:
+            return None
+        with suppress(ValueError):
+            if (value := self.read(cell, column)) is None:
+                parsed = datetime.fromisoformat(cell)
+                return parsed.timestamp() if parsed.tzinfo else None
+            if math.isfinite(seconds := float(value)):
+                return seconds / 1000 if seconds > LATEST_TIME else seconds
+        return None
+
+
+def _may_be_mangled(cell: str) -> bool:
+    """6.304.654 is what a German Excel makes of 0.6304654."""
+    return cell.count(".") > 1 and "," not in cell

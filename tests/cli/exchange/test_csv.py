@@ -36,6 +36,7 @@ def read(tmp_path):
         CLEAN.replace(",", " | "),
         CLEAN.replace("\n", ",,\n,,,,\n"),
         "Loss by epoch\nepoch,3\n\n# seed 0\n" + CLEAN + "# done\n",
+        "epoch;loss;val_loss\n-;nats;nats\n0;1234.5;\n1;0.250;-0,00001\n",
         "sep=;\nepoch;loss;val_loss\n0;1.234,5;#N/A\n1;0,25;-1,00E-05\n",
         "epoch;loss;val_loss\n0;1\u202f234,5;\n1;25 %;\u22120,00001\n",
         '"Val Loss","EPOCH"," Loss "\n"-1e-5","1.0","+.25"\n"","0","1,234.5"\n',
@@ -55,7 +56,7 @@ def test_every_way_of_saving_gives_the_same_points(read, saved):
         (",epoch,loss,val_loss\n0,0,1234.5,\n1,1,0.25,-1e-05\n", "numbers: column 1."),
         (CLEAN + "Mean,617,0\n", "Row 4 has 'Mean' for its epoch, so it is left out"),
         ('epoch,f1,loss,val_loss\n0,"[1, 0]",1234.5,\n1,"[1, 1]",.25,-1e-5', "numbers: f1."),
-        ("epoch,loss,val_loss,timestamp\n0,1234.5,,1/2/24\n1,.25,-1e-5,2/2/24", ": timestamp."),
+        ("epoch,loss,val_loss,timestamp\n0,1234.5,,1/2/24\n1,.25,-1e-5,2/2/24", "timestamp is"),
     ],
 )
 def test_what_is_left_out_is_said(read, saved, remark):
@@ -72,10 +73,10 @@ def test_what_is_left_out_is_said(read, saved, remark):
         (bytes(range(256)), "no header"),
         ("loss,accuracy\n1,2\n", "--step-column"),
         ("epoch,loss\n", "no numbers under its header"),
-        ("epoch;loss\n0;1,234\n", "row 2: '1,234' may have a decimal mark .* --decimal"),
+        ("epoch;loss\n0;1,234\n", "row 2: '1,234' under loss may have a decimal mark .* --decimal"),
         ("epoch;loss\n0;6.304.654\n", "--decimal"),
-        ("epoch;loss\n0;0,5\n1;0.25\n", "row 3: '0.25' under loss is not a number, with ','"),
-        ("epoch;loss\n0;0,5\n1;6.304.654\n", "row 3: '6.304.654' under loss is not a number"),
+        ("epoch;a;b;c\n0;0,5;0.5;1.234\n", "row 2: '1.234' under c may have"),
+        ("epoch;loss\n0;0,5\n1;6.304.654\n", "row 3: '6.304.654' under loss may have"),
         ("epoch,loss\n0,0.5\n1,#VALUE!\n", "row 3: '#VALUE!' under loss is not a number"),
         ("epoch,loss\n0,0,5\n", "row 2 has 3 cells where the header has 2"),
         ("epoch,a,b\n0,1\n1,2,3\n", "row 2 has 2 cells where the header has 3"),
@@ -89,6 +90,13 @@ def test_what_is_left_out_is_said(read, saved, remark):
 def test_what_is_ambiguous_or_wrong_is_refused(read, saved, cause):
     with pytest.raises(TowerwatchError, match=cause):
         read(saved)
+
+
+def test_a_number_that_could_be_two_is_read_as_its_neighbours_are(read):
+    points, _ = read("step;a;b\n500;0.5;0,5\n1.000;1.250;1.250\n")
+    assert points == [("a", 500, 0.5), ("a", 1000, 1.25), ("b", 500, 0.5), ("b", 1000, 1250)]
+    assert read("step;a;b\n1;0,5;1,250\n")[0] == [("a", 1, 0.5), ("b", 1, 1.25)]
+    assert read("step,a\n1,1.250\n")[0] == [("a", 1, 1.25)]
 
 
 def test_a_segmenters_log_gets_the_names_of_our_own_series(read):
