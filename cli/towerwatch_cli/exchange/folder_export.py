@@ -35,8 +35,8 @@ def save_folder(api: Api, run: Run, target: Path, *, overwrite: bool) -> None:
         save_file(folder / "series.csv", as_csv(api, run), overwrite=False)
         _download(api, route("runs", run.id, "log"), folder / "log.txt")
         _save_files(api, run, folder)
+        _save_insights(api, run, folder)
         if run.kind == "queued":
-            _save_insights(api, run, folder)
             _save_models(api, run, folder)
 
 
@@ -53,8 +53,9 @@ def _save_files(api: Api, run: Run, folder: Path) -> None:
 def _save_insights(api: Api, run: Run, folder: Path) -> None:
     base = route("runs", run.id)
     _save_list(folder / "findings.json", api.items(f"{base}/findings", Finding))
-    _download(api, f"{base}/epochs.csv", folder / "epochs.csv")
-    for epoch in api.items(f"{base}/epochs", Epoch):
+    if epochs := api.items(f"{base}/epochs", Epoch):
+        _download(api, f"{base}/epochs.csv", folder / "epochs.csv")
+    for epoch in epochs:
         with _if_recorded():
             target = folder / "confusion" / f"epoch-{epoch.epoch}.json"
             _download(api, f"{base}/confusion?epoch={epoch.epoch}", target)

@@ -23,16 +23,18 @@ from towerwatch_cli.exchange.spool import Spool
 from towerwatch_cli.output import remark
 from towerwatch_cli.progress import work_bar
 
+Result = Literal["new", "updated", "unchanged", "trashed", "empty"]
+
 
 class Imported(Reply):
-    id: str
+    id: str | None
     name: str
     source: str
-    result: Literal["new", "updated", "unchanged", "trashed"]
-    points: int = 0
+    result: Result
+    points: int
     """Added by this import, as are the files."""
-    files: int = 0
-    failures: int = 0
+    files: int
+    failures: int
     left_out: dict[str, int]
     remarks: list[str]
 
@@ -62,32 +64,44 @@ def import_run(api: Api, source: Source, points: Iterable[Point]) -> Imported:
 
 
 def _import(api: Api, source: Source, spool: Spool) -> Imported:
+    if not (spool.count or source.params or source.identity):
+        return _report(source, None, "empty")
     key = source.identity or spool.fingerprint()
     earlier = recognise(api, source, spool, key)
     tags = {as_name(name): made_storable(text) for name, text in source.tags.items()}
     tags |= {KEY_TAG: key, PLACE_TAG: made_storable(source.place)}
     run = earlier.run if earlier else _create(api, source, tags)
-
-    def report(result: str, **counts: int) -> Imported:
-        known = {"id": run.id, "name": run.name, "source": tags[PLACE_TAG], "result": result}
-        said = {"left_out": source.left_out, "remarks": list(map(made_storable, source.remarks))}
-        return Imported.model_validate(known | said | counts)
-
     if run.deleted_at:
         source.remarks.append(
             f"Its run is in the trash. Use `towerwatch undelete {run.id[:8]}`, or "
             "`delete --purge` to import it anew."
         )
-        return report("trashed")
+        return _report(source, run, "trashed")
     if earlier and earlier.is_copy:
-        return report("unchanged")
+        return _report(source, run, "unchanged")
     relabelled = earlier is not None and _relabel(api, run, source, tags)
     points = _send(api, run, spool, held=earlier.overlap.shared if earlier else 0)
     files = copy_files(api, run.id, source)
     ended = _end(api, run, source, grown=points > 0)
     changed = relabelled or points or files or ended
-    result = "new" if not earlier else "updated" if changed else "unchanged"
-    return report(result, points=points, files=files, failures=source.failures)
+    result: Result = "new" if not earlier else "updated" if changed else "unchanged"
+    return _report(source, run, result, points=points, files=files)
+
+
+def _report(
+    source: Source, run: RunBrief | None, result: Result, points: int = 0, files: int = 0
+) -> Imported:
+    return Imported(
+        id=run.id if run else None,
+        name=run.name if run else as_name(source.name),
+        source=made_storable(source.place),
+        result=result,
+        points=points,
+        files=files,
+        failures=source.failures,
+        left_out=source.left_out,
+        remarks=list(map(made_storable, source.remarks)),
+    )
 
 
 def _create(api: Api, source: Source, tags: dict[str, str]) -> Run:

@@ -45,7 +45,8 @@ def _cause(error: Exception) -> str:
 def _print(result: Imported) -> None:
     counts = {"point": result.points, "file": result.files}
     added = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-    say(f"{result.id[:8]}  {result.result:9}  {cell(result.name)}{f'  (+{added})' * bool(added)}")
+    line = f"{cell(result.id):8.8}  {result.result:9}  {cell(result.name)}"
+    say(f"{line}  (+{added})" if added else line)
     if result.left_out:
         kinds = (counted(count, noun) for noun, count in sorted(result.left_out.items()))
         remark(f"  Left out: {', '.join(kinds)}.")

@@ -19,6 +19,8 @@ _LONGEST_BYTES = 200
 
 def save_file(target: Path, chunks: Iterable[bytes], *, overwrite: bool) -> None:
     require_room([target], overwrite=overwrite)
+    if target.exists() and not target.is_file():
+        raise TowerwatchError(f"{target} is a device or a pipe. Name a file, or - to print it.")
     draft = _draft_in(target.parent)
     try:
         with draft.open("xb") as file:

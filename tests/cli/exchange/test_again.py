@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 
 from tests.cli.exchange.event_files import START, scalars, write_events
 from towerwatch.api import Api
@@ -13,6 +15,8 @@ from towerwatch.connection import UnreachableError
 from towerwatch_cli.exchange import spool, stored_series
 from towerwatch_cli.exchange.reporting import import_all
 from towerwatch_cli.exchange.source import Source
+
+pytestmark = pytest.mark.heavy
 
 
 def outcome(runs):
@@ -62,6 +66,8 @@ def test_an_import_that_was_cut_off_goes_on(imported, cli, server, stored, monke
 
 def test_events_are_followed_as_they_grow_move_and_are_rewritten(imported, stored):
     oldest = write_events("a", [])
+    assert [(run["id"], run["result"]) for run in imported("tensorboard", "a")] == [(None, "empty")]
+    write_events("a", [Event(wall_time=START, summary=hparams_pb({"lr": 0.5}))])
     [run] = imported("tensorboard", "a")
     write_events("a", scalars("loss", [3, 2]))
     write_events("a", scalars("loss", [1], 2), START + 2)
@@ -110,7 +116,6 @@ def test_a_run_in_the_trash_does_not_come_back(cli, imported):
     assert outcome(imported("csv", "it's.csv")) == [("new", 1)]
 
 
-@pytest.mark.usefixtures("capfd")
 def test_imports_at_once_make_one_run(server):
     def read():
         return Source("/nowhere", "a"), [("loss", step, 1.0, START) for step in range(50)]

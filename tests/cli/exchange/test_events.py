@@ -59,6 +59,7 @@ def test_a_tree_is_sorted_into_runs(tmp_path):
     }
 
 
+@pytest.mark.heavy
 def test_damage_is_said_and_costs_no_more_than_it_must(cli, imported, stored):
     cut = write_events("logs/cut", scalars("loss", [1, 2, 3]))
     whole = cut.read_bytes()
@@ -164,6 +165,7 @@ def test_a_long_log_is_imported_and_compared_in_bounded_memory(imported, monkeyp
     assert peak < 8_000_000  # With the server's share. The points, as tuples, would take 15 MB.
 
 
+@pytest.mark.heavy
 @pytest.mark.realdata
 @pytest.mark.skipif(not DATA, reason="TOWERWATCH_TEST_DATA is not set")
 def test_real_files_give_their_known_values(imported, stored):

@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -46,6 +47,8 @@ def test_csv_keeps_text_as_text_and_imports_as_it_was(cli, imported, stored, run
     names = {row["name"] for row in csv.DictReader(text.splitlines())}
     assert names == {"val/loss", '\'=HYPERLINK("a";"b"),损失', "''quoted"}
     assert cli("export", run["id"], "-o", "-").out == text
+    os.mkfifo("pipe.csv")
+    assert "a pipe" in cli("export", run["id"], "-o", "pipe.csv", "--overwrite", status=1).err
     assert stored(imported("csv", "a.csv")[0], POINTS) == stored(run, POINTS)
 
 
@@ -79,15 +82,19 @@ def test_tensorboards_own_reader_reads_the_events(cli, imported, server, stored,
     assert server.api.read(f"/runs/{back['id']}")["params"] == params
 
 
+@pytest.mark.heavy
 def test_a_folder_has_a_tracked_runs_files_and_replaces_only_its_own(cli, server, run):
     files = {"plots/a b%?#.png": b"picture", "empty": b"", "x" * 300 + ".txt": b"long"}
     for name, content in files.items():
         server.api.put(file_route(run["id"], name), content=content).raise_for_status()
+    confusion = {"step": 5, "classes": ["cat", "dog"], "matrix": [[4, 1], [0, 5]]}
+    server.api.write(f"/runs/{run['id']}/confusion", confusion, method="PUT")
     assert "is saved as files/xxx" in cli("export", run["id"], "-o", "new/out").err
     saved = tree("new/out")
     assert json.loads(saved["run.json"]) == server.api.read(f"/runs/{run['id']}")
     assert saved["series.csv"].decode() == cli("export", run["id"], "-o", "-").out
     assert sorted(tree("new/out/files").values()) == sorted(files.values())
+    assert json.loads(saved["confusion/epoch-1.json"]).items() >= confusion.items()
     assert saved["files/plots/a b%?#.png"] == b"picture"
 
     Path("new/out/notes.txt").write_bytes(b"mine")
