@@ -6,13 +6,15 @@ from itertools import islice
 
 from towerwatch.formats.csv_text import DELIMITERS, cell_at, rows_of
 from towerwatch_cli.exchange.csv_numbers import is_number
+from towerwatch_cli.exchange.source import SPLITS
 
 _STEPS = ("step", "global_step", "steps", "iteration", "iter", "epoch", "epochs")
 """The first of these that a file has is its step."""
 _NAMES = ("name", "series", "metric", "key", "tag")
 _RUNS = ("run_id", "run", "run_name")
 _TIMES = ("wall_time", "walltime", "timestamp")
-_SPLIT = re.compile(r"(train|val|validation|test)_(.+)")
+_PHASES = ("split", "phase", "mode", "stage", "subset", "set")
+_OF_SPLIT = re.compile(rf"({'|'.join(SPLITS)})_(.+)")
 _HEAD_ROWS, _HEAD_CHARACTERS = 100, 1 << 20
 
 
@@ -27,6 +29,8 @@ class Header:
     """The series of each column. With `name`, there is just one such column."""
     run: int | None
     """Other trackers' downloads may hold several runs."""
+    phase: int | None
+    """Where training and validation take turns in the same columns, the one that says which."""
 
 
 def find_header(text: str, step_column: str | None) -> tuple[str, int, Header]:
@@ -65,10 +69,10 @@ def read_header(cells: list[str], step_column: str | None) -> Header:
         _first(words, ("value",)),
     )
     assert step is not None
-    run = _first(words, _RUNS)
+    run, phase = _first(words, _RUNS), _first(words, _PHASES)
     if name is not None and value is not None:
         time = _first(words, (*_TIMES, "time"))
-        return Header(cells, step, time, name, {value: cells[value]}, run)
+        return Header(cells, step, time, name, {value: cells[value]}, run, phase)
     time = _first(words, _TIMES)
     values = {
         column: _series(cell, words)
@@ -84,7 +88,9 @@ def read_header(cells: list[str], step_column: str | None) -> Header:
                     "Rename one"
                 )
         headings[series] = cells[column]
-    return Header(cells, step, time, None, values, run)
+    if any(_OF_SPLIT.fullmatch(word.replace("/", "_")) for word in words):
+        phase = None  # The headings say which is which.
+    return Header(cells, step, time, None, values, run, phase)
 
 
 def _series(heading: str, words: list[str]) -> str:
@@ -92,8 +98,8 @@ def _series(heading: str, words: list[str]) -> str:
     word = _word(heading)
     if "/" in heading:
         return heading
-    if split := _SPLIT.fullmatch(word):
-        return f"{split[1].replace('validation', 'val')}/{split[2]}"
+    if split := _OF_SPLIT.fullmatch(word):
+        return f"{SPLITS[split[1]]}/{split[2]}"
     if word == "learning_rate" or (word == "lr" and "learning_rate" not in words):
         return "train/learning_rate"
     # Keras marks validation's figures, and leaves training's bare.

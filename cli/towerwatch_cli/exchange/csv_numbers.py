@@ -1,6 +1,5 @@
 """Read the numbers of a CSV log, however they are spelt, and stop at one that is ambiguous."""
 
-import math
 import re
 from collections import defaultdict
 from contextlib import suppress
@@ -10,7 +9,8 @@ from decimal import Decimal, InvalidOperation
 from towerwatch_cli.exchange.source import LATEST_TIME
 
 _BLANKS = frozenset({"", "-", "--", "\u2013", "\u2014", "na", "n/a", "#n/a", "null", "none", "\\n"})
-_SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u221e": "inf"})
+_FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(ord("!"), ord("~") + 1)}
+_SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u221e": "inf"} | _FULL_WIDTH)
 _GAPS = re.compile(r"(?<=\d)[ \u00a0\u2009\u202f'\u2019](?=\d{3}(?!\d))")
 """Between thousands, and never a decimal mark."""
 _NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)")
@@ -91,15 +91,16 @@ class Numbers:
         )
 
     def moment(self, cell: str, column: str) -> float | None:
-        """Unix seconds, from seconds, milliseconds, or an ISO time that names its zone."""
+        """Unix seconds, from any unit down to nanoseconds, or an ISO time that names its zone."""
         if not cell:
             return None
         with suppress(ValueError):
             if (value := self.read(cell, column)) is None:
                 parsed = datetime.fromisoformat(cell)
                 return parsed.timestamp() if parsed.tzinfo else None
-            if math.isfinite(seconds := float(value)):
-                return seconds / 1000 if seconds > LATEST_TIME else seconds
+            for power in (0, -3, -6, -9):
+                if abs(seconds := float(value.scaleb(power))) <= LATEST_TIME:
+                    return seconds
         return None
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import partial
 from pathlib import Path
 
 from towerwatch.connection import TowerwatchError
@@ -11,10 +10,12 @@ from towerwatch.formats.csv_text import decode
 from towerwatch.wire.base import MAX_STEP
 from towerwatch_cli.exchange.csv_header import find_header
 from towerwatch_cli.exchange.csv_numbers import Numbers, is_blank, is_number
-from towerwatch_cli.exchange.csv_rows import Row, data_rows
-from towerwatch_cli.exchange.source import Point, Source
+from towerwatch_cli.exchange.csv_rows import Row, data_rows, without_totals
+from towerwatch_cli.exchange.source import SPLITS, Point, Source
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_EARLIEST_TIME = 1e8
+"""In 1973."""
 
 
 def read_csv(
@@ -39,7 +40,11 @@ def _points(
     text: str, source: Source, step_column: str | None, mark: str | None, saved_at: float
 ) -> Iterator[Point]:
     delimiter, top, header = find_header(text, step_column)
-    rows = partial(data_rows, text, delimiter, top, header, step_column)
+
+    def rows(noted_in: Source) -> Iterator[Row]:
+        found = data_rows(text, delimiter, top, header, step_column, noted_in)
+        return without_totals(found, noted_in)
+
     numbers = Numbers(delimiter, mark)
     numeric = _survey(_of_one_run(rows(source)), numbers, source)
     if not numeric:
@@ -48,11 +53,11 @@ def _points(
         step = _number(row, row.header.step, numbers)
         if not step.is_finite() or abs(step) > MAX_STEP or step != int(step):
             raise row.fault(row.header.step, "is not a whole number of at most 15 digits")
-        time = numbers.moment(*row.at(row.header.time)) if source.timed else None
+        time = _time(row, numbers) if source.timed else None
         source.saw(time := saved_at if time is None else time)
         for column, series in row.header.values.items():
             if series in numeric and not is_blank(row.at(column)[0]):
-                yield _name(row) or series, int(step), float(_number(row, column, numbers)), time
+                yield _name(row, series), int(step), float(_number(row, column, numbers)), time
 
 
 def _of_one_run(rows: Iterator[Row]) -> Iterator[Row]:
@@ -72,7 +77,7 @@ def _survey(rows: Iterator[Row], numbers: Numbers, source: Source) -> set[str]:
         header = row.header
         for column, cell in enumerate(row.cells):
             series, heading = header.values.get(column), header.cells[column]
-            if column == header.name or is_blank(cell):
+            if column == header.name or is_blank(cell) or (column == header.phase and row.split):
                 continue
             if series is not None or column in (header.step, header.time):
                 numbers.learn(cell, heading, whole=column == header.step)
@@ -82,7 +87,7 @@ def _survey(rows: Iterator[Row], numbers: Numbers, source: Source) -> set[str]:
                 clocks.add(heading)
             elif column != header.step:
                 unused[heading or f"column {column + 1}"] = series
-        source.timed = source.timed and numbers.moment(*row.at(header.time)) is not None
+        source.timed = source.timed and _time(row, numbers) is not None
     if lost := [heading for heading, series in unused.items() if series not in numeric]:
         source.remarks.append(f"Left out, as they are not series of numbers: {', '.join(lost)}.")
     if clocks and not source.timed:
@@ -103,9 +108,16 @@ def _number(row: Row, column: int, numbers: Numbers) -> Decimal:
     return value
 
 
-def _name(row: Row) -> str | None:
-    if row.header.name is None:
-        return None
-    if not (name := unguarded(row.at(row.header.name)[0])):
-        raise row.fault(row.header.name, "is not a name")
-    return name
+def _time(row: Row, numbers: Numbers) -> float | None:
+    """Seconds since the start are no date. An export's times are kept, whatever they are."""
+    time = numbers.moment(*row.at(row.header.time))
+    return None if time is not None and time < _EARLIEST_TIME and row.header.name is None else time
+
+
+def _name(row: Row, series: str) -> str:
+    if row.header.name is not None:
+        if not (series := unguarded(row.at(row.header.name)[0])):
+            raise row.fault(row.header.name, "is not a name")
+        if series.partition("/")[0] in SPLITS:
+            return series
+    return f"{split}/{series.removeprefix('train/')}" if (split := row.split) else series

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from towerwatch.formats.csv_text import cell_at, measured_rows
 from towerwatch_cli.exchange.csv_header import Header, read_header, step_of
 from towerwatch_cli.exchange.csv_numbers import is_blank, is_number
-from towerwatch_cli.exchange.source import Source
+from towerwatch_cli.exchange.source import SPLITS, Source
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,10 @@ class Row:
     def at(self, column: int | None) -> tuple[str, str]:
         """The cell, and its heading."""
         return cell_at(self.cells, column), cell_at(self.header.cells, column)
+
+    @property
+    def split(self) -> str | None:
+        return SPLITS.get(cell_at(self.cells, self.header.phase).lower())
 
     def fault(self, column: int, what: str) -> ValueError:
         cell, heading = self.at(column)
@@ -48,6 +52,19 @@ def data_rows(
             yield Row(number, cells, header)
     if stray:
         source.remarks.append(f"Row {stray}, so it is left out, with any after it.")
+
+
+def without_totals(rows: Iterator[Row], source: Source) -> Iterator[Row]:
+    """Where names come first, a row of totals has a step too. And a series may be called total."""
+    total = greatest = 0.0
+    for row in rows:
+        cell = cell_at(row.cells, row.header.step)
+        step = float(cell) if cell.isdecimal() else 0
+        if row.cells[0].lower() in ("total", "sum") and step == total > greatest:
+            source.remarks.append(f"Row {row.number} sums those above, so it is left out.")
+        else:
+            total, greatest = total + step, max(greatest, step)
+            yield row
 
 
 def _misfit(number: int, width: int, header: Header) -> str:

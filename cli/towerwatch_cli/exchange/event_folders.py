@@ -7,13 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from towerwatch.connection import TowerwatchError
+from towerwatch_cli.exchange.source import SPLITS
 from towerwatch_cli.output import remark
 
-_SPLITS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("validation", "val", "valid", "eval"), "val"),
-    "test": "test",
-}
 _HPARAMS_FOLDER = re.compile(r"\d{10}\.\d+")
 """PyTorch's `add_hparams` writes into a folder of the run that is named for the time."""
 
@@ -82,12 +78,12 @@ def _is_part_of_parent(folder: Path, folders: dict[Path, list[Path]]) -> bool:
         # Several of them are the trials of a search, each with params of its own.
         siblings = (other.name for other in folders if other.parent == folder.parent)
         return sum(bool(_HPARAMS_FOLDER.fullmatch(name)) for name in siblings) == 1
-    return folder.name.lower() in _SPLITS
+    return folder.name.lower() in SPLITS
 
 
 def _prefix(folder: Path, place: Path, parts: list[Path]) -> str:
-    split = _SPLITS.get(folder.name.lower())
+    split = SPLITS.get(folder.name.lower())
     if folder == place or split is None:
         return ""
-    rivals = [part for part in parts if part != place and _SPLITS.get(part.name.lower()) == split]
+    rivals = [part for part in parts if part != place and SPLITS.get(part.name.lower()) == split]
     return f"{split if len(rivals) == 1 else folder.name}/"

@@ -20,6 +20,13 @@ Point = tuple[str, int, float, float]
 LATEST_TIME = 1e11
 """The year 5138. The server takes nothing later."""
 
+SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "val", "valid", "eval"), "val"),
+    "test": "test",
+}
+"""What others call a split, and the prefix that its series have here."""
+
 
 class SourceAwayError(TowerwatchError):
     """No run can be read from it now, so there is no use in trying the next."""

@@ -40,6 +40,10 @@ def read(tmp_path):
         "sep=;\nepoch;loss;val_loss\n0;1.234,5;#N/A\n1;0,25;-1,00E-05\n",
         "epoch;loss;val_loss\n0;1\u202f234,5;\n1;25 %;\u22120,00001\n",
         '"Val Loss","EPOCH"," Loss "\n"-1e-5","1.0","+.25"\n"","0","1,234.5"\n',
+        CLEAN.replace("1234.5", "\uff11\uff12\uff13\uff14\uff0e\uff15"),
+        "epoch,phase,loss\n0,train,1234.5\n1,Train,0.25\n1,valid,-1e-5\n",
+        "step,split,key,value\n0,train,loss,1234.5\n1,train,loss,.25\n1,val,val/loss,-1e-5\n",
+        "epoch,training_loss,eval_loss\n0,1234.5,\n1,0.25,-1e-05\n",
         ",loss,val_loss\n0,1234.5,\n1,0.25,-1e-05\n",
         "epoch,loss\n0,1234.5\nepoch,val_loss,loss\n1,-1e-5,0.25\n",
         'name,step,value\n"train/loss",0,1234.5\ntrain/loss,1,0.25\n\'val/loss,1,-1e-5\n',
@@ -55,6 +59,12 @@ def test_every_way_of_saving_gives_the_same_points(read, saved):
         (CLEAN + "2,0.1", "Row 4 has 2 cells where the header has 3, so it is left out"),
         (",epoch,loss,val_loss\n0,0,1234.5,\n1,1,0.25,-1e-05\n", "numbers: column 1."),
         (CLEAN + "Mean,617,0\n", "Row 4 has 'Mean' for its epoch, so it is left out"),
+        (
+            "name,step,value\ntrain/loss,0,1234.5\ntrain/loss,1,.25\nval/loss,1,-1e-5\nTotal,2,1235",
+            "Row 5 sums those above",
+        ),
+        ("epoch,loss,val_loss,wall_time\n0,1234.5,,0\n1,.25,-1e-5,12.5", "wall_time is left out"),
+        ("epoch,mode,loss,val_loss\n0,train,1234.5,\n1,train,.25,-1e-5", "numbers: mode."),
         ('epoch,f1,loss,val_loss\n0,"[1, 0]",1234.5,\n1,"[1, 1]",.25,-1e-5', "numbers: f1."),
         ("epoch,loss,val_loss,timestamp\n0,1234.5,,1/2/24\n1,.25,-1e-5,2/2/24", "timestamp is"),
     ],
@@ -97,6 +107,17 @@ def test_a_number_that_could_be_two_is_read_as_its_neighbours_are(read):
     assert points == [("a", 500, 0.5), ("a", 1000, 1.25), ("b", 500, 0.5), ("b", 1000, 1250)]
     assert read("step;a;b\n1;0,5;1,250\n")[0] == [("a", 1, 0.5), ("b", 1, 1.25)]
     assert read("step,a\n1,1.250\n")[0] == [("a", 1, 1.25)]
+
+
+def test_a_series_may_be_called_total(read):
+    points = [("a", 1, 1), ("total", 1, 1), ("total", 3, 2)]
+    assert read("name,step,value\na,1,1\ntotal,1,1\ntotal,3,2\n") == (points, [])
+
+
+@pytest.mark.parametrize("time", ["1700000000.25", *(f"170000000025{'0' * n}" for n in (1, 4, 7))])
+def test_times_are_read_in_any_unit_down_to_nanoseconds(tmp_path, time):
+    (file := tmp_path / "log.csv").write_text(f"step,timestamp,loss\n1,{time},2\n")
+    assert list(read_csv(file, Source("", ""), None, None)) == [("loss", 1, 2, 1700000000.25)]
 
 
 def test_a_segmenters_log_gets_the_names_of_our_own_series(read):
