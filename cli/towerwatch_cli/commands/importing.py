@@ -1,15 +1,16 @@
 """`towerwatch import tensorboard`, `csv` and `mlflow`."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from towerwatch.api import Api
-from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
+from towerwatch.api import Api, route
+from towerwatch.connection import DEFAULT_SERVER, RefusedError, TowerwatchError
+from towerwatch.wire.runs import RunBrief
 from towerwatch_cli.exchange import mlflow_runs
 from towerwatch_cli.exchange.csv_reading import read_csv
 from towerwatch_cli.exchange.event_folders import EventRun, find_runs
@@ -18,7 +19,7 @@ from towerwatch_cli.exchange.mlflow_runs import PARENT_TAG, MlflowRun
 from towerwatch_cli.exchange.recognising import KEY_TAG, runs_tagged
 from towerwatch_cli.exchange.reporting import import_all
 from towerwatch_cli.exchange.source import Point, Source
-from towerwatch_cli.options import RunName, Server, option
+from towerwatch_cli.options import Server, option
 from towerwatch_cli.output import remark
 from towerwatch_cli.progress import transfer_bar
 
@@ -27,6 +28,7 @@ app = typer.Typer(
 )
 
 Project = Annotated[str, option("--project", "The project of the runs that are new.")]
+RunName = Annotated[str | None, option("--name", "The name of the run, if it is new.")]
 Json = Annotated[bool, option("--json", "Print what became of each run as JSON.")]
 Read = tuple[Source, Iterable[Point]]
 
@@ -115,11 +117,17 @@ def mlflow(
         return source, mlflow_runs.points_of(origin, run)
 
     with closing(Mlflow(uri)) as origin:
-        if origin.url == api.server:
-            raise TowerwatchError(f"{origin.url} is the server that the runs would be copied to.")
         if not (runs := mlflow_runs.list_runs(origin, experiments or [])):
             remark("MLflow has no runs to copy.")
+        elif _has_run(api, runs[0].id):  # Addresses cannot tell: a server has many.
+            raise TowerwatchError(f"{origin.url} is the server that the runs would be copied to.")
         import_all(api, [partial(read, origin, run) for run in runs], json=json)
+
+
+def _has_run(api: Api, run: str) -> bool:
+    with suppress(RefusedError):
+        return api.get(route("runs", run), RunBrief).id == run
+    return False
 
 
 def _require_one(name: str | None, runs: int) -> None:

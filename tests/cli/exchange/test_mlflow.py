@@ -180,6 +180,6 @@ def test_credentials_are_sent_but_not_kept_and_failures_are_named(
     for address, cause in (
         ("sqlite:///mlflow.db", "--backend-store-uri"),
         (f"{host}/elsewhere", "is not a server of MLflow"),
-        (server.url, "would be copied to"),
+        (server.url.replace("127.0.0.1", "localhost"), "would be copied to"),
     ):
         assert cause in cli("import", "mlflow", address, status=1).err
