@@ -50,7 +50,7 @@ def export(
     if kind == "csv":
         saving.save_file(target, series_export.as_csv(api, found), overwrite=overwrite)
     elif kind == "tensorboard":
-        target /= series_export.events_name(found)
+        target = series_export.events_file(found, target)
         saving.save_file(target, series_export.as_events(api, found), overwrite=overwrite)
     else:
         folder_export.save_folder(api, found, target, overwrite=overwrite)

@@ -64,9 +64,8 @@ def _declared() -> Any:
             label = field.LABEL_OPTIONAL if kind == spelt else field.LABEL_REPEATED
             typed = {"type_name": kind} if kind in _MESSAGES else {"type": f"TYPE_{kind.upper()}"}
             message.field.add(name=field_name, number=number, label=label, **typed)
-    pool = (
-        descriptor_pool.DescriptorPool()
-    )  # Of its own, so that it cannot clash with TensorFlow's.
+    # Of its own, so that it cannot clash with TensorFlow's.
+    pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
     return pool
 

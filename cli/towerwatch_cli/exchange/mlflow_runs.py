@@ -139,18 +139,19 @@ def _files(mlflow: Mlflow, run: MlflowRun) -> Iterator[SourceFile]:
     def in_model(route: str, folder: str | None) -> Iterator[Json]:
         return mlflow.items(f"{route}/directories", "files", artifact_directory_path=folder)
 
-    for path, size in _walk(in_run):
+    for path, size in walk(in_run):
         query = {"run_id": run.id, "path": path}
         yield SourceFile(path, size, partial(mlflow.download, "/get-artifact", query))
     for model in run.models:
         route = f"logged-models/{model['model_id']}/artifacts"
-        for path, size in _walk(partial(in_model, route)):
+        for path, size in walk(partial(in_model, route)):
             address, query = f"/ajax-api/2.0/mlflow/{route}/files", {"artifact_file_path": path}
             name = f"logged-models/{model['name']}/{model['model_id']}/{path}"
             yield SourceFile(name, size, partial(mlflow.download, address, query))
 
 
-def _walk(listing: Callable[[str | None], Iterator[Json]]) -> Iterator[tuple[str, int]]:
+def walk(listing: Callable[[str | None], Iterator[Json]]) -> Iterator[tuple[str, int]]:
+    """The path and size of each file. `listing` gives a folder's entries, with whole paths."""
     folders: list[str | None] = [None]
     for folder in folders:
         for entry in listing(folder):

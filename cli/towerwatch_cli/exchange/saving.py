@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,29 +35,32 @@ def save_file(target: Path, chunks: Iterable[bytes], *, overwrite: bool) -> None
 
 @contextmanager
 def saved_folder(
-    target: Path, mark: str, owned: Collection[str], *, overwrite: bool
+    target: Path, is_export: Callable[[Path], bool], owned: Sequence[str], *, overwrite: bool
 ) -> Iterator[Path]:
     """Yields a draft, whose contents go to `target` once all are there.
 
-    An export is known by its file `mark`. In an earlier one, only `owned` names are replaced.
+    In an earlier export, only `owned` names are replaced. The first is the file that `is_export`
+    goes by, which is never missing.
     """
-    _require_folder(target, mark, overwrite=overwrite)
+    _require_folder(target, is_export, overwrite=overwrite)
     # Inside a folder that exists, since it may be a mount, or the only place that can be written.
     draft = _draft_in(target if target.is_dir() else target.parent)
     new, old = draft / "new", draft / "old"
     try:
         new.mkdir(parents=True)
         yield new
-        _require_folder(target, mark, overwrite=overwrite)
+        _require_folder(target, is_export, overwrite=overwrite)
         if not target.exists():
             new.rename(target)
             return
         old.mkdir()
-        for name in sorted(owned, key=lambda name: name == mark):
-            if name != mark and os.path.lexists(target / name):
+        mark, *others = owned
+        for name in others:
+            if os.path.lexists(target / name):
                 (target / name).rename(old / name)
             if (new / name).exists():
-                (new / name).replace(target / name)
+                (new / name).rename(target / name)
+        (new / mark).replace(target / mark)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -81,14 +84,14 @@ def _draft_in(folder: Path) -> Path:
     return folder / f".towerwatch-{secrets.token_hex(4)}.part"
 
 
-def _require_folder(target: Path, mark: str, *, overwrite: bool) -> None:
+def _require_folder(target: Path, is_export: Callable[[Path], bool], *, overwrite: bool) -> None:
     if not os.path.lexists(target):
         return
     if not target.is_dir():
         raise TowerwatchError(f"{target} is not a folder. Choose another name.")
     if all(entry.match(".towerwatch-*.part") for entry in target.iterdir()):
         return
-    if not (target / mark).is_file():
+    if not is_export(target):
         raise TowerwatchError(f"{target} holds other things than an export. Name a new folder.")
     if not overwrite:
         raise TowerwatchError(f"{target} exists. Choose another name, or pass --overwrite.")

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
 from towerwatch.api import Api
+from towerwatch.connection import TowerwatchError
 from towerwatch.formats.csv_cells import number_cell, text_cell
 from towerwatch.formats.record_frames import framed
 from towerwatch.wire.base import MAX_STEP
@@ -29,8 +31,16 @@ def as_csv(api: Api, run: Run) -> Iterator[bytes]:
         ).encode()
 
 
-def events_name(run: Run) -> str:
-    return f"events.out.tfevents.{int(_start(run))}.towerwatch.{run.id[:8]}"
+def events_file(run: Run, folder: Path) -> Path:
+    """An earlier export of the run keeps its name, which was not final while the run was queued."""
+    ending = f".towerwatch.{run.id[:8]}"
+    present = sorted(folder.glob("*tfevents*"))
+    if others := [file for file in present if not file.name.endswith(ending)]:
+        raise TowerwatchError(
+            f"{others[0]} is of another run, and TensorBoard would show the two as one. Name a "
+            "folder for this run alone."
+        )
+    return present[0] if present else folder / f"events.out.tfevents.{int(_start(run))}{ending}"
 
 
 def as_events(api: Api, run: Run) -> Iterator[bytes]:

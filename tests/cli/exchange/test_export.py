@@ -7,13 +7,14 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 import h5py
 import pytest
 
 from tests.server.examples.conftest import Recorder
 from tests.support.fake_examples import FakeLedger
-from tests.support.fake_segmenter import VOXELS, add_volumes, score_epoch
+from tests.support.fake_segmenter import VOXELS, add_volumes, evaluate_cases, score_epoch, segment
 from tests.support.volumes import case_of, phantom
 from towerwatch.api import file_route
 from towerwatch.connection import UnreachableError
@@ -80,6 +81,9 @@ def test_tensorboards_own_reader_reads_the_events(cli, imported, server, stored,
     assert params == PARAMS | {"size": "[8, 8]"}
     [back] = imported("tensorboard", "tb")
     assert server.api.read(f"/runs/{back['id']}")["params"] == params
+    second = cli("export", back["id"], "--format=tensorboard", "-o", "tb", "--overwrite", status=1)
+    assert "is of another run" in second.err
+    assert len(tree("tb")) == 1
 
 
 @pytest.mark.heavy
@@ -96,6 +100,7 @@ def test_a_folder_has_a_tracked_runs_files_and_replaces_only_its_own(cli, server
     assert sorted(tree("new/out/files").values()) == sorted(files.values())
     assert json.loads(saved["confusion/epoch-1.json"]).items() >= confusion.items()
     assert saved["files/plots/a b%?#.png"] == b"picture"
+    assert "weight-stats.h5" not in saved
 
     Path("new/out/notes.txt").write_bytes(b"mine")
     Path("new/out/files/stale").touch()
@@ -103,6 +108,29 @@ def test_a_folder_has_a_tracked_runs_files_and_replaces_only_its_own(cli, server
     assert "other things" in cli("export", run["id"], "-o", "new", "--overwrite", status=1).err
     cli("export", run["id"], "-o", "new/out", "--overwrite")
     assert tree("new/out") == saved | {"notes.txt": b"mine"}
+
+    Path("new/out/run.json").write_text('{"id": 1, "status": "COMPLETED"}')  # Another tool's.
+    assert "other things" in cli("export", run["id"], "-o", "new/out", "--overwrite", status=1).err
+    assert tree("new/out").keys() == {*saved, "notes.txt"}
+
+
+@pytest.mark.heavy
+def test_a_folder_has_the_models_that_mlflow_logged_for_the_run(cli, server, run):
+    def logged(**fields):
+        new = {"experiment_id": "0", "name": "net", **fields}
+        reply = server.api.post(f"{server.url}/api/2.0/mlflow/logged-models", json=new)
+        return reply.raise_for_status().json()["model"]["info"]["model_id"]
+
+    model, _ = logged(source_run_id=run["id"]), logged()
+    files = {"MLmodel": b"flavors", "data/a b#/model.keras": b"weights"}
+    for name, content in files.items():
+        address = f"{server.url}/api/2.0/mlflow-artifacts/artifacts/0/models/{model}/artifacts"
+        server.api.put(f"{address}/{quote(name)}", content=content).raise_for_status()
+    server.api.write(f"/runs/{run['id']}", {"project": "elsewhere"}, method="PATCH")
+    cli("export", run["id"], "-o", "out")
+    assert [folder.name for folder in Path("out/logged-models").iterdir()] == [model]
+    assert tree(f"out/logged-models/{model}/files") == files
+    assert json.loads(tree(f"out/logged-models/{model}")["model.json"])["info"]["name"] == "net"
 
 
 @pytest.mark.parametrize("kind", ["csv", "tensorboard", "folder"])
@@ -162,13 +190,49 @@ def test_a_queued_run_is_saved_with_all_that_it_has_so_far(cli, imported, server
     assert server.api.read(f"/runs/{epochs['id']}")["summary"]["val/loss"]["count"] == 2
 
 
+def start_prediction(server, run):
+    upload = server.api.post("/uploads?filename=a", content=b"x").raise_for_status().json()
+    return server.api.write(f"/runs/{run}/checkpoints/best/predictions", {"upload": upload["id"]})
+
+
+@pytest.mark.heavy
+def test_evaluations_and_predictions_are_saved_with_their_run(cli, server, submit, worker):
+    run = submit()
+    worker.claim().start().finish(0.1, 0.2)
+    evaluate = f"/runs/{run}/checkpoints/best/evaluations"
+    scored = f"evaluations/{server.api.write(evaluate, {})['id']}"
+    worker.claim().evaluate(labels=(0, 1), predictions=(0, 0), losses=(0.5, 1.5)).end()
+    predicted = f"predictions/{start_prediction(server, run)['id']}"
+    worker.claim().predict("a.png").end()
+    waiting = f"evaluations/{server.api.write(evaluate, {})['id']}"
+    cli("export", run, "-o", "out")
+
+    saved = {name: json.loads(content) for name, content in tree(f"out/{scored}").items()}
+    assert saved["evaluation.json"]["metrics"] == {"loss": 1, "accuracy": 0.5}
+    assert saved["confusion.json"]["matrix"] == [[1, 0, 0], [1, 0, 0], [0, 0, 0]]
+    assert [example["loss"] for example in saved["examples.json"]] == [0.5, 1.5]
+    assert list(tree(f"out/{waiting}")) == ["evaluation.json"]
+    saved = tree(f"out/{predicted}")
+    assert saved.keys() == {"prediction.json", "items.csv"}
+    assert saved["items.csv"] == server.api.get(f"/{predicted}/items.csv").content
+
+
 @pytest.mark.heavy
 def test_a_segmenter_is_saved_with_its_cases(cli, server, worker):
     cases = [case_of(*phantom(seed, (8, 8, 8))) for seed in range(3)]
     add_volumes(server.api, worker, cases, train=2)
     run = cli("submit", "--set=dataset=scans").out.strip()
-    score_epoch(worker.claim().start(), [cases[2].truth.read()], [[0.25, math.nan]])
+    score_epoch(worker.claim().start(), [cases[2].truth.read()], [[0.25, math.nan]]).end()
+    prediction, attempt = start_prediction(server, run), worker.claim()
+    segment(attempt, 0, "notes")
+    segment(attempt, 1, "../a.nii", b"mask")
+    attempt.end()
+    evaluation = server.api.write(f"/runs/{run}/checkpoints/best/evaluations", {})
+    evaluate_cases(attempt := worker.claim(), [cases[2].truth.read()], [[0.25, 0.75]])
+    attempt.end()
     cli("export", run, "-o", "out")
     saved = tree("out")
     assert b"case_2" in saved["examples/validation.csv"]
     assert json.loads(saved["confusion/epoch-1.json"])["matrix"] == VOXELS
+    assert saved[f"predictions/{prediction['id']}/masks/a_mask.nii.gz"] == b"mask"
+    assert json.loads(saved[f"evaluations/{evaluation['id']}/examples.json"])[0]["dice"] == 0.5
