@@ -42,6 +42,7 @@ def test_nothing_changes_even_after_the_server_has_forgotten_its_keys(imported, 
     assert [server.api.read(path) for path in paths] == before
 
 
+@pytest.mark.slow
 def test_an_import_that_was_cut_off_goes_on(imported, cli, server, stored, monkeypatch):
     monkeypatch.setattr(spool, "BATCH_POINTS", 3)
     monkeypatch.setattr(stored_series, "PAGE_POINTS", 2)
@@ -91,6 +92,7 @@ def test_events_are_followed_as_they_grow_move_and_are_rewritten(imported, store
     assert stored(run) == {"loss": [(0, 3), (1, 2), (2, 1), (3, 0.5)]}
 
 
+@pytest.mark.slow
 def test_logs_that_start_alike_are_one_run_only_if_one_became_the_other(imported, stored):
     start = "epoch,loss\n0,1\n1,0.5\n"
     files = {"a": start, "copy": start, "longer": start + "2,0.4\n", "other": start[:-4] + "0.7\n"}
@@ -107,6 +109,7 @@ def test_logs_that_start_alike_are_one_run_only_if_one_became_the_other(imported
     assert stored(first[0]) == {"train/loss": [(0, 1), (1, 0.5)]}
 
 
+@pytest.mark.slow
 def test_a_run_in_the_trash_does_not_come_back(cli, imported):
     Path("it's.csv").write_text("step,loss\n1,2\n")
     [run] = imported("csv", "it's.csv")
@@ -116,6 +119,7 @@ def test_a_run_in_the_trash_does_not_come_back(cli, imported):
     assert outcome(imported("csv", "it's.csv")) == [("new", 1)]
 
 
+@pytest.mark.slow
 def test_imports_at_once_make_one_run(server):
     def read():
         return Source("/nowhere", "a"), [("loss", step, 1.0, START) for step in range(50)]

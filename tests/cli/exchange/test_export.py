@@ -133,6 +133,7 @@ def test_a_folder_has_the_models_that_mlflow_logged_for_the_run(cli, server, run
     assert json.loads(tree(f"out/logged-models/{model}")["model.json"])["info"]["name"] == "net"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["csv", "tensorboard", "folder"])
 def test_an_export_that_fails_or_is_refused_leaves_what_was_there(cli, run, monkeypatch, kind):
     command = "export", run["id"], f"--format={kind}", "-o"
@@ -158,7 +159,7 @@ def test_no_name_leaves_the_folder_or_lands_on_another(tmp_path):
     assert max(len(path.name.encode()) for path in paths) < 230
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_a_queued_run_is_saved_with_all_that_it_has_so_far(cli, imported, server, submit, worker):
     run = submit()
     assert "is queued" in cli("export", run, "-o", "early").err
@@ -195,7 +196,7 @@ def start_prediction(server, run):
     return server.api.write(f"/runs/{run}/checkpoints/best/predictions", {"upload": upload["id"]})
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_evaluations_and_predictions_are_saved_with_their_run(cli, server, submit, worker):
     run = submit()
     worker.claim().start().finish(0.1, 0.2)
@@ -217,7 +218,7 @@ def test_evaluations_and_predictions_are_saved_with_their_run(cli, server, submi
     assert saved["items.csv"] == server.api.get(f"/{predicted}/items.csv").content
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_a_segmenter_is_saved_with_its_cases(cli, server, worker):
     cases = [case_of(*phantom(seed, (8, 8, 8))) for seed in range(3)]
     add_volumes(server.api, worker, cases, train=2)
