@@ -115,6 +115,7 @@ def test_a_block_ends_as_its_exception_says(api, error, state, reason):
     assert reason in (found["state_reason"] or "")
 
 
+@pytest.mark.heavy
 def test_sigterm_is_given_back_when_the_last_run_ends():
     usual = signal.getsignal(signal.SIGTERM)
     with towerwatch.track():

@@ -108,6 +108,7 @@ def test_what_is_logged_to_a_run_in_the_trash_waits_for_its_return(api, caplog):
     assert values(api, run) == [1]
 
 
+@pytest.mark.heavy
 def test_a_run_restored_just_after_a_refusal_loses_nothing(api, monkeypatch):
     send = Api.send
 
@@ -138,6 +139,7 @@ def test_a_run_cancelled_meanwhile_stays_so_and_has_everything(api, caplog):
     assert (api.read(f"/runs/{run.id}")["state"], values(api, run)) == ("cancelled", [1])
 
 
+@pytest.mark.heavy
 def test_resuming_waits_for_an_end_that_is_still_on_its_way(server, api, monkeypatch):
     take_over, tries = Spool.take_over, itertools.count()
 
