@@ -12,7 +12,7 @@ from towerwatch_server.http.dependencies import BackendDep
 from towerwatch_server.http.downloads import respond
 from towerwatch_server.mlflow import artifacts, lookup, messages, run_views
 from towerwatch_server.mlflow.artifacts import Place
-from towerwatch_server.mlflow.protocol import new_router, reply
+from towerwatch_server.mlflow.protocol import failure, new_router, reply
 
 router = new_router("/api/2.0")
 
@@ -57,6 +57,13 @@ async def upload_artifact(backend: BackendDep, request: Request, path: Text) -> 
     await run_in_threadpool(check)
     await run_in_threadpool(register, await receive(backend, request.stream()))
     return reply()
+
+
+@router.post("/mlflow-artifacts/mpu/create/{path:path}")
+async def decline_upload_in_parts() -> Response:
+    """At these very words, a client that is set to upload in parts sends the file whole."""
+    message = "Multipart upload is not supported for the current artifact repository"
+    return failure(404, "ENDPOINT_NOT_FOUND", message)
 
 
 @router.delete("/mlflow-artifacts/artifacts/{path:path}")

@@ -1,7 +1,9 @@
 """Artifacts and logged models."""
 
 import json
+import os
 import tempfile
+from unittest import mock
 
 import mlflow
 from mlflow.models import Model
@@ -42,7 +44,12 @@ def artifacts(folder):
     see("no artifacts", listed)
     client.log_artifacts(run, tree, "tree")
     client.log_text(run, "first", "tree.txt")
-    client.log_text(run, "second", "tree.txt")
+    in_parts = {
+        "MLFLOW_ENABLE_PROXY_MULTIPART_UPLOAD": "true",
+        "MLFLOW_MULTIPART_UPLOAD_MINIMUM_FILE_SIZE": "1",
+    }
+    with mock.patch.dict(os.environ, in_parts):
+        client.log_text(run, "second", "tree.txt")
     client.log_dict(run, {"a": 1}, "tree0/config.json")
     for path in (None, "tree", "tree/sub", "tree/a.txt", "absent"):
         see(f"artifacts in {path}", listed, path)
