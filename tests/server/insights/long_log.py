@@ -4,13 +4,13 @@ import numpy as np
 
 from tests.support.fake_worker import ENVIRONMENT
 from towerwatch.wire.reports import Histograms, LogPoint, Started
-from towerwatch.wire.weight_stats import HISTOGRAM_BINS, Histogram, WatchedLayers
+from towerwatch.wire.weight_stats import HISTOGRAM_BINS, Histogram
 from towerwatch_server.insights import histograms, weight_stats
 from towerwatch_server.insights.tables import histograms as histogram_rows
 from towerwatch_server.insights.tables import log_points
 from towerwatch_server.runs.lookup import find_run
 
-RESNET_50 = WatchedLayers(
+RESNET_50 = weight_stats.Layout(
     param_names=[f"stage{n // 40}/unit{n // 10}/conv{n}/kernel" for n in range(161)],
     param_shapes=[[3, 3, 128, 128]] * 161,
     activation_names=[f"stage{n // 12}/unit{n // 3}/relu{n}" for n in range(50)],
