@@ -1,7 +1,7 @@
 // Short names for the API's generated types.
 import type { components, paths } from "./schema";
 
-type Schemas = components["schemas"];
+export type Schemas = components["schemas"];
 type WeightStatsQuery = NonNullable<
   paths["/api/v1/runs/{id}/weight-stats"]["get"]["parameters"]["query"]
 >;

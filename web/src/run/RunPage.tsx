@@ -8,6 +8,7 @@ import { CasesTab } from "../cases/CasesTab";
 import { ChartsTab } from "../charts/ChartsTab";
 import { CheckpointsTab } from "../checkpoints/CheckpointsTab";
 import { ConfusionTab } from "../confusion/ConfusionTab";
+import { ExamplesTab } from "../examples/ExamplesTab";
 import { FindingsPanel } from "../findings/FindingsPanel";
 import { LayersTab } from "../layers/LayersTab";
 import { LogTab } from "../log/LogTab";
@@ -21,12 +22,14 @@ import { isSegmenter } from "./task";
 
 const always = () => true;
 const isQueued = (run: Run) => run.kind === "queued";
+const isClassifier = (run: Run) => isQueued(run) && !isSegmenter(run);
 
 const CHARTS = { path: "", label: "Charts", View: ChartsTab, suits: always };
 const TABS = [
   CHARTS,
   { path: "cases", label: "Cases", View: CasesTab, suits: isSegmenter },
   { path: "confusion", label: "Confusion", View: ConfusionTab, suits: isQueued },
+  { path: "examples", label: "Examples", View: ExamplesTab, suits: isClassifier },
   { path: "layers", label: "Layers", View: LayersTab, suits: isQueued },
   { path: "checkpoints", label: "Checkpoints", View: CheckpointsTab, suits: isQueued },
   { path: "log", label: "Log", View: LogTab, suits: isQueued },

@@ -1,14 +1,10 @@
-// The frame around every page, and the choice of page.
+// The frame around every page.
 import { useEffect, useSyncExternalStore } from "react";
 import { cache } from "../api/cache";
 import { Unreachable } from "../api/client";
-import { RunList } from "../list/RunList";
-import { QueuePage } from "../queue/QueuePage";
-import { RunPage } from "../run/RunPage";
-import { Empty } from "../ui/states";
 import { useAddress } from "./address";
 import { Boundary } from "./Boundary";
-import { MlflowLink } from "./MlflowLink";
+import { Page } from "./Page";
 import { toggleTheme, useTheme } from "./theme";
 
 const queries = cache.getQueryCache();
@@ -19,7 +15,8 @@ const showsOldData = () =>
     .some(({ state }) => state.error instanceof Unreachable && state.data !== undefined);
 
 export function App() {
-  const [section = "runs", id, tab, run] = useAddress().path;
+  const { path } = useAddress();
+  const [section = "runs", id] = path;
   const cutOff = useSyncExternalStore(watchQueries, showsOldData);
   const otherTheme = useTheme() === "dark" ? "Light" : "Dark";
   useEffect(() => {
@@ -37,8 +34,14 @@ export function App() {
           <a href="#/" aria-current={section === "runs" && "page"}>
             Runs
           </a>
+          <a href="#/datasets" aria-current={section === "datasets" && "page"}>
+            Data sets
+          </a>
           <a href="#/queue" aria-current={section === "queue" && "page"}>
             Queue
+          </a>
+          <a href="#/new" aria-current={section === "new" && "page"}>
+            New run
           </a>
         </nav>
         <button className="quiet" onClick={toggleTheme}>
@@ -53,19 +56,7 @@ export function App() {
       )}
       <main>
         <Boundary key={`${section}/${id ?? ""}`}>
-          {section === "queue" ? (
-            <QueuePage />
-          ) : section === "experiments" && id ? (
-            <MlflowLink experiment={id} run={tab === "runs" ? run : undefined} />
-          ) : section !== "runs" ? (
-            <Empty title="There is no such page">
-              <a href="#/">Go to the runs</a>
-            </Empty>
-          ) : id ? (
-            <RunPage id={id} tab={tab} />
-          ) : (
-            <RunList />
-          )}
+          <Page path={path} />
         </Boundary>
       </main>
     </>

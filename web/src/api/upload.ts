@@ -1,0 +1,25 @@
+// Send a file to the server. Only XMLHttpRequest tells how much has been sent.
+import { failure, SERVER, Unreachable } from "./client";
+import type { Schemas } from "./types";
+
+interface Options {
+  onProgress?: (sentBytes: number) => void;
+  signal?: AbortSignal;
+}
+
+export function upload(body: Blob, filename: string, { onProgress, signal }: Options = {}) {
+  return new Promise<Schemas["Upload"]>((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", `${SERVER}/api/v1/uploads?filename=${encodeURIComponent(filename)}`);
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded }) => onProgress?.(loaded);
+    request.onload = () => {
+      if (request.status < 300) resolve(request.response as Schemas["Upload"]);
+      else reject(failure(request.status, request.response));
+    };
+    request.onerror = () => reject(new Unreachable());
+    request.onabort = () => reject(new Error("The upload was stopped."));
+    signal?.addEventListener("abort", () => request.abort());
+    request.send(body);
+  });
+}
