@@ -6,6 +6,7 @@ import { formatCount, formatShare } from "../format";
 import { EpochChooser, WithEpochs, type Epochs } from "../run/epochs";
 import { isSegmenter } from "../run/task";
 import { changeView, useAddress } from "../shell/address";
+import "../styles/confusion.css";
 import { Loaded } from "../ui/states";
 import { sum } from "./cells";
 import { ClassScores, Mistakes } from "./ClassScores";
