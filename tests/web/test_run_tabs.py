@@ -1,10 +1,9 @@
-"""The confusion matrix and log of a run, and the queue."""
+"""The confusion matrix and log of a run."""
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.fake_worker import FakeWorker
-from tests.web.reading import ORANGE, downloaded, link, row, table
+from tests.web.reading import ORANGE, downloaded, link, table
 
 pytestmark = pytest.mark.heavy
 
@@ -73,17 +72,3 @@ def test_the_log_grows_as_text_and_keeps_to_its_end(page, submit, worker):
     expect(page.get_by_text("are in the download")).to_be_visible()
     assert log.evaluate("box => box.scrollHeight - box.scrollTop - box.clientHeight") < 8
     assert "<b>one</b>" in downloaded(page, link(page, "Download log"))[1].decode()
-
-
-def test_the_queue_says_who_waits_and_who_holds_each_gpu(page, server, api, submit):
-    rig = FakeWorker(server.url, "rig", gpus=2, unavailable={1: "Another program uses it."})
-    submit("holder", device="gpu")
-    rig.claim().start()
-    submit("large", device="gpu", towers=4)
-
-    page.goto("/")
-    link(page, "Queue").click()
-
-    expect(row(page, "Queue", "large")).to_contain_text(api.column("/queue", "reason")[0])
-    devices = page.get_by_role("region", name="rig").get_by_role("definition")
-    expect(devices).to_have_text(["holder", "Another program uses it.", "free"])

@@ -2,18 +2,25 @@
 import { useQuery } from "@tanstack/react-query";
 import { every } from "../api/cache";
 import { allPages, api, SERVER, unwrap } from "../api/client";
-import type { Worker } from "../api/types";
-import { formatBytes, plural } from "../format";
 import { useTitle } from "../shell/address";
 import { Empty, Loaded } from "../ui/states";
+import "../styles/queue.css";
 import { Age } from "../ui/status";
+import { JobName } from "./JobName";
+import { WorkerCard } from "./WorkerCard";
+
+/** Only for their progress, so without their summaries and params. */
+const TRAINING = { filter: "kind = 'queued' and state = 'running'", fields: "tags" };
 
 async function readQueue() {
-  const [queue, workers] = await Promise.all([
+  const [queue, workers, runs] = await Promise.all([
     allPages((query) => unwrap(api.GET("/api/v1/queue", { params: { query } }))),
     allPages((query) => unwrap(api.GET("/api/v1/workers", { params: { query } }))),
+    allPages((page) =>
+      unwrap(api.GET("/api/v1/runs", { params: { query: { ...page, ...TRAINING } } })),
+    ),
   ]);
-  return { queue, workers };
+  return { queue, workers, runs };
 }
 
 export function QueuePage() {
@@ -21,7 +28,7 @@ export function QueuePage() {
   useTitle("Queue");
   return (
     <Loaded query={query} what="the queue">
-      {({ queue, workers }) => (
+      {({ queue, workers, runs }) => (
         <>
           <h1>Queue</h1>
           {queue.length ? (
@@ -58,19 +65,15 @@ export function QueuePage() {
               </table>
             </div>
           ) : (
-            <Empty title="Nothing is waiting">
-              <p>
-                Queue a run with <code>towerwatch submit</code>.
-              </p>
-            </Empty>
+            <p className="card padded">
+              Nothing is waiting. <a href="#/new">Queue a run</a>
+            </p>
           )}
           <h2>Workers</h2>
           {workers.length ? (
-            <div className="grid">
-              {workers.map((worker) => (
-                <WorkerCard key={worker.id} worker={worker} />
-              ))}
-            </div>
+            workers
+              .toSorted((a, b) => Number(b.online) - Number(a.online))
+              .map((worker) => <WorkerCard key={worker.id} worker={worker} runs={runs} />)
           ) : (
             <Empty title="No worker has connected">
               <p>Queued runs wait until one does. On the machine that should train, run:</p>
@@ -80,73 +83,5 @@ export function QueuePage() {
         </>
       )}
     </Loaded>
-  );
-}
-
-type Job = Pick<Worker["jobs"][number], "kind" | "run" | "name">;
-
-const LEAD_IN: Record<Job["kind"], string> = {
-  import: "Import of ",
-  train: "",
-  predict: "Prediction with ",
-  evaluate: "Evaluation of ",
-};
-
-function JobName({ job }: { job: Job }) {
-  const title = LEAD_IN[job.kind] + job.name;
-  if (!job.run) return <span className="clip">{title}</span>;
-  return (
-    <a className="clip name" href={`#/runs/${job.run}`} title={title}>
-      {title}
-    </a>
-  );
-}
-
-function WorkerCard({ worker }: { worker: Worker }) {
-  const onCpu = worker.jobs.filter((job) => !job.gpus.length);
-  return (
-    <section className="card padded" aria-label={worker.name}>
-      <div className="row">
-        <h3 className="clip">{worker.name}</h3>
-        <span className={`badge ${worker.online ? "succeeded" : "lost"}`}>
-          {worker.online ? "online" : "offline"}
-        </span>
-        {!worker.online && (
-          <span className="muted">
-            last seen <Age of={worker.last_seen_at} />
-          </span>
-        )}
-      </div>
-      {worker.unavailable && <p>It takes no jobs: {worker.unavailable}</p>}
-      <dl className="pairs">
-        {worker.gpus.map((gpu) => {
-          const holder = worker.jobs.find((job) => job.gpus.includes(gpu.index));
-          return (
-            <div key={gpu.index}>
-              <dt>
-                GPU {gpu.index} · {gpu.name}, {formatBytes(gpu.memory_bytes)}
-              </dt>
-              <dd>{holder ? <JobName job={holder} /> : (gpu.unavailable ?? "free")}</dd>
-            </div>
-          );
-        })}
-        <div>
-          <dt>CPU · {plural(worker.cpu_slots, "training slot")}</dt>
-          <dd>{onCpu.length ? onCpu.map((job, n) => <JobName key={n} job={job} />) : "free"}</dd>
-        </div>
-        {worker.data_roots.length > 0 && (
-          <div>
-            <dt>Data roots</dt>
-            <dd>{worker.data_roots.join(", ")}</dd>
-          </div>
-        )}
-        {worker.models.length > 0 && (
-          <div>
-            <dt>Plug-in models</dt>
-            <dd>{worker.models.join(", ")}</dd>
-          </div>
-        )}
-      </dl>
-    </section>
   );
 }
