@@ -19,8 +19,8 @@ def test_they_open_the_run_with_its_files_and_the_experiments_runs(page, server,
 
     page.goto(f"/#/experiments/{experiment['experiment_id']}/runs/{run}")
     expect(page.get_by_role("heading", name="inner")).to_be_visible()
-    link(page, "Details").click()
-    assert downloaded(page, link(page, "plots/a#b.txt"))[1] == b"text"
+    link(page, "Files").click()
+    assert downloaded(page, link(page, "Download")) == ("a#b.txt", b"text")
     link(page, outer[:8]).click()
     expect(page.get_by_role("heading", name="outer")).to_be_visible()
     for number, shown, hidden in (

@@ -7,6 +7,7 @@ import { ForkDialog } from "../checkpoints/ForkDialog";
 import { Dialog } from "../ui/Dialog";
 import { Failure } from "../ui/states";
 import { hasEnded } from "../ui/status";
+import { EditDialog } from "./EditDialog";
 
 type Action = "pause" | "resume" | "restore" | keyof typeof QUESTIONS;
 
@@ -24,7 +25,7 @@ function consequence(action: keyof typeof QUESTIONS, run: Run) {
       : "A cancelled run cannot be resumed, but its checkpoints can be downloaded and forked.";
   }
   const stops = run.kind === "queued" && (run.state === "running" || run.state === "queued");
-  return `${stops ? "This also cancels it. " : ""}It can be restored from the trash for 7 days.`;
+  return `${stops ? "This also cancels it. " : ""}It can be restored until the trash is emptied, by default after 7 days.`;
 }
 
 async function perform(id: string, action: Action) {
@@ -37,7 +38,7 @@ async function perform(id: string, action: Action) {
 }
 
 export function Controls({ run }: { run: Run }) {
-  const [asking, setAsking] = useState<keyof typeof QUESTIONS | "fork" | null>(null);
+  const [asking, setAsking] = useState<keyof typeof QUESTIONS | "fork" | "edit" | null>(null);
   const change = useMutation({
     mutationFn: (action: Action) => perform(run.id, action),
     onSuccess: async (_, action) => {
@@ -62,6 +63,7 @@ export function Controls({ run }: { run: Run }) {
   );
 
   const { best, state } = run;
+  const compared = run.parent ? [run.parent.run, run.id] : [run.id];
   const steerable = run.kind === "queued" && !hasEnded(run);
   return (
     <>
@@ -75,6 +77,19 @@ export function Controls({ run }: { run: Run }) {
           <>
             {steerable && (state === "paused" ? now("resume", "Resume") : now("pause", "Pause"))}
             {!hasEnded(run) && ask("cancel", "Cancel")}
+            {ask("edit", "Edit")}
+            <a className="button" href={`#/compare?runs=${compared.join(",")}`}>
+              Compare
+            </a>
+            {run.spec && (
+              <a
+                className="button"
+                href={`#/new?from=${run.id}`}
+                title="Start a new run from this spec"
+              >
+                Clone
+              </a>
+            )}
             {best && ask("fork", "Fork")}
             {ask("trash", "Delete")}
           </>
@@ -93,7 +108,8 @@ export function Controls({ run }: { run: Run }) {
       {asking === "fork" && best && (
         <ForkDialog run={run} from={{ ...best, id: best.checkpoint }} onClose={close} />
       )}
-      {asking && asking !== "fork" && (
+      {asking === "edit" && <EditDialog run={run} onClose={close} />}
+      {asking && asking !== "fork" && asking !== "edit" && (
         <Dialog
           {...QUESTIONS[asking]}
           danger

@@ -4,7 +4,6 @@ import { Scans } from "../cases/Scans";
 import { formatBytes, formatCount, plural } from "../format";
 import { Pairs } from "../ui/Pairs";
 import { Age } from "../ui/status";
-import { Files } from "./Files";
 import { Sample } from "./Sample";
 import { isSegmenter } from "./task";
 import { WarmStart } from "./WarmStart";
@@ -55,7 +54,6 @@ export function DetailsTab({ run }: { run: Run }) {
           {isSegmenter(run) && <Scans run={run} />}
           <Sample run={run} />
           <WarmStart run={run} />
-          <Files run={run} />
           {tags.length > 0 && (
             <section className="card padded" aria-label="Tags">
               <h2>Tags</h2>

@@ -12,7 +12,9 @@ export function NotYet({ run, what, when }: { run: Run; what: string; when: stri
           {run.attempts.length ? (
             <a href={`#/runs/${run.id}/log`}>Read the log</a>
           ) : (
-            "No worker ever started it; submit it again to train."
+            <>
+              No worker ever started it. <a href={`#/new?from=${run.id}`}>Clone it</a> to train.
+            </>
           )}
         </p>
       </Empty>

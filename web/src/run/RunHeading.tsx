@@ -57,7 +57,13 @@ export function RunHeading({ run }: { run: Run }) {
         {best &&
           scores.map((name) => (
             <Fact key={name} label={`${name} at best (epoch ${best.epoch})`}>
-              <span className="strong">{formatValue(best.metrics[name])}</span>
+              <a
+                className="strong plain"
+                href={`#/runs/${run.id}/checkpoints`}
+                title="See the checkpoints"
+              >
+                {formatValue(best.metrics[name])}
+              </a>
             </Fact>
           ))}
         {spent !== null && (
@@ -66,7 +72,11 @@ export function RunHeading({ run }: { run: Run }) {
             {left !== null && <span className="muted">, about {formatDuration(left)} left</span>}
           </Fact>
         )}
-        {spec && <Fact label="Data set">{spec.dataset}</Fact>}
+        {spec && (
+          <Fact label="Data set">
+            <a href={`#/datasets/${spec.dataset}`}>{spec.dataset}</a>
+          </Fact>
+        )}
         {spec && <Fact label="Towers">{spec.towers}</Fact>}
         {parent && (
           <Fact label="Forked from">

@@ -9,6 +9,8 @@ import { ChartsTab } from "../charts/ChartsTab";
 import { CheckpointsTab } from "../checkpoints/CheckpointsTab";
 import { ConfusionTab } from "../confusion/ConfusionTab";
 import { ExamplesTab } from "../examples/ExamplesTab";
+import { FilesTab } from "../files/FilesTab";
+import { useFiles } from "../files/queries";
 import { FindingsPanel } from "../findings/FindingsPanel";
 import { LayersTab } from "../layers/LayersTab";
 import { LogTab } from "../log/LogTab";
@@ -32,6 +34,7 @@ const TABS = [
   { path: "examples", label: "Examples", View: ExamplesTab, suits: isClassifier },
   { path: "layers", label: "Layers", View: LayersTab, suits: isQueued },
   { path: "checkpoints", label: "Checkpoints", View: CheckpointsTab, suits: isQueued },
+  { path: "files", label: "Files", View: FilesTab, suits: () => false },
   { path: "log", label: "Log", View: LogTab, suits: isQueued },
   { path: "details", label: "Details", View: DetailsTab, suits: always },
 ];
@@ -61,6 +64,7 @@ function LiveRun({ run, tab }: { run: Run; tab?: string }) {
   const reported: Record<string, boolean | undefined> = {
     confusion: Boolean(useReportedEpochs(run).data?.length),
     layers: useHasLayers(run).data,
+    files: Boolean(useFiles(run).data?.length),
   };
   const tabs = TABS.filter(({ path, suits }) => suits(run) || reported[path]);
   const shown = tabs.find(({ path }) => path === tab) ?? CHARTS;

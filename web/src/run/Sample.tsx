@@ -1,7 +1,6 @@
 // The first pictures of a run, as its model gets them.
-import { runUrl } from "../api/client";
 import type { Run } from "../api/types";
-import { useFiles } from "./Files";
+import { fileUrl, useFiles } from "../files/queries";
 import { isSegmenter } from "./task";
 
 const FILE = "augmented.png";
@@ -20,7 +19,7 @@ export function Sample({ run }: { run: Run }) {
           : `The first ones, as the model gets them: ${size.join(" × ")} pixels`}
         , with {augment === "none" ? "no augmentation" : `augmentation (${changes})`}.
       </p>
-      <img className="sheet" src={runUrl(run.id, `files/${FILE}`)} alt="A grid of pictures" />
+      <img className="sheet" src={fileUrl(run.id, FILE)} alt="A grid of pictures" />
     </section>
   );
 }

@@ -1,5 +1,5 @@
 // The frame around every page.
-import { useEffect, useSyncExternalStore } from "react";
+import { useEffect, useRef, useSyncExternalStore } from "react";
 import { cache } from "../api/cache";
 import { Unreachable } from "../api/client";
 import { useAddress } from "./address";
@@ -19,16 +19,19 @@ export function App() {
   const [section = "runs", id] = path;
   const cutOff = useSyncExternalStore(watchQueries, showsOldData);
   const otherTheme = useTheme() === "dark" ? "Light" : "Dark";
+  const main = useRef<HTMLElement>(null);
+  // The link that led here is gone, so the keyboard would start again from the top bar.
   useEffect(() => {
+    if (document.activeElement === document.body) main.current?.focus();
     scrollTo(0, 0);
   }, [section, id]);
 
   return (
     <>
       <header className="top">
-        <a className="brand" href="#/">
+        <a className="brand" href="#/" aria-label="Towerwatch">
           <img src="icon.svg" alt="" width="18" height="18" />
-          Towerwatch
+          <span>Towerwatch</span>
         </a>
         <nav aria-label="Main" className="tabs">
           <a href="#/" aria-current={section === "runs" && "page"}>
@@ -54,7 +57,7 @@ export function App() {
           the server is back.
         </p>
       )}
-      <main>
+      <main ref={main} tabIndex={-1}>
         <Boundary key={`${section}/${id ?? ""}`}>
           <Page path={path} />
         </Boundary>
