@@ -15,6 +15,7 @@ from towerwatch_server.events import routes as events
 from towerwatch_server.examples import routes as examples
 from towerwatch_server.files import routes as files
 from towerwatch_server.findings import routes as findings
+from towerwatch_server.forms import routes as forms
 from towerwatch_server.http.body_limit import BodyLimit
 from towerwatch_server.http.guard import LoopbackGuard
 from towerwatch_server.http.known_parameters import refuse_unknown
@@ -52,6 +53,7 @@ _FEATURES = (
     evaluations,
     uploads,
     datasets,
+    forms,
     queue,
 )
 

@@ -59,7 +59,7 @@ def merged(spec: Mapping[str, Any], changes: Mapping[str, Any], prefix: str = ""
 def overridden(spec: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """As `merged`, less what was only there for a kind of section that `changes` replaces."""
     for path in _outdated(spec, changes):
-        spec = _without(spec, path)
+        spec = without(spec, path)
     return merged(spec, changes)
 
 
@@ -79,10 +79,10 @@ def _outdated(spec: Mapping[str, Any], changes: Mapping[str, Any]) -> Iterator[s
         yield "model"
 
 
-def _without(spec: Mapping[str, Any], path: str) -> dict[str, Any]:
+def without(spec: Mapping[str, Any], path: str) -> dict[str, Any]:
     key, _, rest = path.partition(".")
     if rest and isinstance(spec.get(key), Mapping):
-        return {**spec, key: _without(spec[key], rest)}
+        return {**spec, key: without(spec[key], rest)}
     return {name: value for name, value in spec.items() if name != path}
 
 

@@ -16,7 +16,7 @@ _AXES: dict[DatasetKind, tuple[str, ...]] = {
 }
 _MOST_VOXELS = 512**3
 _ANY_VALUE = ()
-_ONLY: dict[DatasetKind, dict[str, tuple[Any, ...]]] = {
+ONLY_FOR: dict[DatasetKind, dict[str, tuple[Any, ...]]] = {
     "images": {
         "preset": ("se-resnet-cosine",),
         "model.name": ("convnet", "resnet_v2", "resnet", "keras_application"),
@@ -48,7 +48,7 @@ def spread_sides(draft: Draft, kind: DatasetKind) -> None:
 def misfits(draft: Draft, facts: DatasetFacts) -> Conflicts:
     other: DatasetKind = "images" if facts.kind == "volumes" else "volumes"
     reason = f"is for {_NOUNS[other]}, and {draft['dataset']} has {_NOUNS[facts.kind]}"
-    for field, values in _ONLY[other].items():
+    for field, values in ONLY_FOR[other].items():
         value = value_at(draft, field)
         if value in values or (values == _ANY_VALUE and value is not None):
             message = f"{value if values else 'this'} {reason}"
@@ -57,7 +57,7 @@ def misfits(draft: Draft, facts: DatasetFacts) -> Conflicts:
             elif value_at(draft, "init.hub"):
                 yield "init.hub", message
             else:
-                yield field, f"{message}. Name one of {', '.join(_ONLY[facts.kind][field])}"
+                yield field, f"{message}. Name one of {', '.join(ONLY_FOR[facts.kind][field])}"
             if field == "preset":
                 return  # All that it implies would be listed too.
     if isinstance(changes := draft["input"]["augment"], list):

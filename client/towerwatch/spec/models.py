@@ -50,6 +50,7 @@ _Stem = Literal["7x7", "3x3"]
 _Blocks = Annotated[
     list[Annotated[int, Field(ge=1, le=64), NOT_A_FLAG]], Field(min_length=1, max_length=6)
 ]
+_Dropout = Annotated[Fraction, Field(description="The share of features dropped before the head.")]
 _NormMomentum = Annotated[Fraction, Field(description="Of batch norm's moving statistics.")]
 
 
@@ -62,7 +63,7 @@ class Convnet(Section):
     pooling: _Pooling | None = Field(
         None, description="How the head reads the last stage. Default: by the input's size."
     )
-    dropout: Fraction = 0.2
+    dropout: _Dropout = 0.2
 
 
 class ResnetV2(Section):
@@ -75,8 +76,10 @@ class ResnetV2(Section):
     stem: _Stem | None = Field(None, description="Default: by the input's size.")
     se_ratio: Whole = Field(0, ge=0, le=2048, description="Squeeze-and-excitation. 0 is off.")
     norm_momentum: _NormMomentum = 0.9
-    head: Literal["linear", "cosine"] = "linear"
-    dropout: Fraction = 0.2
+    head: Literal["linear", "cosine"] = Field(
+        "linear", description="`cosine` compares directions, and learns their scale."
+    )
+    dropout: _Dropout = 0.2
     head_norm_momentum: Fraction | None = Field(None, description="For the cosine head.")
     initial_scale: Positive | None = Field(None, description="Of the cosine head's logits.")
     scale_penalty: NonNegative | None = Field(None, description="Times rho squared.")
@@ -103,16 +106,16 @@ class Resnet(Section):
     """The first ResNet, as timm and torchvision lay it out."""
 
     name: Literal["resnet"]
-    depth: Literal[18, 34, 50, 101, 152] = 18
+    depth: Literal[18, 34, 50, 101, 152] = Field(18, description="Layers.")
     norm_momentum: _NormMomentum = 0.9
-    dropout: Fraction = 0.0
+    dropout: _Dropout = 0.0
 
 
 class KerasApplication(Section):
     name: Literal["keras_application"]
-    application: Application
+    application: Application = Field(description="A model of `keras.applications`.")
     norm_momentum: _NormMomentum = 0.9
-    dropout: Fraction = 0.2
+    dropout: _Dropout = 0.2
 
 
 class Plugin(Section):

@@ -45,42 +45,62 @@ _Members = Annotated[list[Name | Whole], Field(min_length=1, max_length=MOST_CLA
 
 
 class Input(Section):
-    size: Size | None = None
-    channels: Count | None = None
-    augment: Augment = "none"
+    """What the model is fed."""
+
+    size: Size | None = Field(
+        None, description="Height and width, a crop's x, y and z, or one for all."
+    )
+    channels: Count | None = Field(
+        None, description="1 for grey or 3 for RGB. Volumes keep all their modalities."
+    )
+    augment: Augment = Field(
+        "none", description="A policy, or a list of changes such as `flip_left_right, shift`."
+    )
     foreground_share: Probability | None = Field(
         None, description="Volumes: the share of crops that are centered on a structure."
     )
 
 
 class Loss(Variant):
+    """What training makes smaller."""
+
     users: ClassVar[Mapping[str, tuple[str, ...]]] = {
         **dict.fromkeys(("gamma", "alpha", "normalize", "prior"), ("focal",)),
         **dict.fromkeys(("reconstruction_weight", "kl_weight"), ("dice_vae",)),
     }
 
     name: LossName | None = Field(None, description="Default: by the model.")
-    label_smoothing: Fraction = 0.0
+    label_smoothing: Fraction = Field(
+        0.0, description="This share of each target is spread over all classes."
+    )
     class_weights: Literal["balanced"] | list[NonNegative] | dict[Text, NonNegative] | None = Field(
         None, description="In the data set's class order, or by name, with 1 for the rest."
     )
-    gamma: Annotated[float, Field(ge=0, le=100), NOT_A_FLAG] | None = None
+    gamma: Annotated[float, Field(ge=0, le=100), NOT_A_FLAG] | None = Field(
+        None, description="How strongly easy examples are ignored."
+    )
     alpha: _OpenFraction | None = Field(None, description="The weight of the true class's term.")
     normalize: bool | None = Field(None, description="Divide the gradient by the focal weights.")
     prior: _OpenFraction | None = Field(None, description="Each class's first probability.")
-    reconstruction_weight: NonNegative | None = None
-    kl_weight: NonNegative | None = None
+    reconstruction_weight: NonNegative | None = Field(
+        None, description="Of the reconstruction's mean squared error."
+    )
+    kl_weight: NonNegative | None = Field(None, description="Of the latent code's divergence.")
 
 
 class Optimizer(Variant):
+    """How gradients become updates."""
+
     users: ClassVar[Mapping[str, tuple[str, ...]]] = {"nesterov": ("sgd",)}
 
-    name: Literal["adam", "adamw", "sgd", "rmsprop"] = "adam"
-    learning_rate: Positive | None = None
+    name: Literal["adam", "adamw", "sgd", "rmsprop"] = Field(
+        "adam", description="One of Keras's update rules."
+    )
+    learning_rate: Positive | None = Field(None, description="The schedule's base rate.")
     momentum: Fraction | None = Field(
         None, description="For adam and adamw, the decay of the first moment."
     )
-    nesterov: bool | None = None
+    nesterov: bool | None = Field(None, description="Nesterov's form of momentum.")
     weight_decay: NonNegative = Field(
         0.0, description="Adds this times each kernel to its gradient; adamw decouples it."
     )
@@ -92,7 +112,9 @@ class Optimizer(Variant):
     last_layer_multiplier: Positive | None = Field(
         None, description="The last layers learn this many times as fast."
     )
-    last_layer_scopes: Scopes = Field(["head"], min_length=1)
+    last_layer_scopes: Scopes = Field(
+        ["head"], min_length=1, description="Which layers are the last."
+    )
 
     @model_validator(mode="after")
     def _nesterov_has_momentum(self) -> Self:
@@ -102,6 +124,8 @@ class Optimizer(Variant):
 
 
 class Schedule(Variant):
+    """How the learning rate changes."""
+
     users: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "power": ("poly", "inverse"),
         "total_steps": ("poly", "cosine"),
@@ -111,16 +135,22 @@ class Schedule(Variant):
         "gamma": ("inverse",),
     }
 
-    name: Literal["constant", "step", "poly", "cosine", "inverse"] = "cosine"
+    name: Literal["constant", "step", "poly", "cosine", "inverse"] = Field(
+        "cosine", description="The shape of the rate's fall."
+    )
     per: Literal["step", "epoch"] = Field("step", description="How often the rate is set.")
     total_steps: Count | None = Field(None, description="Default: the run's length.")
-    power: Positive | None = None
-    factor: Share | None = None
-    every_steps: Count | None = None
-    boundaries: Annotated[list[Count], Field(min_length=1, max_length=1000)] | None = None
-    gamma: Positive | None = None
-    slow_start_steps: CountOrZero = 0
-    slow_start_learning_rate: Positive | None = None
+    power: Positive | None = Field(None, description="The exponent of the fall.")
+    factor: Share | None = Field(None, description="What each drop multiplies the rate by.")
+    every_steps: Count | None = Field(None, description="The steps between drops.")
+    boundaries: Annotated[list[Count], Field(min_length=1, max_length=1000)] | None = Field(
+        None, description="Drop after these steps, in place of `every_steps`."
+    )
+    gamma: Positive | None = Field(None, description="The rate is over (1 + gamma * step) ^ power.")
+    slow_start_steps: CountOrZero = Field(
+        0, description="The first steps, which run at a constant rate."
+    )
+    slow_start_learning_rate: Positive | None = Field(None, description="The rate of those steps.")
 
     @model_validator(mode="after")
     def _says_each_thing_once(self) -> Self:
@@ -132,10 +162,12 @@ class Schedule(Variant):
 
 
 class Validation(Section):
+    """How the model is scored while it trains."""
+
     every_epochs: Count | None = Field(None, description="Default: 1, or more for large volumes.")
     batch_size: Count | None = Field(None, description="Over all towers.")
     crop: Share | None = Field(None, description="The share of each side that a view keeps.")
-    tta: Tta = "none"
+    tta: Tta = Field("none", description="Average over mirror images, or over ten crops.")
     window: Size | None = Field(None, description="Volumes: the most that is run in one piece.")
     overlap: Annotated[float, Field(ge=0, le=0.9), NOT_A_FLAG] | None = Field(
         None, description="Volumes: the least share of a side that neighboring windows have."
@@ -177,6 +209,8 @@ class Init(Section):
 
 
 class Watch(Section):
+    """What is recorded about layers and examples."""
+
     every_steps: Count = Field(20, description="How often weight statistics are logged.")
     histogram_every_steps: CountOrZero | None = Field(
         None, description="A multiple of `every_steps`, or 0 for never. Default: by the length."
@@ -203,15 +237,21 @@ class Watch(Section):
 
 
 class Checkpoints(Section):
+    """When the weights are saved, and which are kept."""
+
     metric: Metric | None = Field(None, description="Default: by the data set's kind.")
     mode: Literal["min", "max"] | None = Field(None, description="Default: by the metric.")
-    keep_best: Whole = Field(3, ge=1, le=1000)
-    every_seconds: Positive | None = 300.0
-    every_steps: Count | None = None
+    keep_best: Whole = Field(3, ge=1, le=1000, description="How many of the best are kept.")
+    every_seconds: Positive | None = Field(
+        300.0, description="Save when the last is this old. `null` is never."
+    )
+    every_steps: Count | None = Field(None, description="Save at each multiple of this.")
     keep_every_steps: Count | None = Field(
         None, description="Write a checkpoint at each multiple of this, and never prune it."
     )
 
 
 class EarlyStopping(Section):
+    """End a run that has stopped improving."""
+
     patience: Count = Field(description="Stop when the best is this many epochs old.")

@@ -22,18 +22,32 @@ class RunSpec(Section):
     loss: parts.Loss = parts.Loss()
     optimizer: parts.Optimizer = parts.Optimizer()
     schedule: parts.Schedule = parts.Schedule()
-    epochs: Count | None = None
-    max_steps: Count | None = None
+    epochs: Count | None = Field(None, description="Passes over the training examples.")
+    max_steps: Count | None = Field(
+        None, description="The length in updates, in place of `epochs`."
+    )
     batch_size: Count | None = Field(None, description="Over all towers.")
     towers: Whole = Field(1, ge=1, le=64, description="GPUs, or logical devices on a CPU.")
-    batch_norm: Literal["synchronized", "per_tower"] = "synchronized"
-    device: Literal["auto", "gpu", "cpu"] = "auto"
-    xla: bool = False
+    batch_norm: Literal["synchronized", "per_tower"] = Field(
+        "synchronized",
+        description="`per_tower` normalizes each shard alone, and is faster on GPUs.",
+    )
+    device: Literal["auto", "gpu", "cpu"] = Field(
+        "auto", description="`auto` takes no CPU worker while a GPU worker is registered."
+    )
+    xla: bool = Field(False, description="Compile each tower's passes. It is slower on a CPU.")
     deterministic: bool | None = Field(
         None, description="Default: true on CPU; false on GPU, and with `xla`."
     )
-    precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = "float32"
-    seed: Whole = Field(0, ge=0, le=2**31 - 1)
+    precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = Field(
+        "float32", description="The mixed ones compute in 16 bits, for GPUs."
+    )
+    seed: Whole = Field(
+        0,
+        ge=0,
+        le=2**31 - 1,
+        description="Decides the first weights, the order, augmentation and dropout.",
+    )
     validation: parts.Validation = parts.Validation()
     init: parts.Init | None = None
     trainable_scopes: _Trainable | None = Field(None, description="The rest is frozen.")

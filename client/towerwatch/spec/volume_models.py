@@ -13,9 +13,11 @@ class Fcn3d(Section):
     """Four convolutions, and a transposed one back to full size. A softmax over all classes."""
 
     name: Literal["fcn3d"]
-    filters: list[_Filters] = Field([10, 100, 200, 200], min_length=2, max_length=16)
+    filters: list[_Filters] = Field(
+        [10, 100, 200, 200], min_length=2, max_length=16, description="Of each convolution."
+    )
     stride: Literal[2, 4, 8, 16, 32, 64] = Field(4, description="Of its two poolings together.")
-    dropout: Fraction = 0.0
+    dropout: Fraction = Field(0.0, description="The share of features dropped before the head.")
 
     @property
     def multiple(self) -> int:
@@ -27,7 +29,9 @@ class VaeUnet3d(Section):
     """Myronenko's U-Net. A sigmoid for each class but the background."""
 
     name: Literal["vae_unet3d"]
-    base_filters: Whole = Field(32, ge=2, le=512)
+    base_filters: Whole = Field(
+        32, ge=2, le=512, description="In the first level. They double at each."
+    )
     depth: Whole = Field(
         4, ge=2, le=7, description="Levels. Each below the first halves the sides."
     )
@@ -35,8 +39,12 @@ class VaeUnet3d(Section):
     reduction: Whole = Field(8, ge=1, le=512, description="Of the channel gates.")
     dropout: Fraction = Field(0.2, description="On the input.")
     l2_scale: NonNegative = Field(1e-5, description="Times each kernel's sum of squares.")
-    downsampling: Literal["conv", "max", "avg"] = "conv"
-    upsampling: Literal["conv", "linear"] = "conv"
+    downsampling: Literal["conv", "max", "avg"] = Field(
+        "conv", description="A strided convolution, or pooling."
+    )
+    upsampling: Literal["conv", "linear"] = Field(
+        "conv", description="A transposed convolution, or a pointwise one and repetition."
+    )
     vae: bool | None = Field(None, description="Default: whether the loss is `dice_vae`.")
 
     @property

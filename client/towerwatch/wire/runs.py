@@ -43,11 +43,15 @@ class NewRun(Request):
         pattern="^[0-9a-f]{32}$",
         description="For a tracked run whose script needs its id before the server has answered.",
     )
-    name: Name | None = None
-    project: Name = "default"
-    group: Name | None = None
-    tags: dict[Name, Text] = Field(default_factory=dict)
-    notes: Text = ""
+    name: Name | None = Field(
+        None, description="By default, the data set's name and the start of the run's id."
+    )
+    project: Name = Field("default", description="The project to file it in.")
+    group: Name | None = Field(None, description="A label for runs that go together.")
+    tags: dict[Name, Text] = Field(
+        default_factory=dict, description="Text by key, such as `owner: lab`."
+    )
+    notes: Text = Field("", description="What the run is for.")
     submitter: Name | None = Field(None, description="GPUs are shared fairly among submitters.")
     priority: Priority = 0
     preemptible: bool = Field(True, description="Whether it may be interrupted for another run.")

@@ -1,0 +1,1 @@
+"""What the forms for a new run and a new data set are made from."""
