@@ -12,13 +12,30 @@ export const runUrl = (id: string, rest: string) => `${SERVER}/api/v1/runs/${id}
 
 export const ofRun = (id: string) => ({ params: { path: { id } } });
 
+// Not `randomUUID`, which a page served over plain HTTP lacks.
+const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** Makes headers under which the same body creates one thing, however often it is sent. */
+export function onceEach() {
+  const keys = new Map<string, string>();
+  return (body: object) => {
+    const text = JSON.stringify(body);
+    const key = keys.get(text) ?? randomKey();
+    keys.set(text, key);
+    return { "Idempotency-Key": key };
+  };
+}
+
 /** The server understood and said no, so asking again will not help. */
 export class Refusal extends Error {
+  readonly errors: NonNullable<Problem["errors"]>;
+
   constructor(
     readonly status: number,
     problem: Partial<Problem>,
   ) {
     super(problem.detail ?? `The server refused the request (${status}).`);
+    this.errors = problem.errors ?? [];
   }
 }
 

@@ -19,6 +19,7 @@ export function upload(body: Blob, filename: string, { onProgress, signal }: Opt
     };
     request.onerror = () => reject(new Unreachable());
     request.onabort = () => reject(new Error("The upload was stopped."));
+    signal?.throwIfAborted();
     signal?.addEventListener("abort", () => request.abort());
     request.send(body);
   });
