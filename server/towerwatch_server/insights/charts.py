@@ -48,9 +48,9 @@ def statistics(
     room = window.room(_USUAL_VALUES // (height or 1), _MOST_VALUES // (height or 1))
     thinned = thin(read(logged), height, len(logged), room)
     steps = [logged[place] for place in thinned.places]
-    curves = map(_shortest, np.hstack([np.empty((height, 0), np.float32), *read(steps)]))
+    curves = map(shortest, np.hstack([np.empty((height, 0), np.float32), *read(steps)]))
     landmarks = (
-        Landmarks(steps=[logged[place] for place in marks], values=_shortest(marks.values()))
+        Landmarks(steps=[logged[place] for place in marks], values=shortest(marks.values()))
         for marks in thinned.landmarks
     )
     return WeightStats(
@@ -92,11 +92,11 @@ def _outlines(found: NDArray[np.void], size: int) -> Matrix:
 
 
 def _histogram(stored: np.void) -> Histogram:
-    low, high = _shortest([stored["low"], stored["high"]])
+    low, high = shortest([stored["low"], stored["high"]])
     return Histogram(low=low, high=high, counts=stored["counts"].tolist())
 
 
-def _shortest(values: Iterable[SupportsFloat]) -> list[float]:
+def shortest(values: Iterable[SupportsFloat]) -> list[float]:
     """With the fewest digits that give the same float32: 0.1, and not 0.10000000149011612."""
     return [float(str(value)) for value in np.fromiter(values, np.float32)]
 

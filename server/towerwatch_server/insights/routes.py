@@ -7,12 +7,13 @@ from fastapi import APIRouter, Query, Request, Response
 
 from towerwatch.wire.base import Page, Text
 from towerwatch.wire.checkpoints import Confusion, Epoch
+from towerwatch.wire.heat_maps import HeatMap, Summary
 from towerwatch.wire.insights import NewConfusion, NewLogPoint
 from towerwatch.wire.weight_stats import Statistic, TensorHistograms, WeightStats
 from towerwatch_server.db.paging import page_of
 from towerwatch_server.http.dependencies import BackendDep, EpochQuery, PageDep, RunRef
 from towerwatch_server.http.downloads import Download, documented, respond
-from towerwatch_server.insights import charts, epochs, hdf5, reported
+from towerwatch_server.insights import charts, epochs, hdf5, heat_map, reported
 from towerwatch_server.insights.window import WindowDep
 from towerwatch_server.runs import tracked
 from towerwatch_server.runs.lookup import find_run
@@ -74,6 +75,19 @@ def get_weight_stats(
     """
     with backend.db.read() as tx:
         return charts.statistics(tx, find_run(tx, ref).id, window, name or [], statistic or [])
+
+
+@router.get("/heat-map")
+def get_heat_map(
+    backend: BackendDep,
+    ref: RunRef,
+    window: WindowDep,
+    statistic: Statistic = "gradnorms",
+    summary: Summary = "median",
+) -> HeatMap:
+    """One statistic of every layer, in up to 100 stretches of steps, or with `max_points` 1,000."""
+    with backend.db.read() as tx:
+        return heat_map.of_statistic(tx, find_run(tx, ref).id, window, statistic, summary)
 
 
 @router.get("/histograms")
