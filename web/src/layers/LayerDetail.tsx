@@ -6,25 +6,25 @@ import { Loaded } from "../ui/states";
 import type { Chosen } from "./choice";
 import { Histograms } from "./Histograms";
 import { useLayer } from "./queries";
-import { curve, formatShape, KINDS, measured, type Kind } from "./statistics";
+import { curve, formatShape, KIND_NAMES, KINDS, measured } from "./statistics";
 
 interface Props {
   run: Run;
-  overview: WeightStats;
+  layout: WeightStats;
   chosen: Chosen;
   onChoose: (name: string) => void;
   ref: Ref<HTMLDivElement>;
 }
 
-export function LayerDetail({ run, overview, chosen: { kind, name }, onChoose, ref }: Props) {
-  const { names, shapes, full } = KINDS[kind];
+export function LayerDetail({ run, layout, chosen: { kind, name }, onChoose, ref }: Props) {
+  const { names, shapes } = KINDS[kind];
   return (
     <section className="stack layer" aria-label="Chosen layer">
       <div className="row" ref={ref}>
         <select aria-label="Layer" value={name} onChange={({ target }) => onChoose(target.value)}>
-          {(Object.keys(KINDS) as Kind[]).map((group) => (
+          {KIND_NAMES.map((group) => (
             <optgroup key={group} label={`${group}s`}>
-              {overview[KINDS[group].names].map((option) => (
+              {layout[KINDS[group].names].map((option) => (
                 <option key={option} value={option}>
                   {option}
                 </option>
@@ -33,19 +33,19 @@ export function LayerDetail({ run, overview, chosen: { kind, name }, onChoose, r
           ))}
         </select>
         <span className="muted">
-          {kind} of {formatShape(overview[shapes][overview[names].indexOf(name)]) || "one value"}
+          {kind} of {formatShape(layout[shapes][layout[names].indexOf(name)]) || "one value"}
         </span>
       </div>
       {kind === "Tensor" && <Histograms run={run} name={name} />}
       <Loaded query={useLayer(run, name)} what="the layer">
         {(stats) => (
           <div className="charts">
-            {measured(stats, full).map(({ key, label, log }) => {
+            {measured(stats, kind).map(({ key, label, range }) => {
               const line = curve(stats, key, 0);
               return (
                 <figure key={key} className="card chart" aria-label={label}>
                   <figcaption>{label}</figcaption>
-                  <Chart lines={[line]} log={log && !line.values.includes(0)} />
+                  <Chart lines={[line]} log={range === "powers" && !line.values.includes(0)} />
                 </figure>
               );
             })}

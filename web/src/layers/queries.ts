@@ -1,11 +1,11 @@
 // Read layers' statistics and histograms. They are polled, because no event tells of a reading.
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { every } from "../api/cache";
 import { api, unwrap } from "../api/client";
-import type { Run, StatisticKey } from "../api/types";
-import { KINDS } from "./statistics";
+import type { Run } from "../api/types";
+import type { Statistic } from "./statistics";
 
-const [OVERVIEW_POINTS, CHART_POINTS, HISTOGRAMS] = [48, 1200, 10];
+const [CHART_POINTS, HISTOGRAMS] = [1200, 10];
 
 /** The server reads the whole log for each reply, so a long one is asked for less often. */
 function pace({ state, step, spec }: Run) {
@@ -15,7 +15,7 @@ function pace({ state, step, spec }: Run) {
 
 const useStatistics = (
   run: Run,
-  query: { max_points: number; name?: string[]; statistic?: StatisticKey[] },
+  query: { max_points?: number; name?: string[]; from_step?: number },
 ) =>
   useQuery({
     queryKey: ["run", run.id, "layers", query],
@@ -26,10 +26,20 @@ const useStatistics = (
     refetchInterval: pace(run),
   });
 
-export const useOverview = (run: Run) =>
-  useStatistics(run, {
-    max_points: OVERVIEW_POINTS,
-    statistic: Object.values(KINDS).flatMap(({ brief }) => brief.map(({ key }) => key)),
+/** Past every log point, so that only the names of layers and statistics are read. */
+export const useLayout = (run: Run) => useStatistics(run, { from_step: Number.MAX_SAFE_INTEGER });
+
+/** The reply carries its statistic, since it stays on the page while another is read. */
+export const useHeatMap = (run: Run, statistic: Statistic, peaks: boolean) =>
+  useQuery({
+    queryKey: ["run", run.id, "heat map", statistic.key, peaks],
+    queryFn: async () => {
+      const query = { statistic: statistic.key, summary: peaks ? "peak" : "median" } as const;
+      const params = { path: { id: run.id }, query };
+      return { statistic, map: await unwrap(api.GET("/api/v1/runs/{id}/heat-map", { params })) };
+    },
+    refetchInterval: pace(run),
+    placeholderData: keepPreviousData,
   });
 
 export const useLayer = (run: Run, name: string) =>

@@ -6,59 +6,46 @@ import { formatShare, formatValue } from "../format";
 export interface Statistic {
   key: StatisticKey;
   label: string;
-  format: (value: number) => string;
-  /** It ranges over powers of ten. */
-  log?: boolean;
+  /** Over powers of ten, on both sides of 0, or from 0 to 1. */
+  range: "powers" | "signed" | "share";
 }
 
-const share = (value: number) => (Number.isFinite(value) ? formatShare(value) : formatValue(value));
-
-export const GRADIENT: Statistic = {
-  key: "gradnorms",
-  label: "Gradient norm",
-  format: formatValue,
-  log: true,
-};
-export const RATIO: Statistic = {
-  key: "updateratios",
-  label: "Update ÷ weight",
-  format: formatValue,
-  log: true,
-};
-export const DEAD: Statistic = { key: "activdead", label: "Dead units", format: share };
-
-export const NORM: Statistic = { key: "norms", label: "Weight norm", format: formatValue };
-
-const OF_TENSORS: Statistic[] = [GRADIENT, RATIO, NORM];
-
-const OF_ONE_TENSOR: Statistic[] = [
-  ...OF_TENSORS,
-  { key: "means", label: "Weight mean", format: formatValue },
-  { key: "wtdiffs", label: "Update norm", format: formatValue, log: true },
-  { key: "wtdiffnorms", label: "Change since the last reading", format: formatValue, log: true },
-];
-
-const OF_ACTIVATIONS: Statistic[] = [
-  DEAD,
-  { key: "activzeros", label: "Share of zeros", format: share },
-  { key: "activmeans", label: "Mean", format: formatValue },
-];
-
 export const KINDS = {
-  Tensor: { names: "param_names", shapes: "param_shapes", brief: OF_TENSORS, full: OF_ONE_TENSOR },
+  Tensor: {
+    names: "param_names",
+    shapes: "param_shapes",
+    statistics: [
+      { key: "gradnorms", label: "Gradient norm", range: "powers" },
+      { key: "updateratios", label: "Update ÷ weight", range: "powers" },
+      { key: "norms", label: "Weight norm", range: "powers" },
+      { key: "means", label: "Weight mean", range: "signed" },
+      { key: "wtdiffs", label: "Update norm", range: "powers" },
+      { key: "wtdiffnorms", label: "Change since the last reading", range: "powers" },
+    ],
+  },
   Activation: {
     names: "activation_names",
     shapes: "activation_shapes",
-    brief: OF_ACTIVATIONS,
-    full: OF_ACTIVATIONS,
+    statistics: [
+      { key: "activdead", label: "Dead units", range: "share" },
+      { key: "activzeros", label: "Share of zeros", range: "share" },
+      { key: "activmeans", label: "Mean activation", range: "signed" },
+    ],
   },
 } as const;
 
 export type Kind = keyof typeof KINDS;
 
+export const KIND_NAMES = Object.keys(KINDS) as Kind[];
+
 /** A tracked run has only the statistics that its script could know. */
-export const measured = (stats: WeightStats, wanted: readonly Statistic[]) =>
-  wanted.filter(({ key }) => key in stats.statistics);
+export const measured = (stats: WeightStats, kind: Kind): Statistic[] =>
+  KINDS[kind].statistics.filter(
+    ({ key }) => key in stats.statistics && stats[KINDS[kind].names].length,
+  );
+
+export const formatReading = ({ range }: Statistic, value: number) =>
+  range === "share" && Number.isFinite(value) ? formatShare(value) : formatValue(value);
 
 /** A row's points at the shared steps, and those of its own that thinning set aside. */
 export function curve(stats: WeightStats, key: StatisticKey, row: number): Line {
