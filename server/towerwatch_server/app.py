@@ -30,6 +30,7 @@ from towerwatch_server.queue import routes as queue
 from towerwatch_server.queue import worker_routes
 from towerwatch_server.runs import action_routes as run_actions
 from towerwatch_server.runs import routes as runs
+from towerwatch_server.runs import search_routes as run_search
 from towerwatch_server.uploads import routes as uploads
 from towerwatch_server.warm_starts import routes as warm_starts
 
@@ -38,6 +39,7 @@ DASHBOARD = Path(__file__).parent / "static"
 _FEATURES = (
     runs,
     run_actions,
+    run_search,
     metrics,
     events,
     logs,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field, JsonValue, model_validator
 
 from towerwatch.spec.schema import ResolvedSpec, RunSpec
-from towerwatch.wire.base import Name, Number, Reply, Request, Text
+from towerwatch.wire.base import Name, Number, Page, Reply, Request, Text
 from towerwatch.wire.findings import FindingBrief
 from towerwatch.wire.metrics import Summary
 
@@ -173,6 +173,7 @@ class RunBrief(Reply):
     priority: int
     preemptible: bool
     best: Best | None
+    current_attempt: Attempt | None = Field(None, description="While a worker trains it.")
     findings: list[FindingBrief] = Field(description="Those that stand, the gravest first.")
     summary: dict[str, Summary]
     params: dict[str, JsonValue]
@@ -181,6 +182,10 @@ class RunBrief(Reply):
     started_at: datetime | None
     ended_at: datetime | None
     deleted_at: datetime | None
+
+
+class RunPage(Page[RunBrief]):
+    total: int = Field(description="The runs that match, on all pages.")
 
 
 class Run(RunBrief):

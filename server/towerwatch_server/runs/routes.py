@@ -1,20 +1,18 @@
 """Creating, listing, editing and deleting runs."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BeforeValidator
 
-from towerwatch.wire.base import Name, Page, Text
-from towerwatch.wire.runs import DryRun, NewRun, Run, RunBrief, RunChange, RunState
+from towerwatch.wire.base import Text
+from towerwatch.wire.runs import DryRun, NewRun, Run, RunChange, RunPage
 from towerwatch_server.http.dependencies import BackendDep, IdempotencyDep, PageDep, RunRef
 from towerwatch_server.runs import control, submission, trash, views
 from towerwatch_server.runs.lookup import find_run, lock_run, lock_run_and_job
-from towerwatch_server.runs.search import Search
+from towerwatch_server.runs.search_routes import SearchDep
 
 router = APIRouter(prefix="/runs", tags=["runs"])
-
-_AT_COMMAS = BeforeValidator(lambda parts: [item for part in parts for item in part.split(",")])
 
 
 @router.post("", status_code=201, responses={200: {"model": DryRun, "description": "A dry run"}})
@@ -40,12 +38,7 @@ def create_run(
 def list_runs(
     backend: BackendDep,
     page: PageDep,
-    project: Name | None = None,
-    state: Annotated[list[RunState], _AT_COMMAS, Query(description="Any of these.")] = [],  # noqa: B006
-    q: Annotated[
-        Text, Query(max_length=200, description="Words in the name, group or notes, or an id.")
-    ] = "",
-    filter: Annotated[Text, Query(max_length=16_000, examples=["metrics.`val/loss` < 0.3"])] = "",
+    search: SearchDep,
     sort: Annotated[Text, Query(examples=["-best.`val/accuracy`"])] = "",
     fields: Annotated[
         Text,
@@ -54,13 +47,12 @@ def list_runs(
             examples=["metrics.`val/loss`,params.seed,tags"],
         ),
     ] = "",
-    trash: Annotated[bool, Query(description="List the trash instead.")] = False,
-) -> Page[RunBrief]:
+    offset: Annotated[int, Query(ge=0, lt=2**31, description="Skip this many runs.")] = 0,
+) -> RunPage:
     """Newest first, unless sorted. Runs that lack the sort key, or have NaN for it, come last."""
-    search = Search(project, state, q, filter, sort, trash)
     chosen = views.Fields.parse(fields) if fields.strip() else views.Fields()
     with backend.db.read() as tx:
-        return views.list_runs(tx, search, chosen, page)
+        return views.list_runs(tx, replace(search, sort=sort), chosen, page, offset)
 
 
 @router.get("/{id}")

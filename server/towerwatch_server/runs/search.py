@@ -94,16 +94,21 @@ def ordering(search: Search) -> list[SortKey]:
     """Newest first, after the key that was asked for."""
     text, order = search.sort.strip(), []
     with syntax_of("sort"):
-        keys = parse_keys(text.removeprefix("-")) if text else []
-        if len(keys) > 1:
-            raise SearchSyntaxError("give one key")
-        for value in map(value_of, keys):
+        if text:
+            value = value_of(one_key(text.removeprefix("-")))
             if value.number is not None:
                 order.append(value.number)
             if value.text is not None:  # cut short, since the cursor carries it
                 order.append(sa.func.substr(value.text, 1, 200, type_=Text))
     newest = [SortKey(runs.c.created_at, True), SortKey(runs.c.id, True)]
     return [*(SortKey(key, text.startswith("-")) for key in order), *newest]
+
+
+def one_key(text: str) -> Key:
+    key, *others = parse_keys(text)
+    if others:
+        raise SearchSyntaxError("give one key")
+    return key
 
 
 def condition(clause: Clause, value: Value) -> Any:

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from towerwatch.wire.base import Page
-from towerwatch.wire.runs import Parent, Run, RunBrief
+import sqlalchemy as sa
+
+from towerwatch.wire.runs import Attempt, Parent, Run, RunBrief, RunPage
 from towerwatch_server.checkpoints import service as checkpoints
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.db.paging import PageRequest, fetch_page
@@ -25,7 +26,7 @@ from towerwatch_server.queue.views import list_attempts
 from towerwatch_server.runs import labels
 from towerwatch_server.runs.search import Search, matching, ordering, syntax_of
 from towerwatch_server.runs.search_syntax import SearchSyntaxError, parse_keys
-from towerwatch_server.runs.tables import projects
+from towerwatch_server.runs.tables import projects, runs
 
 _STORES = (
     checkpoints,
@@ -65,9 +66,15 @@ class Fields:
         return cls(metrics, chosen("params", "params"), chosen("tags", "tags"))
 
 
-def list_runs(tx: Tx, search: Search, fields: Fields, page: PageRequest) -> Page[RunBrief]:
-    rows, cursor = fetch_page(tx, matching(search), ordering(search), page)
-    return Page(items=[RunBrief(**brief) for brief in _briefs(tx, rows, fields)], next=cursor)
+def list_runs(tx: Tx, search: Search, fields: Fields, page: PageRequest, offset: int) -> RunPage:
+    # Only ids are sorted: a row holds two specs, and a deep page sorts all the rows before it.
+    ids = matching(search).with_only_columns(runs.c.id)
+    found, cursor = fetch_page(tx, ids.offset(offset), ordering(search), page)
+    order = [run.id for run in found]
+    rows = {run.id: run for run in tx.all(runs.select().where(runs.c.id.in_(order)))}
+    briefs = _briefs(tx, [rows[run_id] for run_id in order], fields)
+    total = tx.scalar(sa.select(sa.func.count()).select_from(ids.subquery()))
+    return RunPage(items=[RunBrief(**brief) for brief in briefs], next=cursor, total=total)
 
 
 def view(tx: Tx, run: Row) -> Run:
@@ -105,6 +112,7 @@ def _briefs(tx: Tx, rows: Sequence[Row], fields: Fields) -> list[dict[str, Any]]
             "group": run.group_name,
             "state_reason": waits.get(run.uid, run.state_reason),
             "dataset": run.spec and run.spec["dataset"],
+            "current_attempt": _current_attempt(tx, run),
             "findings": found[run.id],
             "summary": summary[run.id],
             "params": params[run.id],
@@ -112,6 +120,13 @@ def _briefs(tx: Tx, rows: Sequence[Row], fields: Fields) -> list[dict[str, Any]]
         }
         for run in rows
     ]
+
+
+def _current_attempt(tx: Tx, run: Row) -> Attempt | None:
+    if (run.kind, run.state) != ("queued", "running"):
+        return None
+    attempts = list_attempts(tx, run_id=run.id, kind="train")
+    return next((attempt for attempt in attempts if attempt.ended_at is None), None)
 
 
 def _waits(tx: Tx) -> dict[str | None, str]:

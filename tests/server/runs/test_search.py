@@ -101,3 +101,46 @@ def test_a_search_that_cannot_be_read_says_why(api):
         ("limit", "1001", "1000"),
     ):
         assert words in api.refused("/runs", method="GET", params={parameter: text})[parameter]
+
+
+def test_an_offset_leads_into_the_list_and_every_page_counts_all_that_match(api, names):
+    page = api.read("/runs", sort="name", filter="name != 'b'", offset=1, limit=2)
+    assert ([run["name"] for run in page["items"]], page["total"]) == (["c", "d"], 4)
+    rest = api.read("/runs", sort="name", filter="name != 'b'", cursor=page["next"])
+    assert ([run["name"] for run in rest["items"]], rest["total"]) == (["e"], 4)
+    assert api.read("/runs", offset=9) == {"items": [], "next": None, "total": 5}
+    api.read("/runs", expect=422, offset=-1)
+
+
+def test_a_listed_run_has_its_attempt_only_while_a_worker_trains_it(api, submit, worker):
+    run = submit()
+    assert api.column("/runs", "current_attempt") == [None]
+    attempt = worker.claim().start()
+    assert api.column("/runs", "current_attempt") == api.read(run)["attempts"]
+    attempt.end("failed", "Out of memory.")
+    assert api.column("/runs", "current_attempt") == [None]
+
+
+def test_keys_come_commonest_first_from_the_runs_that_match(api, names):
+    def keys(entity, **params):
+        found = api.items("/search/keys", entity=entity, limit=2, **params)
+        return [(key["name"], key["runs"]) for key in found]
+
+    assert keys("params") == [("lr", 4), ("opt.name", 2), ("path", 1)]
+    assert keys("params", project="side") == [("lr", 1), ("path", 1)]
+    assert keys("metrics", name="LOSS val", filter="params.lr > 2") == [("val/loss", 2)]
+    assert keys("tags") == [("by", 1)]
+    assert keys("params", name="%") == keys("params", trash=True) == []
+
+
+def test_values_come_commonest_first_from_the_runs_that_match(api, names):
+    def values(key, **params):
+        found = api.items("/search/values", key=key, limit=2, **params)
+        return [(item["value"], item["runs"]) for item in found]
+
+    assert values("project") == [("default", 4), ("side", 1)]
+    assert values("params.lr") == [("0.1", 1), ("10", 1), ("9", 1), ("auto", 1)]
+    assert values("params.opt.name", filter="params.lr > 2") == [("sgd", 1)]
+    assert values("tags.absent") == []
+    for key in ("metrics.`val/loss`", "name,project", "", "projcet"):
+        assert api.read("/search/values", expect=422, key=key)["errors"][0]["field"] == "key"
