@@ -1,13 +1,27 @@
-"""The run list: what it shows unasked, and searching, sorting and paging it."""
+"""The run list: what it shows unasked, and searching, scrolling and acting on it."""
 
 import math
+import re
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.accessibility import assert_accessible
 from tests.web.reading import button, chart, link, row, run_names, table
 
 pytestmark = pytest.mark.heavy
+
+
+def tick(page, name):
+    return page.get_by_role("checkbox", name=f"Select {name}", exact=True)
+
+
+def headings(page):
+    return table(page, "Runs").get_by_role("columnheader").get_by_role("button")
+
+
+def confirm(page, name):
+    button(page.get_by_role("dialog"), name).click()
 
 
 def test_it_opens_with_states_reasons_scores_and_the_params_that_differ(page, submit, worker):
@@ -23,14 +37,17 @@ def test_it_opens_with_states_reasons_scores_and_the_params_that_differ(page, su
     expect(row(page, "Runs", "good").get_by_role("cell")).to_contain_text(good)
     expect(row(page, "Runs", "broken")).to_contain_text("The loss was NaN at step 4.")
     expect(row(page, "Runs", "large")).to_contain_text("GPU")
-    expect(table(page, "Runs").locator("th.param")).to_have_text(
-        ["optimizer learning_rate", "device"]
-    )
+    metrics = ["best val/loss", "last val/loss", "last train/loss"]
+    params = ["optimizer learning_rate", "device"]
+    expect(headings(page)).to_have_text(["Name", "State", "Steps", *metrics, *params, "Created"])
+    tick(page, "good").check()
+    assert_accessible(page)
 
 
+@pytest.mark.slow
 def test_a_first_run_appears_and_moves_on_without_a_reload(page, api, track):
     page.goto("/")
-    expect(page.get_by_text("towerwatch dataset add")).to_be_visible()
+    expect(link(page, "Add a data set")).to_have_attribute("href", "#/datasets")
 
     run = track("fresh")
     api.log(run, "loss", [0.5])
@@ -70,17 +87,154 @@ def test_the_address_holds_the_search_and_nan_sorts_last(page, api, track, allow
     expect(page.get_by_label("Filter")).to_have_value("")
 
 
-def test_pages_lead_forwards_and_back(page, track):
-    for number in range(52):
-        track(f"run-{number}")
+def test_actions_on_a_range_say_which_runs_failed_and_why(page, api, track, allowed_errors):
+    runs = {name: track(name) for name in "abcd"}
     page.goto("/")
 
-    link(page, "Next page").click()
-    expect(run_names(page)).to_have_text(["run-1", "run-0"])
+    tick(page, "c").click()
+    tick(page, "a").click(modifiers=["Shift"])
+    ids = ",".join(runs[name][6:] for name in "cba")
+    expect(link(page, "Compare")).to_have_attribute("href", f"#/compare?runs={ids}")
+    button(page, "Cancel").click()
+    api.write(f"{runs['b']}/finish")
+    allowed_errors.append("status of 409")
+    confirm(page, "Cancel runs")
+
+    expect(page.get_by_role("alert")).to_contain_text("Cancelled: 2 runs. 1 failed.")
+    expect(page.get_by_role("alert")).to_contain_text("b: The run's state is succeeded")
+    assert api.column("/runs", "state") == ["running", "cancelled", "succeeded", "cancelled"]
+    expect(page.get_by_role("checkbox", checked=True)).to_have_accessible_name("Select b")
+
+
+@pytest.mark.slow
+def test_runs_are_tagged_moved_paused_deleted_and_restored(page, api, submit, track):
+    submit("a"), submit("b"), track("c")
+    page.goto("/")
+
+    def act(names, action):
+        for name in names:
+            tick(page, name).check()
+        button(page.get_by_role("group", name="Selected runs"), action).click()
+
+    act("abc", "Pause 2")
+    expect(page.get_by_text("Asked to pause: 2 runs.")).to_be_visible()
+    button(page, "Select none").click()
+    act("a", "Resume")
+    expect(row(page, "Runs", "queued")).to_have_count(1)
+
+    act("ab", "Add tag")
+    page.get_by_label("Tag", exact=True).fill("team's")
+    page.get_by_label("Value (optional)").fill("it's")
+    assert_accessible(page)
+    confirm(page, "Add tag")
+    expect(button(page, "team's: it's")).to_have_count(2)
+    button(page, "team's: it's").first.click()
+    expect(run_names(page)).to_have_text(["b", "a"])
+    act("a", "Remove tag")
+    page.get_by_label("Tag", exact=True).fill("team's")
+    confirm(page, "Remove tag")
+    expect(run_names(page)).to_have_text(["b"])
+
+    page.get_by_label("Filter").fill("")
+    act("bc", "Move")
+    page.get_by_label("Project, old or new").fill("side")
+    confirm(page, "Move")
+    page.get_by_label("Project", exact=True).select_option("side")
+    expect(run_names(page)).to_have_text(["c", "b"])
+
+    act(["all"], "Delete")
+    confirm(page, "Move to trash")
+    expect(page.get_by_text("No run matches")).to_be_visible()
+    link(page, "Trash").click()
+    act("b", "Restore")
+    expect(run_names(page)).to_have_text(["c"])
+    act("c", "Delete for good")
+    confirm(page, "Delete for good")
+    expect(page.get_by_text("The trash is empty")).to_be_visible()
+    assert api.column("/runs", "name") == ["b", "a"]
+
+
+@pytest.mark.slow
+def test_a_long_list_is_read_only_where_it_is_seen_and_keeps_its_place(page, track):
+    for number in range(300):
+        track(f"run-{number}")
+    limits = []
+    page.on("request", lambda sent: limits.extend(re.findall(r"/runs\?.*limit=(\d+)", sent.url)))
+    page.goto("/")
+    expect(table(page, "Runs")).to_have_attribute("aria-rowcount", "301")
+
+    tick(page, "run-298").press("Space")
+    page.keyboard.press("End")
+    expect(tick(page, "run-0")).to_be_focused()
+    assert run_names(page).count() < 40
+    assert max(map(int, limits)) < 70
+    for _ in range(3):
+        page.keyboard.press("PageUp")
+    expect(page.locator("input:focus")).to_be_in_viewport()
+    name = page.locator("tr:focus-within").get_by_role("link").inner_text()
+    page.keyboard.press("Shift+Space")
+    expect(page.get_by_text(f"{299 - int(name[4:])} selected")).to_be_visible()
+    expect(button(page, "Name")).to_be_in_viewport()
+
+    place = link(page, name).bounding_box()
+    track("newcomer"), track("another")
+    expect(page.get_by_label("Count")).to_have_text("302 runs")
+    assert link(page, name).bounding_box() == place
+
+    expect(page).to_have_url(re.compile(f"row={301 - int(name[4:])}$"))
+    link(page, name).click()
+    expect(page.get_by_role("heading", name=name)).to_be_visible()
+    page.go_back()
+    expect(link(page, name)).to_be_in_viewport()
+    expect(tick(page, name)).to_be_checked()
+    button(page, "Name").click()
+    expect(link(page, "another")).to_be_in_viewport()
+
+
+@pytest.mark.slow
+def test_m10_one_of_2000_metrics_is_found_for_a_column_and_a_filter(page, api, track):
+    for name, value in {"low": 1, "high": 9}.items():
+        names = ["val/accuracy", *(f"m{number}" for number in range(2000))]
+        series = [{"name": each, "steps": [1, 2], "values": [value, 5]} for each in names]
+        api.write(f"{track(name)}/metrics", {"series": series})
+    replies = []
+    page.on("requestfinished", lambda sent: "/api/" in sent.url and replies.append(sent))
+    page.goto("/")
+    expect(button(page, "last val/accuracy")).to_be_visible()
+
+    def find(opener):
+        button(page, opener).click()
+        page.get_by_label("Find a metric").fill("1234")
+        button(page, "metric m1234 2 runs").click()
+        page.get_by_label("Value of m1234").select_option("highest")
+        assert_accessible(page)
+
+    find("Columns")
+    button(page, "Remove Created").click()
+    button(page, "Move max m1234 earlier").click()
+    confirm(page, "Show these")
+    expect(headings(page).nth(-2)).to_have_text("max m1234")
+    find("Add filter")
+    page.get_by_label("Comparison").select_option("is above")
+    page.get_by_label("Value", exact=True).fill("8")
+    confirm(page, "Apply filter")
+    expect(page.get_by_label("Filter")).to_have_value("max.m1234 > 8")
+    assert max(sent.sizes()["responseBodySize"] for sent in replies) < 10_000
+
     page.reload()
-    expect(page.get_by_text("Runs 51\N{EN DASH}52")).to_be_visible()
-    link(page, "Previous page").click()
-    expect(run_names(page)).to_have_count(50)
+    expect(run_names(page)).to_have_text(["high"])
+    expect(row(page, "Runs", "high").get_by_role("cell").nth(-2)).to_have_text("9")
+    button(page, "Columns").click()
+    button(page, "Choose them for me").click()
+    expect(button(page, "Created")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_run_in_training_says_how_long_it_still_needs(page, submit, worker):
+    submit("net", epochs=3)
+    worker.claim().start().epoch(0.5)
+    page.goto("/")
+    expect(row(page, "Runs", "net")).to_contain_text(re.compile(r"\ds left"))
 
 
 def test_m7_any_name_is_shown_as_text_and_breaks_no_layout(page, api, track):
@@ -95,7 +249,7 @@ def test_m7_any_name_is_shown_as_text_and_breaks_no_layout(page, api, track):
     page.goto("/")
     button(page, "last val/AR@100").click()
     expect(run_names(page)).to_have_text([markup, "plain"])
-    assert table(page, "Runs").evaluate("table => table.offsetWidth <= innerWidth")
+    assert page.evaluate(fits)
 
     link(page, markup).click()
     expect(page.get_by_role("heading", level=1)).to_have_text(markup)

@@ -1,126 +1,132 @@
-// The table of runs, with columns chosen from the runs in it.
-import type { RunBrief } from "../api/types";
-import { Sparkline } from "../charts/Sparkline";
-import { FindingsMark } from "../findings/marks";
-import { formatSetting, formatValue } from "../format";
-import type { Changes } from "../shell/address";
-import { Age, Progress, StateBadge } from "../ui/status";
-import {
-  bestMetrics,
-  metricColumns,
-  paramColumns,
-  paramOf,
-  searchKey,
-  withSorted,
-} from "./columns";
+// The table of runs. Only the rows in view are drawn; blank space stands for the rest.
+import { type CSSProperties, useEffect } from "react";
+import { useArrows } from "./arrows";
+import { classOf, headingOf, widthOf } from "./cells";
+import { trendOf } from "./columns";
+import { attribute, type Key, readKeys, sameKey, writeKey } from "./keys";
+import { ROW_HEIGHT, type Rows } from "./rows";
+import { RunRow } from "./RunRow";
+import { useScrolling } from "./scrolling";
+import { changeSearch } from "./search";
+import type { Selection } from "./selection";
+import { itemsIn, type Span, widened } from "./spans";
 import { useTrends } from "./trends";
 
+/** Rows that are drawn beyond each edge of the view. */
+const OVERSCAN = 6;
+
 interface Props {
-  runs: RunBrief[];
-  sort: string;
-  onSearch: (changes: Changes) => void;
+  rows: Rows;
+  firstRow: number;
+  showsProjects: boolean;
+  selection: Selection;
+  onView: (view: Span) => void;
 }
 
-export function RunTable({ runs, sort, onSearch }: Props) {
-  const bests = bestMetrics(runs);
-  const metrics = withSorted(metricColumns(runs), "metrics", sort);
-  const params = withSorted(paramColumns(runs), "params", sort);
-  const trend = metrics.includes("train/loss") ? "train/loss" : metrics[0];
-  const trends = useTrends(runs, trend);
-  const manyProjects = new Set(runs.map((run) => run.project)).size > 1;
+export function RunTable({ rows, firstRow, showsProjects, selection, onView }: Props) {
+  const { columns, items, offset, search, total } = rows;
+  const { scroller, measure, view, resting } = useScrolling(rows, firstRow);
+  const onKeyDown = useArrows(scroller, total);
+  const trend = trendOf(columns);
+  const curves = useTrends(itemsIn(rows, widened(resting, OVERSCAN)), trend?.name);
+  useEffect(() => {
+    if (view.end) onView(view);
+  });
 
-  const heading = (label: string, key: string | null, above = "", className = "") => {
-    const order = sort === key ? "ascending" : sort === `-${key ?? ""}` ? "descending" : undefined;
-    const next = order === "ascending" ? `-${sort}` : order ? null : key;
-    return (
-      <th key={above + label} scope="col" aria-sort={order} className={className}>
-        <button disabled={!key} title={label} onClick={() => onSearch({ sort: next })}>
-          <small className="clip">{above}</small> <span className="clip">{label}</span>
-        </button>
-      </th>
-    );
+  const { start, end } = widened(view, OVERSCAN, total);
+  const widths = columns.map((key) => widthOf(key, key === trend));
+  const sizes = {
+    "--row": `${ROW_HEIGHT}px`,
+    "--columns": `${widths.reduce((sum, width) => sum + width, 0)}px`,
   };
-  const paramHeading = (name: string) => {
-    const [, section = "", field = name] = /^(.+)\.(.+)$/s.exec(name) ?? [];
-    return heading(field, searchKey("params", name), section, "param");
-  };
+  const blank = (count: number) =>
+    count > 0 && <tr aria-hidden className="blank" style={{ height: count * ROW_HEIGHT }} />;
 
   return (
-    <div className="card scrolls">
-      <table aria-label="Runs" className="runs">
+    <div
+      ref={scroller}
+      className="card scrolls runs"
+      style={sizes as CSSProperties}
+      tabIndex={-1}
+      onScroll={measure}
+      onKeyDown={onKeyDown}
+    >
+      <table aria-label="Runs" aria-rowcount={total + 1}>
         <thead>
-          <tr>
-            {heading("Name", "name")}
-            {heading("State", "state")}
-            {heading("Steps", "step")}
-            {bests.map((name) => heading(name, searchKey("best", name), "best", "number"))}
-            {metrics.map((name) => heading(name, searchKey("metrics", name), "last", "number"))}
-            {params.map(paramHeading)}
-            {heading("Created", "created_at", "", "number")}
+          <tr aria-rowindex={1}>
+            <th scope="col" className="tick">
+              <TickAll rows={rows} selection={selection} />
+            </th>
+            <Heading of={attribute("name")} lines={["", "Name"]} sort={search.sort} />
+            {columns.map((key, index) => (
+              <Heading key={writeKey(key)} of={key} width={widths[index]} sort={search.sort} />
+            ))}
           </tr>
         </thead>
         <tbody>
-          {runs.map((run) => {
-            const curve = trends.get(run.id);
-            return (
-              <tr key={run.id}>
-                <th scope="row">
-                  <a className="clip name" href={`#/runs/${run.id}`} title={run.name}>
-                    {run.name}
-                  </a>
-                  {manyProjects && (
-                    <button
-                      className="link clip"
-                      title="Show only this project"
-                      onClick={() => onSearch({ project: run.project })}
-                    >
-                      {run.project}
-                    </button>
-                  )}
-                </th>
-                <td>
-                  <StateBadge state={run.state} />
-                  <FindingsMark run={run} />
-                  {run.state_reason && (
-                    <small className="reason" title={run.state_reason}>
-                      {run.state_reason}
-                    </small>
-                  )}
-                </td>
-                <td>
-                  <Progress run={run} />
-                </td>
-                {bests.map((name) => (
-                  <td key={name} className={`number ${name === run.best?.metric ? "strong" : ""}`}>
-                    {formatValue(run.best?.metrics[name])}
-                  </td>
-                ))}
-                {metrics.map((name) => (
-                  <td key={name} className="number">
-                    <span className="trend">
-                      {name === trend && curve && <Sparkline {...curve} />}
-                      <span>{formatValue(run.summary[name]?.last)}</span>
-                    </span>
-                  </td>
-                ))}
-                {params.map((name) => {
-                  const setting = formatSetting(paramOf(run, name)).slice(0, 500);
-                  return (
-                    <td key={name} className="param">
-                      <span className="clip" title={setting}>
-                        {setting}
-                      </span>
-                    </td>
-                  );
-                })}
-                <td className="number muted">
-                  <Age of={run.created_at} />
+          {blank(start)}
+          {Array.from({ length: end - start }, (_, index) => {
+            const row = start + index;
+            const run = items[row - offset];
+            return run ? (
+              <RunRow
+                key={run.id}
+                {...{ run, row, columns }}
+                curve={curves.get(run.id)}
+                showsProject={showsProjects}
+                ticked={selection.ticked.has(run.id)}
+                onTick={selection.tick}
+              />
+            ) : (
+              <tr key={row} aria-rowindex={row + 2} className="awaited">
+                <td className="tick" />
+                <td colSpan={columns.length + 1}>
+                  <span className="unseen">Loading…</span>
                 </td>
               </tr>
             );
           })}
+          {blank(total - end)}
         </tbody>
       </table>
     </div>
+  );
+}
+
+function TickAll({ rows, selection }: Pick<Props, "rows" | "selection">) {
+  const { ticked, clear, setSpan } = selection;
+  const all = ticked.size >= rows.total && rows.items.every(({ id }) => ticked.has(id));
+  return (
+    <label>
+      <input
+        ref={(box) => {
+          if (box) box.indeterminate = !all && ticked.size > 0;
+        }}
+        type="checkbox"
+        aria-label="Select all"
+        checked={all}
+        onChange={() => (all ? clear() : setSpan({ start: 0, end: rows.total }, true))}
+      />
+    </label>
+  );
+}
+
+interface HeadingProps {
+  of: Key;
+  lines?: [string, string];
+  width?: number;
+  sort: string;
+}
+
+function Heading({ of, lines: [above, title] = headingOf(of), width, sort }: HeadingProps) {
+  const sorted = readKeys(sort).some(sameKey(of));
+  const order = !sorted ? undefined : sort.startsWith("-") ? "descending" : "ascending";
+  const next = order === "ascending" ? `-${sort}` : order ? null : writeKey(of);
+  return (
+    <th scope="col" aria-sort={order} className={classOf(of)} style={{ width }}>
+      <button title={`Sort by ${writeKey(of)}`} onClick={() => changeSearch({ sort: next })}>
+        <small className="clip">{above}</small> <span className="clip">{title}</span>
+      </button>
+    </th>
   );
 }
