@@ -1,13 +1,15 @@
 """Series of numbers, as they are written and read."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from towerwatch.wire.base import Name, Number, Reply, Request, Step, Text
+from towerwatch.wire.base import MAX_STEP, Name, Number, Reply, Request, Step, Text
 
 Time = Annotated[float, Field(ge=-1e11, le=1e11, description="Unix seconds.")]
 MaxPoints = Annotated[int, Field(ge=1, le=1_000_000)]
+Axis = Literal["step", "epoch", "time"]
+_Place = Annotated[float, Field(ge=-MAX_STEP, le=MAX_STEP)]
 
 
 class Points(Request):
@@ -49,14 +51,32 @@ class Series(Reply):
 
 class RunSeries(Series):
     run: str
+    xs: list[float] | None = Field(
+        description="Each point's epoch, or seconds of training. Null by step; and by epoch, with "
+        "no points, for a run that has no epochs."
+    )
+    restarts: list[float] = Field(description="Where on the axis the run was resumed or forked.")
 
 
-class SeriesQuery(Request):
+class SomeRuns(Request):
     runs: list[Text] = Field(min_length=1, max_length=1000)
+
+
+class SeriesNames(Reply):
+    run_counts: dict[str, int] = Field(description="How many of the runs have each series.")
+
+
+class SeriesQuery(SomeRuns):
     names: list[Name] = Field(min_length=1, max_length=1000)
     max_points: MaxPoints | None = None
     from_step: Step | None = None
     to_step: Step | None = None
+    attempt: int | None = Field(
+        None, ge=0, lt=2**31, description="What it wrote, superseded or not."
+    )
+    axis: Axis = Field("step", description="What the points are ordered and thinned along.")
+    from_x: _Place = Field(-MAX_STEP, description="On that axis.")
+    to_x: _Place = MAX_STEP
 
 
 class Summary(Reply):

@@ -11,11 +11,15 @@ from towerwatch.wire.metrics import (
     MetricsBatch,
     RunSeries,
     Series,
+    SeriesNames,
     SeriesQuery,
+    SomeRuns,
 )
 from towerwatch_server.http.dependencies import BackendDep, RawBody, RunRef
 from towerwatch_server.http.validation import parse_body
-from towerwatch_server.metrics.reading import Selection, read_many, read_one
+from towerwatch_server.metrics import summaries
+from towerwatch_server.metrics.curves import read_curves
+from towerwatch_server.metrics.reading import Selection, read_one
 from towerwatch_server.runs import tracked
 from towerwatch_server.runs.lookup import find_run
 
@@ -55,13 +59,14 @@ def get_series(
 @router.post("/series/query")
 def query_series(backend: BackendDep, query: SeriesQuery) -> Page[RunSeries]:
     """Many series in one reply. A run that lacks a name has no item for it."""
-    selection = Selection(**query.model_dump(exclude={"runs", "names"}, exclude_none=True))
     with backend.db.read() as tx:
         runs = [find_run(tx, ref) for ref in query.runs]
-        return Page(
-            items=[
-                RunSeries.model_construct(run=run.uid, **dict(found))
-                for run in runs
-                for found in read_many(tx, run.id, query.names, selection)
-            ]
-        )
+        return Page(items=[curve for run in runs for curve in read_curves(tx, run, query)])
+
+
+@router.post("/series/names")
+def query_series_names(backend: BackendDep, query: SomeRuns) -> SeriesNames:
+    """The names of the series that any of these runs has, without their points or summaries."""
+    with backend.db.read() as tx:
+        run_ids = [find_run(tx, ref).id for ref in query.runs]
+        return SeriesNames(run_counts=summaries.run_counts(tx, run_ids))

@@ -89,6 +89,12 @@ def of_runs(
     return found
 
 
+def run_counts(tx: Tx, run_ids: Collection[int]) -> dict[str, int]:
+    """How many of these runs have each name."""
+    query = sa.select(series.c.name, sa.func.count()).where(series.c.run_id.in_(run_ids))
+    return {row.name: row[1] for row in tx.all(query.group_by(series.c.name))}
+
+
 def _rows(tx: Tx, run_id: int, names: list[str]) -> dict[str, Mapping[Any, Any]]:
     of_run = series.select().where(series.c.run_id == run_id)
     return {

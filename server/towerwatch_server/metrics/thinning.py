@@ -1,5 +1,7 @@
 """Choose which points a chart gets. They are real points, and never hide a spike or a NaN."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from tsdownsample import MinMaxDownsampler
@@ -9,13 +11,13 @@ from towerwatch_server.metrics.codec import PointArray
 Indices = NDArray[np.intp]
 
 
-def thin(points: PointArray, max_points: int) -> PointArray:
-    """`points` are in step order, and so is the result."""
+def thin(points: PointArray, max_points: int, along: NDArray[Any] | None = None) -> PointArray:
+    """`points` and the result are in the order of `along`, which by default is their steps."""
     if len(points) <= max_points:
         return points
     is_finite = np.isfinite(points["value"])
     finite, non_finite = np.flatnonzero(is_finite), np.flatnonzero(~is_finite)
-    positions = _positions(points)
+    positions = _positions(points["step"] if along is None else along)
 
     landmarks = _landmarks(points["value"], finite, non_finite)[:max_points]
     room = max_points - len(landmarks)
@@ -25,10 +27,10 @@ def thin(points: PointArray, max_points: int) -> PointArray:
     return points[chosen]
 
 
-def _positions(points: PointArray) -> NDArray[np.float64]:
-    """From 0 to 1 along the step axis, or by arrival when all points share one step."""
-    offsets = points["step"] - points["step"][0]
-    along = offsets if offsets[-1] else np.arange(len(points))
+def _positions(places: NDArray[Any]) -> NDArray[np.float64]:
+    """From 0 to 1 along the axis, or by arrival when all points share one place."""
+    offsets = places - places[0]
+    along = offsets if offsets[-1] else np.arange(len(places))
     return np.asarray(along / along[-1], np.float64)
 
 

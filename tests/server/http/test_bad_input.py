@@ -95,6 +95,7 @@ def send_each_variant(api, method, path, body):
 def test_odd_values_in_each_field_of_each_body(api, run, track):
     tracked, upload = track(), checked(api.post("/uploads", content=b"zip"))["id"]
     points = {"name": "a", "steps": [1], "values": [1], "times": [1]}
+    curve = {"runs": [run[6:]], "names": ["val/loss"], "max_points": 1}
     for method, path, body in (
         ("POST", "/runs", {"name": "a", "params": {"a": 1}, "tags": {"a": "b"}, "notes": ""}),
         ("POST", "/runs", {"spec": {"dataset": "shapes", "epochs": 1}, "priority": 0}),
@@ -104,7 +105,8 @@ def test_odd_values_in_each_field_of_each_body(api, run, track):
         ("PATCH", tracked, {"tags": {}, "group": "g"}),
         ("POST", f"{tracked}/metrics", {"batch_id": None, "series": [points]}),
         ("POST", f"{tracked}/finish", {"reason": ""}),
-        ("POST", "/series/query", {"runs": [run[6:]], "names": ["val/loss"], "max_points": 1}),
+        ("POST", "/series/query", curve),
+        ("POST", "/series/query", {**curve, "axis": "epoch", "from_x": 0, "to_x": 1}),
         ("POST", "/datasets", {"name": "a", "upload": upload, "validation_fraction": 0.5}),
     ):
         send_each_variant(api, method, path, body)
