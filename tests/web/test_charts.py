@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.accessibility import assert_accessible
+from tests.support.browser import watched_page
 from tests.web.reading import BLUE, RED, button, chart, ink, link, row, state
 
 pytestmark = pytest.mark.heavy
@@ -151,5 +153,57 @@ def test_m10_only_the_charts_in_view_are_read(page, api, track):
     chart(page, "layer/50").scroll_into_view_if_needed()
     expect(chart(page, "layer/50")).to_contain_text("50 at step 1")
     assert "layer/25" not in asked
+    chart(page, "layer/59").scroll_into_view_if_needed()
+    expect(chart(page, "layer/119")).to_be_attached()
     page.get_by_label("Find a metric").fill("1999")
     expect(chart(page, "layer/1999")).to_contain_text("1,999 at step 1")
+
+
+def test_the_keyboard_moves_one_cursor_and_zooms_by_epoch(page, submit, worker):
+    run = submit(epochs=9)
+    worker.claim().start().train(8, float).checkpoint().end("crashed")
+    worker.claim(wait=30).start().train(15, lambda step: math.nan if step == 12 else step).epoch(7)
+    page.goto(f"/#{run}")
+    button(page, "Epoch").click()
+    loss = chart(page, "loss")
+    expect(loss).to_contain_text("val 7 at epoch 4")
+    expect(loss).to_contain_text("NaN at epoch 3")
+    across, up = ink(loss, RED)
+    assert across[up > 0.9].mean() == pytest.approx(2.75 / 3.75, abs=0.01)
+    across, up = ink(loss, (92, 102, 117), tolerance=30)  # the restart's dashes
+    assert across[up > 0.9].mean() == pytest.approx(1.75 / 3.75, abs=0.01)
+
+    for key in ("Home", "ArrowRight", "ArrowRight"):
+        loss.get_by_role("slider").press(key)
+    expect(loss).to_contain_text("train 3 at epoch 0.75")
+    loss.get_by_role("slider").press("+")
+    expect(loss).to_contain_text("train 3 at epoch 0.75 min 2, max 9")
+    expect(page.get_by_text("Epochs 0.5 to 2.38")).to_be_visible()
+    assert_accessible(page)
+    loss.get_by_role("slider").press("0")
+    expect(loss).to_contain_text("max 15")
+
+
+@pytest.mark.slow
+def test_a_finger_zooms_by_time_and_all_charts_follow_it(server, browser, api, track):
+    run = track(started_at="1970-01-01T00:00:00Z")
+    ramp = {"steps": [0] * 601, "values": list(range(601)), "times": list(range(601))}
+    api.write(f"{run}/metrics", {"series": [{"name": name, **ramp} for name in ("a", "b")]})
+    with watched_page(browser, base_url=server.url, has_touch=True) as page:
+        page.goto(f"/#{run}?x=time")
+        cursor, other = chart(page, "a").get_by_role("slider"), chart(page, "b")
+        expect(other).to_contain_text("600 at 10m")
+        area, screen = cursor.bounding_box(), page.context.new_cdp_session(page)
+
+        def swipe(first, *rest):
+            for kind, share in (("touchStart", first), *(("touchMove", each) for each in rest)):
+                finger = {"x": area["x"] + area["width"] * share, "y": area["y"] + 50}
+                screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [finger]})
+            screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+        swipe(0.25)
+        expect(other).to_contain_text("150 at 2m 30s")
+        swipe(0.2005, 0.3, 0.4995)
+        expect(other).to_contain_text("min 120, max 300")
+        button(page, "Epoch").tap()
+        expect(other).to_contain_text("This run has no count of epochs.")

@@ -1,7 +1,10 @@
 // A chart in figures: each line's value at the cursor or the end, its extremes, and its marks.
-import { formatCount, formatValue } from "../format";
-import { colourOf } from "./grouping";
-import { extremes, type Line, nearest, nonFinite } from "./lines";
+import { useMemo } from "react";
+import { formatValue, plural } from "../format";
+import { useCursor } from "./cursor";
+import { extremes, type Line, nonFinite, type Pen, pointAt } from "./lines";
+import { penOf, type Scene } from "./scene";
+import { X_AXES } from "./xAxes";
 
 const SYMBOLS = [
   ["✕", NaN],
@@ -9,24 +12,31 @@ const SYMBOLS = [
   ["▼", -Infinity],
 ] as const;
 
-export function Legend({ lines, cursor }: { lines: Line[]; cursor: number | null }) {
-  const marks = nonFinite(lines);
+export function Swatch({ pen }: { pen: Pen }) {
+  return (
+    <svg className="swatch" viewBox="0 0 16 4" aria-hidden="true">
+      <path d="M0 2h16" stroke={`var(--${pen.colour})`} strokeDasharray={pen.dash?.join(" ")} />
+    </svg>
+  );
+}
+
+export function Legend({ scene, log }: { scene: Scene; log?: boolean }) {
+  const { x } = useCursor();
   return (
     <ul className="legend">
-      {lines.map((line) => {
-        const at = cursor === null ? line.steps.length - 1 : nearest(line, cursor);
-        const [step, range] = [line.steps[at], extremes(line)];
+      {scene.lines.map((line) => {
+        const [point, range] = [pointAt(line, x), extremes(line.values)];
         return (
           <li key={line.label}>
-            <i style={{ background: `var(--${colourOf(line.label)})` }} />
+            <Swatch pen={penOf(line)} />
             {line.label && <span className="split">{line.label} </span>}
-            {step === undefined ? (
-              <span className="muted">no points in this range</span>
-            ) : (
+            {point ? (
               <span>
-                <b>{formatValue(line.values[at])}</b>{" "}
-                <span className="muted">at step {formatCount(step)}</span>
+                <b>{formatValue(point.value)}</b>{" "}
+                <span className="muted">at {X_AXES[scene.axis].place(point.x)}</span>
               </span>
+            ) : (
+              <span className="muted">no points in this range</span>
             )}{" "}
             {range && (
               <span className="muted pushed">
@@ -36,21 +46,35 @@ export function Legend({ lines, cursor }: { lines: Line[]; cursor: number | null
           </li>
         );
       })}
+      <Caveats scene={scene} log={log} />
+    </ul>
+  );
+}
+
+/** The last lines of a legend: where values were not finite, and why a log scale was not used. */
+export function Caveats({ scene, log }: { scene: Scene; log?: boolean }) {
+  const marks = useMemo(() => nonFinite(scene.lines).sort((a, b) => a.x - b.x), [scene]);
+  const whose = (lines: Set<Line>, first: Line) =>
+    first.id && `in ${lines.size > 1 ? plural(lines.size, "run") : first.label}`;
+  return (
+    <>
       {marks.length > 0 && (
         <li className="marks">
           {SYMBOLS.map(([symbol, value]) => {
-            const steps = marks.filter((mark) => Object.is(mark.value, value)).map((m) => m.step);
-            const first = formatCount(steps.reduce((a, b) => Math.min(a, b), Infinity));
+            const alike = marks.filter((mark) => Object.is(mark.value, value));
             return (
-              steps.length > 0 && (
+              alike[0] && (
                 <span key={symbol}>
-                  {symbol} {formatValue(value)} {steps.length > 1 && "first "}at step {first}{" "}
+                  {symbol} {formatValue(value)} {alike.length > 1 && "first "}at{" "}
+                  {X_AXES[scene.axis].place(alike[0].x)}{" "}
+                  {whose(new Set(alike.map(({ line }) => line)), alike[0].line)}
                 </span>
               )
             );
           })}
         </li>
       )}
-    </ul>
+      {log && !scene.log && <li className="muted">Linear: it has values of 0 or less.</li>}
+    </>
   );
 }

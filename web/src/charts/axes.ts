@@ -1,6 +1,8 @@
 // The ranges and ticks of a chart's axes, which must come out for any finite numbers.
 
-export function linearRange(low: number | null, high: number | null): [number, number] {
+export type Range = [from: number, to: number];
+
+export function linearRange(low: number | null, high: number | null): Range {
   if (low === null || high === null) return [0, 1];
   const size = Math.max(Math.abs(low), Math.abs(high));
   const flat = high - low <= size * 1e-9;
@@ -26,3 +28,9 @@ export function logTicks(low: number, high: number, count: number): number[] {
     .flatMap((n) => [0, Math.log10(3)].map((part) => Math.floor(low) + n + part))
     .filter((tick) => low <= tick && tick <= high);
 }
+
+export const tickLabels = (ticks: number[], format: (tick: number, spacing: number) => string) =>
+  ticks.map((tick, n) => {
+    const spacing = Math.abs(tick - (ticks[n - 1] ?? ticks[1] ?? 0));
+    return format(tick, Math.min(spacing, Math.abs(tick)));
+  });

@@ -23,13 +23,14 @@ const HEADINGS = new Map([
   ["dice", "Dice by class"],
   ["region_dice", "Dice by region"],
 ]);
-const NATURAL = new Intl.Collator("en", { numeric: true });
+export const NATURAL = new Intl.Collator("en", { numeric: true });
+
+function rank(name: string) {
+  const index = FIRST.findIndex((pattern) => pattern.test(name));
+  return index < 0 ? FIRST.length : index;
+}
 
 export function byImportance(a: string, b: string): number {
-  const rank = (name: string) => {
-    const index = FIRST.findIndex((pattern) => pattern.test(name));
-    return index < 0 ? FIRST.length : index;
-  };
   return rank(a) - rank(b) || NATURAL.compare(a, b);
 }
 
@@ -70,4 +71,22 @@ export function planSections(names: string[]): Section[] {
   return [...sections]
     .sort(([a], [b]) => last(a) - last(b) || NATURAL.compare(a, b))
     .map(([title, members]) => ({ title: HEADINGS.get(title) ?? title, charts: members }));
+}
+
+/** For lines that are runs: a chart for each series, with validation before its training. */
+export const planOverlays = (names: string[]): Section[] =>
+  planSections(names).map(({ title, charts }) => ({
+    title,
+    charts: charts.flatMap(({ lines }) =>
+      lines.toReversed().map((line) => ({ title: line.name, lines: [line] })),
+    ),
+  }));
+
+export function firstCharts(sections: Section[], count: number): Section[] {
+  let left = count;
+  return sections.flatMap(({ title, charts }) => {
+    const kept = charts.slice(0, left);
+    left -= kept.length;
+    return kept.length ? { title, charts: kept } : [];
+  });
 }

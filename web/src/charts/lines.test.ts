@@ -1,22 +1,24 @@
 // The arithmetic of lines and axes.
 import { expect, test } from "vitest";
-import { linearRange, linearTicks, logTicks } from "./axes";
-import { align, extremes, lonePoints, nearest, smoothed } from "./lines";
+import { linearRange, linearTicks, logTicks, type Range } from "./axes";
+import { extremes, pointAt, pointBeyond, smoothed } from "./lines";
+import { layOut, pathsOf } from "./scene";
 
 const line = (steps: number[], values: number[]) => ({ label: "", steps, values });
 
-test("aligning keeps both points of a repeated step, and breaks a line only at its own NaN", () => {
-  expect(align([line([1, 2, 2, 4], [10, 20, 21, NaN]), line([2, 3], [5, 6])])).toEqual({
-    steps: [1, 2, 2, 3, 4],
-    columns: [
-      [10, 20, 21, undefined, null],
-      [undefined, 5, undefined, 6, undefined],
-    ],
+test("a path breaks at a NaN, keeps both points of a repeated step, and dots a lone point", () => {
+  const lines = Array.from({ length: 5 }, () => line([0, 1, 1, 2, 4], [0, 1, 2, NaN, 4]));
+  const scene = { ...layOut(lines, {}), y: [0, 4] satisfies Range };
+  expect(pathsOf(scene, line([0, 1, 1, 2, 4], [0, 1, 2, NaN, 4]), 4, 4)).toEqual({
+    stroke: "M0 4L1 3L1 2M4 0",
+    dots: "M4 0h.01",
   });
 });
 
-test("a point between two gaps is lone, and one joined across another line's steps is not", () => {
-  expect(lonePoints([1, undefined, 2, null, undefined, 3, null, 4])).toEqual([5, 7]);
+test("the cursor's next stop skips points that are too close, but not the last", () => {
+  const lines = [line([0, 1, 2, 50], [0, 0, 0, 0]), line([7, 51], [0, 0])];
+  expect([0, 7, 50, 51].map((x) => pointBeyond(lines, x, 5))).toEqual([7, 50, 51, 51]);
+  expect(pointBeyond(lines, 7, -5)).toBe(2);
 });
 
 test("smoothing starts at the first value and is not poisoned by a NaN", () => {
@@ -30,9 +32,11 @@ test("smoothing does not drag a line that has one point an epoch", () => {
 
 test("extremes are finite, and the cursor takes the latest of the nearest points", () => {
   const odd = line([0, 10, 10, 50], [Infinity, 3, -2, NaN]);
-  expect(extremes(odd)).toEqual([-2, 3]);
-  expect(extremes(line([1], [NaN]))).toBeNull();
-  expect(nearest(odd, 20)).toBe(2);
+  expect(extremes(odd.values)).toEqual([-2, 3]);
+  expect(extremes([NaN])).toBeNull();
+  for (const x of [8, 20]) expect(pointAt(odd, x)).toEqual({ x: 10, value: -2 });
+  expect(pointAt(odd)).toEqual({ x: 50, value: NaN });
+  expect(pointAt(line([], []), 3)).toBeUndefined();
 });
 
 test("a flat line gets a range around it", () => {

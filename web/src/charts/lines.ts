@@ -1,41 +1,31 @@
 // Arithmetic on the lines of a chart. Nothing here drops a finite point.
+import type { Range } from "./axes";
 
 export interface Line {
   label: string;
-  /** In order. A step may come more than once. */
+  /** A step may come more than once. They are in order, unless `xs` are. */
   steps: number[];
   values: number[];
+  /** Where the points are on an axis other than steps. */
+  xs?: number[];
+  /** Where on the axis its run was resumed or forked. */
+  restarts?: number[];
+  /** Shared by the lines of one run, which are pointed at together. */
+  id?: string;
+  /** By default, the colour of its label. */
+  pen?: Pen;
 }
 
-/** uPlot joins a line across `undefined`, and breaks it at `null`. */
-type Cell = number | null | undefined;
-
-/** Beyond this, the distance between two values overflows. */
-const LARGEST = 1e300;
+export interface Pen {
+  /** The name of a variable of the style sheet. */
+  colour: string;
+  dash?: number[];
+}
 
 /** Smoothing counts distance in these parts of a line's length, about a pixel each. */
 const STRIDES = 400;
 
-/** Put lines on one x axis, with a place for each point of a repeated step. */
-export function align(
-  lines: Line[],
-  scaled: (value: number) => number = Number,
-): { steps: number[]; columns: Cell[][] } {
-  const readers = lines.map((line) => ({ line, at: 0, column: [] as Cell[] }));
-  const steps: number[] = [];
-  for (;;) {
-    const step = Math.min(...readers.map(({ line, at }) => line.steps[at] ?? Infinity));
-    if (step === Infinity) return { steps, columns: readers.map(({ column }) => column) };
-    steps.push(step);
-    for (const reader of readers) {
-      const value =
-        reader.line.steps[reader.at] === step ? reader.line.values[reader.at++] : undefined;
-      if (value === undefined) reader.column.push(undefined);
-      else if (!Number.isFinite(value)) reader.column.push(null);
-      else reader.column.push(Math.max(-LARGEST, Math.min(LARGEST, scaled(value))));
-    }
-  }
-}
+export const xsOf = (line: Line) => line.xs ?? line.steps;
 
 /**
  * A moving average, corrected so that it starts at the first value and not at zero. The past fades
@@ -56,30 +46,62 @@ export function smoothed(line: Line, weight: number): Line {
   return { ...line, values };
 }
 
-/** The places of points with no neighbour to be joined to, which a line would leave undrawn. */
-export function lonePoints(column: ArrayLike<Cell>): number[] {
-  const own = Array.from(column, (value, at) => ({ value, at })).filter(
-    ({ value }) => value !== undefined,
-  );
-  const drawn = (index: number) => typeof own[index]?.value === "number";
-  return own.filter((_, n) => drawn(n) && !drawn(n - 1) && !drawn(n + 1)).map(({ at }) => at);
+/** Of the finite ones. */
+export function extremes(numbers: number[]): Range | null {
+  let [low, high] = [Infinity, -Infinity];
+  for (const number of numbers) {
+    if (!Number.isFinite(number)) continue;
+    if (number < low) low = number;
+    if (number > high) high = number;
+  }
+  return low <= high ? [low, high] : null;
 }
 
-export function extremes({ values }: Line): [low: number, high: number] | null {
-  const finite = values.filter(Number.isFinite);
-  if (!finite.length) return null;
-  return [finite.reduce((a, b) => Math.min(a, b)), finite.reduce((a, b) => Math.max(a, b))];
+/** How many of the ordered `xs` are at most `x`. */
+function countUpTo(xs: number[], x: number): number {
+  let [low, high] = [0, xs.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((xs[middle] ?? 0) <= x) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
-/** The place of the point nearest to `step`; of several there, the latest. */
-export function nearest({ steps }: Line, step: number): number {
-  const distance = (at: number) => Math.abs((steps[at] ?? Infinity) - step);
-  return steps.reduce((best, _, at) => (distance(at) <= distance(best) ? at : best), 0);
+/** The point nearest to `x`, by default the last; of several there, the latest. */
+export function pointAt(line: Line, x = Infinity) {
+  const xs = xsOf(line);
+  const after = countUpTo(xs, x);
+  const [left = -Infinity, right] = [xs[after - 1], xs[after]];
+  const at = right !== undefined && right - x <= x - left ? countUpTo(xs, right) - 1 : after - 1;
+  const [place, value] = [xs[at], line.values[at]];
+  return place === undefined || value === undefined ? undefined : { x: place, value };
+}
+
+/** The first point of any line that is `distance` or more from `x`, or else the furthest that way. */
+export function pointBeyond(lines: Line[], x: number, distance: number): number {
+  const way = Math.sign(distance);
+  const ahead = lines.flatMap(xsOf).filter((place) => (place - x) * way > 0);
+  const far = ahead.filter((place) => (place - x) / distance >= 1);
+  return (far.length ? extremes(far)?.[way > 0 ? 0 : 1] : extremes(ahead)?.[way > 0 ? 1 : 0]) ?? x;
+}
+
+/** Each line's point at `x`, or its last; the highest first, and NaN last. */
+export function ranked(lines: Line[], x?: number) {
+  const height = (value: number) => (Number.isNaN(value) ? -Infinity : value);
+  return lines
+    .flatMap((line) => {
+      const point = pointAt(line, x);
+      return point ? { line, ...point } : [];
+    })
+    .sort((a, b) => height(b.value) - height(a.value) || 0);
 }
 
 export const nonFinite = (lines: Line[]) =>
-  lines.flatMap(({ steps, values }) =>
-    values.flatMap((value, at) =>
-      Number.isFinite(value) ? [] : [{ step: steps[at] ?? 0, value }],
-    ),
+  lines.flatMap((line) =>
+    line.values.every(Number.isFinite)
+      ? []
+      : line.values.flatMap((value, at) =>
+          Number.isFinite(value) ? [] : [{ line, x: xsOf(line)[at] ?? 0, value }],
+        ),
   );

@@ -1,37 +1,67 @@
 // Read series for charts. Those asked for at the same moment share one request.
+import { useState } from "react";
 import { api, unwrap } from "../api/client";
-import type { Series } from "../api/types";
-import type { Range } from "./options";
+import type { Schemas } from "../api/types";
+import type { Range } from "./axes";
+import type { Axis } from "./xAxes";
+
+export type Curve = Schemas["RunSeries"];
 
 /** More than a point for each pixel. The server keeps the extremes of every stretch. */
-const MAX_POINTS = 1200;
+export const MAX_POINTS = 1200;
 const GATHER_MS = 10;
 
 export interface Selection {
+  axis?: Axis;
   zoom?: Range;
   attempt?: number;
+  points?: number;
 }
 
-const gathering = new Map<string, { names: string[]; reply: Promise<{ items: Series[] }> }>();
+const gathering = new Map<string, { names: string[]; reply: Promise<{ items: Curve[] }> }>();
 
-export async function readSeries(id: string, name: string, { zoom, attempt }: Selection) {
-  const range = { max_points: MAX_POINTS, from_step: zoom?.[0], to_step: zoom?.[1] };
-  if (attempt) {
-    const params = { path: { id }, query: { ...range, name, attempt } };
-    return unwrap(api.GET("/api/v1/runs/{id}/series", { params }));
-  }
-
-  const key = JSON.stringify([id, zoom]);
+/** A run that lacks the series has no curve. */
+export async function readCurves(runs: string[], name: string, selection: Selection) {
+  const { axis, zoom, attempt, points = MAX_POINTS } = selection;
+  const query = { runs, axis, attempt, max_points: points, from_x: zoom?.[0], to_x: zoom?.[1] };
+  const key = JSON.stringify(query);
   let batch = gathering.get(key);
   if (!batch) {
     const names: string[] = [];
     const reply = new Promise((wake) => setTimeout(wake, GATHER_MS)).then(() => {
       gathering.delete(key);
-      return unwrap(api.POST("/api/v1/series/query", { body: { runs: [id], names, ...range } }));
+      return unwrap(api.POST("/api/v1/series/query", { body: { ...query, names } }));
     });
     gathering.set(key, (batch = { names, reply }));
   }
   batch.names.push(name);
-  const found = (await batch.reply).items.find((series) => series.name === name);
-  return found ?? { name, count: 0, steps: [], values: [], times: [] };
+  return (await batch.reply).items.filter((curve) => curve.name === name);
+}
+
+export async function readSeries(run: string, name: string, selection: Selection): Promise<Curve> {
+  const [found] = await readCurves([run], name, selection);
+  return found ?? { run, name, count: 0, steps: [], values: [], times: [], xs: [], restarts: [] };
+}
+
+export const pointsOf = ({ steps, values, xs, restarts }: Curve) => ({
+  steps,
+  values: values.map(Number),
+  xs: xs ?? undefined,
+  restarts,
+});
+
+/** For `useQueries`: every query's curves once all are there, and else the first failure. */
+export function allCurves(results: { data?: Curve | Curve[]; error: Error | null }[]) {
+  const arrived = results.every(({ data }) => data);
+  return {
+    curves: arrived ? results.flatMap(({ data }) => data ?? []) : undefined,
+    failure: results.find(({ error }) => error)?.error?.message,
+  };
+}
+
+/** The old curves stay up while a zoom or a new line is being read, unless that fails. */
+export function useHeld({ curves, failure }: ReturnType<typeof allCurves>) {
+  const [held, setHeld] = useState(curves);
+  if (curves && curves !== held) setHeld(curves);
+  return curves ?? (failure ? undefined : held);
 }
