@@ -1,0 +1,67 @@
+// What tells the compared runs apart: the params that differ, and the metrics that matter most.
+import type { RunBrief } from "../api/types";
+import { formatSetting } from "../format";
+import { metricColumns, own } from "../list/columns";
+
+type Described = Pick<RunBrief, "kind" | "params">;
+
+export const STATISTICS = { last: "last", min: "lowest", max: "highest" } as const;
+export type Statistic = keyof typeof STATISTICS;
+
+const HEADLINES = 3;
+
+/** MLflow's clients send every param as text, so "0.10" is a number too. */
+export function numberOf(value: unknown): number | undefined {
+  const numeric = typeof value === "string" && /^-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(value);
+  const number = numeric || typeof value === "number" ? Number(value) : NaN;
+  // Past this, two long seeds or ids would round to one number.
+  return Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : undefined;
+}
+
+/** Those that more runs have come first, and then those with more values. */
+export function differingParams(runs: Described[]): string[] {
+  const names = new Set(runs.flatMap((run) => Object.keys(run.params)));
+  const spread = (name: string) => {
+    const having = runs.filter((run) => own(run.params, name) !== undefined);
+    // A script's run lacks every field of a spec, which is no difference worth showing.
+    const ofSpec = having.every(({ kind }) => kind === "queued");
+    const peers = ofSpec ? runs.filter(({ kind }) => kind === "queued") : runs;
+    const values = peers.map((run) => own(run.params, name));
+    const variety = new Set(values.map((value) => numberOf(value) ?? formatSetting(value))).size;
+    return { name, count: having.length, variety };
+  };
+  return [...names]
+    .map(spread)
+    .filter(({ variety }) => variety > 1)
+    .sort((a, b) => b.count - a.count || b.variety - a.variety || a.name.localeCompare(b.name))
+    .map(({ name }) => name);
+}
+
+/** `counts` says how many of the runs have each metric. */
+export function headlineMetrics(counts: Record<string, number>, runCount: number): string[] {
+  const metrics = Object.entries(counts).map(([name, runs]) => ({ name, runs }));
+  const scores = metrics.filter(({ name }) => !/(^|\/)epoch$/.test(name));
+  return metricColumns(scores, runCount).slice(0, HEADLINES);
+}
+
+/** A sweep draws its numbers with 17 digits. They are cut short, unless two would then look alike. */
+export function settingTexts(values: unknown[]): string[] {
+  const full = values.map(formatSetting);
+  const short = values.map((value) => {
+    const [number, text] = [numberOf(value), formatSetting(value)];
+    const isLong = number !== undefined && !Number.isInteger(number) && text.length > 10;
+    return isLong ? String(Number(number.toPrecision(6))) : text;
+  });
+  return new Set(short).size === new Set(full).size ? short : full;
+}
+
+/** A guess from the name, so pages say "lowest" or "highest", and never "best". */
+export const betterEnd = (metric: string): Statistic =>
+  /loss|error|perplexity|(^|[/_])(r?mse|mae|err|wer|cer|ppl|nll)($|[/_])/i.test(metric)
+    ? "min"
+    : "max";
+
+export function scoreOf(run: RunBrief, metric: string, statistic: Statistic) {
+  const value = own(run.summary, metric)?.[statistic];
+  return value === null || value === undefined ? undefined : Number(value);
+}
