@@ -10,6 +10,8 @@ from towerwatch.wire.evaluations import ScoredExample
 RecordedSplit = Literal["train", "validation"]
 
 MOST_CLASSES_IN_A_HISTORY = 100
+MOST_EPOCHS_IN_A_TREND = 60
+MOST_TRENDS = 256
 
 _INDEX = "In the data set, as /datasets/{name}/examples numbers it."
 _MARGIN = "The label's log-probability, less the highest of the other classes'."
@@ -88,6 +90,30 @@ class ExampleHistory(Reply):
         f"{MOST_CLASSES_IN_A_HISTORY} the label and those that were ever likeliest."
     )
     epochs: list[ExampleEpoch] = Field(description="Those that met the example.")
+
+
+class LossTrend(Reply):
+    index: int = Field(description=_INDEX)
+    source: str
+    split: RecordedSplit
+    label: str
+    epochs: list[int] = Field(
+        description=f"Those that met the example, out of at most {MOST_EPOCHS_IN_A_TREND} that "
+        "are spread evenly from the first to the latest."
+    )
+    losses: list[Number]
+
+
+class LossTrends(Reply):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"items": [{**_PICTURE, "split": "train", "epochs": [1, 2], "losses": [1.2, 3.1]}]}
+            ]
+        }
+    )
+
+    items: list[LossTrend] = Field(description="In the order asked for.")
 
 
 class CaseEpoch(Reply):

@@ -18,7 +18,6 @@ from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.service import read_whole
 from towerwatch_server.cases import scores
 from towerwatch_server.datasets import records
-from towerwatch_server.errors import NotFoundError
 from towerwatch_server.examples import lookup, sheets
 from towerwatch_server.examples.lookup import Recording
 from towerwatch_server.runs.lookup import find_run
@@ -32,14 +31,7 @@ def of_example(backend: Backend, ref: str, index: int) -> ExampleHistory | CaseH
         return case
     blob = train.index or validation.index or train.require_any().index
     assert blob is not None
-    examples = records.stored_index(backend, blob)
-    if not 0 <= index < len(examples):
-        raise NotFoundError(f"The run's data set has examples 0 to {len(examples) - 1}.")
-    entry = examples.row(index)
-    if entry.split == "test":
-        raise NotFoundError(
-            f"Example {index} is in the test split, which a run never meets. Evaluate a checkpoint."
-        )
+    entry = lookup.entry_of(records.stored_index(backend, blob), index)
     recording = (train if entry.split == "train" else validation).require_any()
     row = int(np.searchsorted(records.members_of(backend, blob, entry.split).indices, index))
     found = list(_figures(backend, recording, row))

@@ -8,6 +8,7 @@ from typing import Literal, Self
 import sqlalchemy as sa
 
 from towerwatch import __version__
+from towerwatch.formats.dataset_index import DatasetIndex, IndexRow
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.wire.datasets import Split
 from towerwatch.wire.examples import RecordedSplit
@@ -82,6 +83,18 @@ def dataset_of(tx: Tx, run: Row) -> Row:
     if run.kind != "queued":
         raise NotFoundError("A tracked run is trained elsewhere, so it has no examples here.")
     return tx.get(datasets, run.dataset_id)
+
+
+def entry_of(examples: DatasetIndex, index: int) -> IndexRow:
+    """Of an example that a run may meet."""
+    if not 0 <= index < len(examples):
+        raise NotFoundError(f"The run's data set has examples 0 to {len(examples) - 1}.")
+    entry = examples.row(index)
+    if entry.split == "test":
+        raise NotFoundError(
+            f"Example {index} is in the test split, which a run never meets. Evaluate a checkpoint."
+        )
+    return entry
 
 
 def find(tx: Tx, run: Row, split: Split) -> Recording:

@@ -6,7 +6,13 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from towerwatch.wire.datasets import Split
-from towerwatch.wire.examples import CaseHistory, ClassLosses, ExampleHistory
+from towerwatch.wire.examples import (
+    MOST_TRENDS,
+    CaseHistory,
+    ClassLosses,
+    ExampleHistory,
+    LossTrends,
+)
 from towerwatch_server.backend import Backend
 from towerwatch_server.cases.parameters import ViewDep
 from towerwatch_server.examples import (
@@ -17,6 +23,7 @@ from towerwatch_server.examples import (
     lookup,
     pictures,
     spreadsheet,
+    trends,
 )
 from towerwatch_server.http.dependencies import BackendDep, EpochQuery, PageDep, RunRef
 from towerwatch_server.http.downloads import documented, not_modified, respond, respond_as_written
@@ -115,6 +122,18 @@ def get_run_example_image(
     `prediction` and `errors` are for validation cases, while the epoch's checkpoint is kept.
     """
     return respond(request, pictures.of_example(backend, ref, index, view, epoch), "image/png")
+
+
+@router.get("/example-losses")
+def get_example_losses(
+    backend: BackendDep,
+    ref: RunRef,
+    index: Annotated[
+        list[int], Query(max_length=MOST_TRENDS, description="Once for each.", examples=[[17]])
+    ],
+) -> LossTrends:
+    """The labels of some of a classifier's examples, and their losses over the epochs."""
+    return trends.of_examples(backend, ref, index)
 
 
 @router.get("/class-losses")
