@@ -2,12 +2,15 @@
 
 import math
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.accessibility import assert_accessible
+from tests.support.fake_examples import FakeLedger
 from tests.support.fake_worker import log_point
 from tests.web.reading import button, link, row
-from towerwatch.wire.reports import Breakdown, Checkup
+from towerwatch.wire.reports import Breakdown, Checkup, MarginCounts
 
 pytestmark = pytest.mark.heavy
 
@@ -56,8 +59,13 @@ def test_the_list_marks_a_broken_run_whose_advice_can_be_followed(
     expect(link(panel, "<b>stem</b>")).to_be_visible()
     expect(panel).to_contain_text(f"optimizer.learning_rate 50 → {rate}")
     expect(panel).to_contain_text("From step 4.")
-    button(panel, "2 more").click()
-    expect(link(panel, "41").locator("img")).not_to_have_js_property("naturalWidth", 0)
+    button(panel, "5 more").click()
+    last = panel.get_by_title("41.png")
+    expect(last).to_have_text("class2")
+    expect(last.locator("img")).not_to_have_js_property("naturalWidth", 0)
+    last.click()  # The run has no record of its examples.
+    expect(page.get_by_role("dialog", name="41.png")).to_contain_text("it has no history")
+    page.go_back()
 
     allowed_errors.append("409")
     page.route("**/fork", lambda call: call.fulfill(status=409, json={"detail": "No."}), times=1)
@@ -68,3 +76,25 @@ def test_the_list_marks_a_broken_run_whose_advice_can_be_followed(
     expect(panel).to_have_count(0)
     fork = api.read(page.url.partition("#")[2])
     assert (fork["step"], fork["spec"]["optimizer"]["learning_rate"]) == (4, rate)
+
+
+@pytest.mark.slow
+def test_suspect_labels_lead_to_their_pictures(page, submit, worker):
+    run, attempt = submit(epochs=4), worker.claim().start()
+    ledger = FakeLedger(attempt)
+    logits = np.eye(3)[ledger.labels("train")]
+    logits[[7, 3]] = [[9, 0, 0], [0, 8, 0]]
+    counts = {"agreed": [38] * 3, "doubted": [0] * 3, "contradicted": [4] * 3, "worst": [7, 3]}
+    for epoch in (1, 2, 3):
+        ledger.classified("train", logits, margins=MarginCounts(epochs=epoch, **counts))
+        attempt.epoch(1 / epoch).report(Checkup(step=attempt.step))
+
+    page.goto(f"/#{run}/details")
+    finding = page.get_by_role("group", name="Suspect labels")
+    finding.locator("summary").click()
+    expect(finding.get_by_label("Examples").get_by_role("link")).to_have_text(["class1", "class0"])
+    assert_accessible(page)
+    link(finding, "class0").click()
+    expect(page.get_by_role("dialog", name="3.png")).to_contain_text("2 of 128")
+    page.keyboard.press("Escape")
+    expect(button(page, "Suspect labels")).to_have_attribute("aria-pressed", "true")

@@ -1,19 +1,20 @@
-// The confusion matrix of any epoch, with each class's scores.
+// The confusion matrix of any epoch, with its worst cells, one cell's pictures, and class scores.
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useMemo, useRef } from "react";
 import { api, runUrl, unwrap } from "../api/client";
 import type { Confusion, Run } from "../api/types";
-import { formatCount, formatShare } from "../format";
+import { Toggles } from "../examples/Toggles";
 import { EpochChooser, WithEpochs, type Epochs } from "../run/epochs";
 import { isSegmenter } from "../run/task";
 import { changeView, useAddress } from "../shell/address";
 import "../styles/confusion.css";
 import { Loaded } from "../ui/states";
-import { sum } from "./cells";
-import { ClassScores, Mistakes } from "./ClassScores";
-import { MatrixPicture } from "./MatrixPicture";
-import { MatrixTable } from "./MatrixTable";
-
-const MOST_CLASSES_IN_A_TABLE = 30;
+import { type Cell, type Norm, NORMS, tallied } from "./cells";
+import { ClassScores } from "./ClassScores";
+import { Matrix } from "./Matrix";
+import { Mistakes } from "./Mistakes";
+import { OpenCell } from "./OpenCell";
+import { classesNamed, worstMistakes } from "./worst";
 
 export function ConfusionTab({ run }: { run: Run }) {
   return (
@@ -25,16 +26,17 @@ export function ConfusionTab({ run }: { run: Run }) {
 
 function ByEpoch({ run, epochs }: { run: Run; epochs: Epochs }) {
   const { epoch } = epochs;
-  const asked = useAddress().query.get("shares");
+  const asked = useAddress().query.get("norm");
   // The background has nearly all the voxels, so their counts say little.
-  const voxels = isSegmenter(run);
-  const shares = asked === null ? voxels : asked !== "0";
+  const usual = isSegmenter(run) ? "truth" : "counts";
+  const norm = (Object.keys(NORMS) as Norm[]).find((key) => key === asked) ?? usual;
   const confusion = useQuery({
     queryKey: ["run", run.id, "confusion", epoch],
-    queryFn: () =>
+    queryFn: ({ signal }) =>
       unwrap(
         api.GET("/api/v1/runs/{id}/confusion", {
           params: { path: { id: run.id }, query: { epoch } },
+          signal,
         }),
       ),
     placeholderData: keepPreviousData,
@@ -43,16 +45,12 @@ function ByEpoch({ run, epochs }: { run: Run; epochs: Epochs }) {
     <>
       <div className="row toolbar">
         <EpochChooser run={run} epochs={epochs} />
-        {(confusion.data?.classes.length ?? 0) <= MOST_CLASSES_IN_A_TABLE && (
-          <label>
-            <input
-              type="checkbox"
-              checked={shares}
-              onChange={() => changeView({ shares: shares === voxels ? Number(!shares) : null })}
-            />
-            Per cent of each true class
-          </label>
-        )}
+        <Toggles
+          label="Cells show"
+          options={NORMS}
+          value={norm}
+          onChange={(wanted) => changeView({ norm: wanted === usual ? null : wanted })}
+        />
         {run.kind === "queued" && (
           <a className="button pushed" href={runUrl(run.id, "epochs.csv")} download>
             Download epochs.csv
@@ -60,41 +58,38 @@ function ByEpoch({ run, epochs }: { run: Run; epochs: Epochs }) {
         )}
       </div>
       <Loaded query={confusion} what="the confusion matrix">
-        {(data) => <Scores confusion={data} shares={shares} voxels={voxels} />}
+        {(data) => <Scores run={run} confusion={data} norm={norm} />}
       </Loaded>
     </>
   );
 }
 
-function Scores(props: { confusion: Confusion; shares: boolean; voxels: boolean }) {
-  const { confusion, shares, voxels } = props;
-  const { matrix, classes, epoch } = confusion;
-  const first = voxels ? 1 : 0;
-  const total = sum(matrix.map(sum).slice(first));
-  const right = sum(matrix.map((row, index) => row[index] ?? 0).slice(first));
+function Scores({ run, confusion, norm }: { run: Run; confusion: Confusion; norm: Norm }) {
+  const { classes, epoch } = confusion;
+  const { query } = useAddress();
+  const opened = useRef<HTMLHeadingElement>(null);
+  const sought = query.get("class") ?? "";
+  const tally = useMemo(() => tallied(confusion, norm), [confusion, norm]);
+  const mistakes = useMemo(
+    () => worstMistakes(tally, classesNamed(tally.classes, sought)),
+    [tally, sought],
+  );
+  const placeOf = (key: string) => classes.findIndex((name) => name === query.get(key));
+  const [truth, guess] = [placeOf("label"), placeOf("prediction")];
+  const chosen = truth >= 0 && guess >= 0 ? { truth, guess } : mistakes[0];
+  const onChoose = (cell: Cell) => {
+    changeView({ label: classes[cell.truth] ?? null, prediction: classes[cell.guess] ?? null });
+    opened.current?.scrollIntoView({ block: "nearest" });
+  };
+  const [shared, voxels] = [{ tally, mistakes, chosen, onChoose }, isSegmenter(run)];
   return (
-    <div className="halves">
-      <section className="card padded stack">
-        <h2>
-          Epoch {epoch}: {formatCount(right)} of {formatCount(total)}{" "}
-          {voxels && "foreground voxels "}right
-          {total > 0 && ` (${formatShare(right / total)})`}
-        </h2>
-        {classes.length > MOST_CLASSES_IN_A_TABLE ? (
-          <MatrixPicture confusion={confusion} />
-        ) : (
-          <MatrixTable confusion={confusion} shares={shares} />
-        )}
-        <p className="muted">
-          Rows are the true class; columns are the prediction.
-          {voxels &&
-            " F1 is the Dice of all cases’ voxels together, in which large cases weigh more."}
-        </p>
-      </section>
-      <div className="stack">
-        <ClassScores confusion={confusion} voxels={voxels} />
-        <Mistakes confusion={confusion} />
+    <div className="confusion">
+      <Matrix {...shared} epoch={epoch} voxels={voxels} />
+      <div className="stack confusion-side">
+        <Mistakes {...shared} sought={sought} />
+        {chosen && <OpenCell ref={opened} run={run} epoch={epoch} tally={tally} cell={chosen} />}
       </div>
+      <ClassScores scores={confusion.per_class} tally={tally} voxels={voxels} sought={sought} />
     </div>
   );
 }

@@ -1,14 +1,24 @@
 // What a finding rests on: its layers, classes, examples and figures.
 import { type ReactNode, useState } from "react";
-import { SERVER } from "../api/client";
+import { runUrl } from "../api/client";
 import type { Finding, Run } from "../api/types";
+import { Picture } from "../examples/Picture";
+import { useTrends } from "../examples/queries";
+import { type Choice, examplesAddress } from "../examples/view";
 import { formatValue } from "../format";
+import { isSegmenter } from "../run/task";
 
-const [NAMES_SHOWN, EXAMPLES_SHOWN] = [4, 10];
+const [NAMES_SHOWN, EXAMPLES_SHOWN, EXAMPLE_SIDE] = [4, 7, 64];
+
+/** The list in the Examples tab among which a finding's examples are. */
+export const exampleList = ({ kind }: Finding): Partial<Choice> =>
+  kind === "suspect_labels" ? { sort: "suspicion" } : { split: "train" };
 
 export function Evidence({ run, finding }: { run: Run; finding: Finding }) {
   const { layers, classes, examples, evidence } = finding;
-  const pictures = `${SERVER}/api/v1/datasets/${encodeURIComponent(run.spec?.dataset ?? "")}/examples`;
+  const voxels = isSegmenter(run);
+  const named = useTrends(run.id, voxels ? [] : examples).data;
+  const list = exampleList(finding);
   return (
     <dl className="evidence">
       <Some label="Layers" shown={NAMES_SHOWN}>
@@ -20,16 +30,23 @@ export function Evidence({ run, finding }: { run: Run; finding: Finding }) {
       </Some>
       <Some label="Classes" shown={NAMES_SHOWN}>
         {classes.map((name) => (
-          <a key={name} href={`#/runs/${run.id}/confusion`}>
+          <a key={name} href={`#/runs/${run.id}/confusion?class=${encodeURIComponent(name)}`}>
             {name}
           </a>
         ))}
       </Some>
       <Some label="Examples" shown={EXAMPLES_SHOWN}>
         {examples.map((index, place) => (
-          <a key={place} className="example" href={`${pictures}/${index}/image`} target="_blank">
-            <img src={`${pictures}/${index}/image?size=96`} alt="" loading="lazy" />
-            {index}
+          <a
+            key={place}
+            className="example"
+            title={named?.[place]?.source}
+            {...(voxels
+              ? { href: runUrl(run.id, `examples/${index}/image`), target: "_blank" }
+              : { href: examplesAddress(run.id, { ...list, example: index }) })}
+          >
+            <Picture id={run.id} index={index} side={EXAMPLE_SIDE} />
+            <span className="clip">{named?.[place]?.label ?? `Example ${index}`}</span>
           </a>
         ))}
       </Some>

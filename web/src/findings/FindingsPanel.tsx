@@ -1,9 +1,10 @@
 // What went wrong in a run and what to do next. A healthy run gives it no room.
 import type { Finding, Run } from "../api/types";
+import { examplesAddress } from "../examples/view";
 import { formatCount, plural } from "../format";
 import { Sentence } from "../ui/Sentence";
 import { AdvisedFork } from "./AdvisedFork";
-import { Evidence } from "./Evidence";
+import { Evidence, exampleList } from "./Evidence";
 import { FindingBadge, TITLES } from "./marks";
 import { useFindings } from "./queries";
 
@@ -61,6 +62,9 @@ function Standing({ run, finding, open }: { run: Run; finding: Finding; open: bo
           <p>
             <Sentence text={advice} />{" "}
             {severity === "error" && <a href={`#/runs/${run.id}/log`}>Read the log</a>}
+            {kind === "suspect_labels" && (
+              <a href={examplesAddress(run.id, exampleList(finding))}>See the suspects</a>
+            )}
           </p>
           {fork && <AdvisedFork run={run} body={fork} />}
         </div>

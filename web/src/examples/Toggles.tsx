@@ -1,0 +1,21 @@
+// A few buttons, of which one is pressed.
+import "../styles/examples.css";
+
+interface Props<Key extends string> {
+  label: string;
+  options: Record<Key, string>;
+  value: Key;
+  onChange: (value: Key) => void;
+}
+
+export function Toggles<Key extends string>({ label, options, value, onChange }: Props<Key>) {
+  return (
+    <span className="toggles" role="group" aria-label={label}>
+      {(Object.keys(options) as Key[]).map((key) => (
+        <button key={key} aria-pressed={key === value} onClick={() => onChange(key)}>
+          {options[key]}
+        </button>
+      ))}
+    </span>
+  );
+}
