@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.accessibility import assert_accessible
 from tests.support.fake_segmenter import add_volumes, score_epoch
 from tests.support.volumes import case_of, phantom
-from tests.web.reading import button, chart, link, table
+from tests.web.reading import button, chart, downloaded, link, table
 
 pytestmark = pytest.mark.heavy
 
@@ -60,9 +61,31 @@ def test_the_viewer_opens_at_the_worst_and_the_address_holds_the_rest(api, page,
 
     link(page, "Confusion").click()
     expect(page.get_by_text("30,160,000 of 31,200,500 foreground voxels right")).to_be_visible()
-    expect(table(page, "Confusion matrix")).to_contain_text("99.9<0.10")
-    page.get_by_label("Per cent of each true class").uncheck()
-    expect(table(page, "Confusion matrix")).to_contain_text("9B2M0")
+    expect(page.get_by_role("grid")).to_contain_text("99.9<0.10")
+    button(page, "Counts").click()
+    expect(page.get_by_role("grid")).to_contain_text("9B2M0")
+    page.get_by_role("link", name="See the errors").click()
+    expect(page.get_by_label("Show errors")).to_be_checked()
+
+
+@pytest.mark.slow
+def test_the_cases_are_sorted_and_stepped_through_by_keyboard(page, run):
+    page.goto(f"/#{run}/cases")
+    cases, viewer = table(page, "Cases"), page.get_by_role("region", name="Slices")
+    button(cases, "<b>case_1</b>").press("ArrowDown")
+    expect(viewer.get_by_role("heading")).to_have_text("<b>case_2</b>")
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_role("img", name="Axial slice 4").first).to_be_visible()
+    button(viewer, "Previous").press("Enter")
+    expect(viewer.get_by_role("heading")).to_have_text("<b>case_1</b>")
+
+    button(cases, "class dark").press("Enter")  # Case 1 does not have it.
+    page.get_by_label("Opacity").press("Home")
+    page.reload()
+    expect(cases.get_by_role("rowheader")).to_have_text(["<b>case_2</b>", "<b>case_1</b>"])
+    expect(page.get_by_role("img", name="Truth mask")).to_have_css("opacity", "0")
+    assert_accessible(page)
+    assert b"case_2" in downloaded(page, link(page, "Download CSV"))[1]
 
 
 @pytest.mark.slow

@@ -1,52 +1,66 @@
-// Each case's Dice: overall, by class and by region.
-import { memo } from "react";
+// Each case's Dice: overall, by class and by region. The arrow keys move from case to case.
+import { memo, type ReactNode } from "react";
 import type { ScoredCase } from "../api/types";
+import { moveAmongRows } from "../examples/keys";
 import { changeView } from "../shell/address";
+import { columnsOf } from "./view";
 
 export const formatDice = (dice: ScoredCase["dice"] | null | undefined) =>
   dice === null || dice === undefined ? "–" : Number(dice).toFixed(3);
 
-const columnsOf = ({ class_dice, region_dice }: ScoredCase) => [
-  ...Object.entries(class_dice).map(([name, dice]) => ({ kind: "class", name, dice })),
-  ...Object.entries(region_dice).map(([name, dice]) => ({ kind: "region", name, dice })),
-];
+export const showCase = ({ index }: ScoredCase) => changeView({ case: index, slice: null });
 
 /** Memoized, since each step through the slices changes the address. */
 export const CaseTable = memo(function CaseTable(props: {
   cases: ScoredCase[];
   shown: ScoredCase;
+  column: string | null;
 }) {
-  const { cases, shown } = props;
+  const { cases, shown, column } = props;
+  const columns = columnsOf(shown);
+  const sorted = columns.find(({ key }) => key === column)?.key ?? null;
+  const heading = (key: string | null, title: ReactNode) => (
+    <th key={key} className="number" aria-sort={key === sorted ? "ascending" : undefined}>
+      <button
+        title="Worst first"
+        onClick={() => changeView({ worst: key, case: null, slice: null })}
+      >
+        {title}
+      </button>
+    </th>
+  );
   return (
-    <div className="card scrolls bounded">
+    <div className="card scrolls row-list">
       <table aria-label="Cases" className="dense">
         <thead>
           <tr>
             <th>Case, worst first</th>
-            <th className="number">Dice</th>
-            {columnsOf(shown).map(({ kind, name }) => (
-              <th key={kind + name} className="number" title={name}>
-                <small className="clip">{kind}</small> <span className="clip">{name}</span>
-              </th>
-            ))}
+            {heading(null, "Dice")}
+            {columns.map(({ key, kind, name }) =>
+              heading(
+                key,
+                <>
+                  <small className="clip">{kind}</small>{" "}
+                  <span className="clip" title={name}>
+                    {name}
+                  </span>
+                </>,
+              ),
+            )}
           </tr>
         </thead>
-        <tbody>
+        <tbody onKeyDown={(event) => moveAmongRows(event)?.click()}>
           {cases.map((row) => (
-            <tr
-              key={row.index}
-              aria-current={row.index === shown.index}
-              onClick={() => changeView({ case: row.index, slice: null })}
-            >
+            <tr key={row.index} aria-current={row === shown} onClick={() => showCase(row)}>
               <th scope="row">
-                <button className="link clip" title={row.source}>
+                <button className="link clip" title={row.source} tabIndex={row === shown ? 0 : -1}>
                   {row.source}
                 </button>
               </th>
               <td className="number strong">{formatDice(row.dice)}</td>
-              {columnsOf(row).map(({ kind, name, dice }) => (
+              {columnsOf(row).map(({ key, dice }) => (
                 <td
-                  key={kind + name}
+                  key={key}
                   className="number"
                   title={dice === null ? "Neither mask has it" : undefined}
                 >

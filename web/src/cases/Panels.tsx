@@ -7,9 +7,10 @@ interface Props {
   image: string;
   truth: string;
   result?: string;
+  opacity: number;
 }
 
-export function Panels({ slice, image, truth, result }: Props) {
+export function Panels({ slice, image, truth, result, opacity }: Props) {
   const [left, right] = PLANES[slice.plane].edges;
   const panels = [
     { title: "Image" },
@@ -27,7 +28,7 @@ export function Panels({ slice, image, truth, result }: Props) {
             ) : (
               <img src={image} alt={`${PLANES[slice.plane].label} slice ${slice.position}`} />
             )}
-            {mask && <img className="mask" src={mask} alt={`${title} mask`} />}
+            {mask && <img className="mask" src={mask} style={{ opacity }} alt={`${title} mask`} />}
           </div>
           <small className="edges muted" title="The patient’s sides">
             <span>‹ {left}</span> <span>{right} ›</span>

@@ -1,22 +1,29 @@
 // One case, slice by slice, with the controls that choose the slice.
 import { useEffect } from "react";
-import type { Dataset, ScoredCase } from "../api/types";
+import type { Dataset, Plane, ScoredCase } from "../api/types";
+import { Stepper } from "../examples/Stepper";
+import { Toggles } from "../examples/Toggles";
 import { changeView, useAddress } from "../shell/address";
 import { Loaded } from "../ui/states";
-import { formatDice } from "./CaseTable";
+import { formatDice, showCase } from "./CaseTable";
 import { Legend, Panels } from "./Panels";
 import { useLayers } from "./queries";
-import { chosenSlice, PLANE_NAMES, PLANES } from "./view";
+import { chosenOpacity, chosenSlice, DEFAULT_OPACITY, PLANE_NAMES, PLANES } from "./view";
+
+const PLANE_LABELS = Object.fromEntries(
+  PLANE_NAMES.map((name) => [name, PLANES[name].label]),
+) as Record<Plane, string>;
 
 interface Props {
   id: string;
   dataset: Dataset;
   epoch: number;
+  cases: ScoredCase[];
   shown: ScoredCase;
   hasMasks: boolean;
 }
 
-export function Viewer({ id, dataset, epoch, shown, hasMasks }: Props) {
+export function Viewer({ id, dataset, epoch, cases, shown, hasMasks }: Props) {
   const { query } = useAddress();
   const { index } = shown;
   const { plane, position, last, worst } = chosenSlice(query, shown);
@@ -27,6 +34,7 @@ export function Viewer({ id, dataset, epoch, shown, hasMasks }: Props) {
   const layers = useLayers(id, { epoch, index, plane, position, modality, result });
   // With the case, or a new epoch's worst would take its place under the reader's eyes.
   const go = (slice: number | null) => changeView({ case: index, slice });
+  const [place, opacity] = [cases.indexOf(shown), chosenOpacity(query)];
   useArrowKeys((step) => go(Math.max(0, Math.min(last, position + step))));
 
   return (
@@ -38,21 +46,21 @@ export function Viewer({ id, dataset, epoch, shown, hasMasks }: Props) {
         <span className="muted">
           Dice {formatDice(shown.dice)} · {shown.shape.join(" × ")} voxels
         </span>
+        <Stepper
+          place={place}
+          count={cases.length}
+          step={(by) => showCase(cases[place + by] ?? shown)}
+        />
       </div>
       <div className="row toolbar">
-        <span className="row" role="group" aria-label="Plane">
-          {PLANE_NAMES.map((name) => (
-            <button
-              key={name}
-              aria-pressed={name === plane}
-              onClick={() =>
-                changeView({ case: index, plane: name === "axial" ? null : name, slice: null })
-              }
-            >
-              {PLANES[name].label}
-            </button>
-          ))}
-        </span>
+        <Toggles
+          label="Plane"
+          options={PLANE_LABELS}
+          value={plane}
+          onChange={(name) =>
+            changeView({ case: index, plane: name === "axial" ? null : name, slice: null })
+          }
+        />
         {modalities.length > 1 && (
           <select
             aria-label="Modality"
@@ -75,6 +83,17 @@ export function Viewer({ id, dataset, epoch, shown, hasMasks }: Props) {
           />
           Show errors
         </label>
+        <label>
+          Opacity
+          <input
+            type="range"
+            step={10}
+            value={opacity}
+            onChange={({ target: { valueAsNumber: wanted } }) =>
+              changeView({ opacity: wanted === DEFAULT_OPACITY ? null : wanted })
+            }
+          />
+        </label>
       </div>
       <div className="row toolbar">
         <label className="scrubber" title="The left and right arrow keys move it too">
@@ -92,7 +111,7 @@ export function Viewer({ id, dataset, epoch, shown, hasMasks }: Props) {
         <button onClick={() => go(null)}>Worst slice ({worst})</button>
       </div>
       <Loaded query={layers} what="the slice">
-        {(data) => <Panels {...data} />}
+        {(data) => <Panels {...data} opacity={opacity / 100} />}
       </Loaded>
       <Legend classes={dataset.classes} errors={errors} />
     </section>
