@@ -38,11 +38,11 @@ export function ClassTable({ dataset }: { dataset: Dataset }) {
             <tr>
               <th>Class</th>
               {splits.map((split) => (
-                <th key={split} className="number split">
+                <th key={split} className="number split-name">
                   {split}
                 </th>
               ))}
-              {volumes ? <th className="number">% of voxels</th> : <td className="bars" />}
+              {volumes ? <th className="number">% of voxels</th> : <td className="class-bar" />}
             </tr>
           </thead>
           <tbody>
@@ -72,7 +72,7 @@ export function ClassTable({ dataset }: { dataset: Dataset }) {
                       {formatValue((100 * (volumes.voxel_counts[number] ?? 0)) / voxels)}
                     </td>
                   ) : (
-                    <td className="bars">
+                    <td className="class-bar">
                       <i style={{ width: `${(100 * (counts.train?.[number] ?? 0)) / largest}%` }} />
                     </td>
                   )}

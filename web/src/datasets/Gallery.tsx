@@ -8,7 +8,7 @@ import { Loaded } from "../ui/states";
 import { pictureUrl, useExamples } from "./queries";
 import { isTiny, splitsOf } from "./versions";
 
-const SIDE = "256";
+const SIDE = devicePixelRatio > 1 ? "256" : "160";
 
 export function Gallery({ dataset }: { dataset: Dataset }) {
   const { query } = useAddress();
@@ -95,7 +95,7 @@ export function Gallery({ dataset }: { dataset: Dataset }) {
             {splitsOf(dataset).map((name) => (
               <button
                 key={name}
-                className="split"
+                className="split-name"
                 aria-pressed={name === split}
                 onClick={() => changeView({ split: name })}
               >

@@ -33,7 +33,7 @@ export function FieldInput(props: FieldProps) {
     </option>
   ));
   return (
-    <div className={`field ${value ? "filled" : ""}`}>
+    <div className={`form-field ${value ? "filled" : ""}`}>
       <label htmlFor={id}>{label}</label>
       {props.options && !props.open ? (
         <select {...common} value={value} onChange={({ target }) => onChange(target.value)}>

@@ -40,7 +40,7 @@ const isText = (shapes: Schema[]) =>
   !isNumeric(shapes) && shapes.some((shape) => shape.type === "string" && !listedIn(shape).length);
 
 function readYaml(text: string, shapes: Schema[]) {
-  const { contents, errors } = parseDocument(text);
+  const { contents, errors } = parseDocument(text, { stringKeys: true });
   if (errors.length) throw new Error("write a list as `a, b` and pairs as `a: 1, b: 2`");
   return readNode(contents, shapes);
 }
@@ -56,7 +56,7 @@ function readNode(node: unknown, shapes: Schema[]): unknown {
     const values = typeof rest === "object" ? shapesOf(rest) : [];
     return Object.fromEntries(
       node.items.map(({ key, value }) => [
-        readNode(key, [{ type: "string" }]),
+        String(key),
         readNode(value, values),
       ]),
     ) as unknown;
@@ -77,7 +77,8 @@ export function writeValue(value: unknown, shapes: Schema[]): string {
   const flat = Array.isArray(value) && !value.some((item) => typeof item === "object");
   const bare = flat ? value.join(", ") : full.trim().slice(1, -1);
   try {
-    if (bare && JSON.stringify(readValue(bare, shapes)) === JSON.stringify(value)) return bare;
+    if (/^.+$/.test(bare) && JSON.stringify(readValue(bare, shapes)) === JSON.stringify(value))
+      return bare;
   } catch {
     // It needs its brackets and quotes.
   }

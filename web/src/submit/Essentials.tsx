@@ -1,6 +1,6 @@
 // The few fields that most runs need.
 import type { Dataset } from "../api/types";
-import { addressOf, describeContents } from "../datasets/versions";
+import { addressOf, describeContents, findVersion } from "../datasets/versions";
 import { FieldInput, type FieldProps } from "../form/FieldInput";
 import type { Field } from "../form/fields";
 import { DATASET, MODEL, SOURCES } from "./draft";
@@ -23,7 +23,7 @@ export function Essentials({ form, datasets }: { form: RunForm; datasets: Datase
     const field = form.fields.find((shown) => shown.path === path);
     return field && <FieldInput key={path} {...form.propsOf(field)} {...own} />;
   };
-  const chosen = datasets.find((dataset) => addressOf(dataset) === form.texts[DATASET]);
+  const chosen = findVersion(datasets, form.texts[DATASET] ?? "");
   const registered = plugins.length
     ? { options: plugins.map((value) => ({ value })), open: false, placeholder: "Choose…" }
     : { description: "No worker has one yet. Start a worker with `--models DIR`." };
@@ -42,7 +42,7 @@ export function Essentials({ form, datasets }: { form: RunForm; datasets: Datase
       <StartingPoint form={form} />
       {input(MODEL, {
         label: "Model",
-        description: "A built-in one, or `plugin` for one of your own.",
+        description: "Built in, or your own as a `plugin`.",
       })}
       {form.fields
         .filter(neededByModel)

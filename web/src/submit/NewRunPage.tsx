@@ -1,7 +1,7 @@
 // Queue a run from a form.
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, onceEach, Refusal, Unreachable, unwrap } from "../api/client";
+import { api, onceEach, Unreachable, unwrap } from "../api/client";
 import type { Dataset, Run, Schemas } from "../api/types";
 import { useDatasets } from "../datasets/queries";
 import { useFields } from "../form/controls";
@@ -72,9 +72,10 @@ function RunForm(props: { fields: Field[]; datasets: Dataset[]; newest: Dataset 
     mutationFn: (body: typeof request) =>
       unwrap(api.POST("/api/v1/runs", { body, headers: headersFor(body) })) as Promise<Run>,
   });
-  // A refusal is shown by the dry run, which is read again after each attempt.
-  const unsent = queue.error instanceof Refusal ? null : queue.error;
   const faults = Object.keys(form.errors).length;
+  // The dry run is read again after each attempt, and puts a refusal beside its field.
+  const unchanged = JSON.stringify(queue.variables) === JSON.stringify(request);
+  const unsent = unchanged && !faults ? queue.error : null;
   return (
     <form
       onSubmit={(event) => {

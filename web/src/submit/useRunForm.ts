@@ -15,7 +15,7 @@ export type RunForm = ReturnType<typeof useRunForm>;
 export function useRunForm(fields: Field[], datasets: Dataset[], newest: Dataset) {
   const { query } = useAddress();
   const texts = draft.textsIn(query, fields);
-  texts[DATASET] ??= addressOf(newest);
+  if (!texts[DATASET]?.trim()) texts[DATASET] = addressOf(newest);
   const { body, faults } = requestOf(fields, texts);
   const verdict = useDryRun(fields, texts);
   const { plan, refusal } = verdict.data ?? {};
