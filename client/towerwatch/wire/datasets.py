@@ -104,6 +104,7 @@ class ImportOptions(Request):
         None,
         description="A regular expression for the name or path of a case or picture. Its first "
         "group names the subject, whose examples stay in one split.",
+        examples=[r"^(p\d+)_"],
     )
     group_size: int | None = Field(
         None,
@@ -125,28 +126,42 @@ class ImportOptions(Request):
     path_column: Name | None = Field(None, description="A heading, or a number from 1.")
     label_column: Name | None = Field(None, description="A heading, or a number from 1.")
     classes: _Names | None = Field(
-        None, description="The names of TFRecords' labels or of masks' values, in numerical order."
+        None,
+        description="The names of TFRecords' labels or of masks' values, in numerical order.",
+        examples=[["cat", "dog"]],
     )
     mask: Name | None = Field(
-        None, description="The name of the mask's file in each case's folder, or the end of it."
+        None,
+        description="The name of the mask's file in each case's folder, or the end of it.",
+        examples=["seg"],
     )
     label_map: Annotated[dict[_MaskValue, _MaskValue], Field(min_length=1)] | None = Field(
-        None, description="From a value in the masks to a new one. 0 is background."
+        None,
+        description="From a value in the masks to a new one. 0 is background.",
+        examples=[{"4": 3, "5": 0}],
     )
     shape: _Sides | None = Field(
-        None, description="Of the volumes in TFRecords: three sides, and perhaps the channels."
+        None,
+        description="Of the volumes in TFRecords: three sides, and perhaps the channels.",
+        examples=[[160, 192, 128]],
     )
     modalities: _Names | None = Field(
-        None, description="Chooses and orders the volumes' modalities, or names all channels."
+        None,
+        description="Chooses and orders the volumes' modalities, or names all channels.",
+        examples=[["flair", "t1ce"]],
     )
     normalization: Normalization | Annotated[list[Normalization], Field(min_length=1)] | None = (
         Field(None, description="One for all modalities, or one for each. By default, chosen.")
     )
     ct_window: _Window | None = Field(
-        None, description="The values that `ct` turns into -1 and 1. By default, measured."
+        None,
+        description="The values that `ct` turns into -1 and 1. By default, measured.",
+        examples=[[-200, 300]],
     )
     spacing: Annotated[list[_Millimetres], Field(min_length=3, max_length=3)] | None = Field(
-        None, description="In mm along x, y and z. By default, the training cases' median."
+        None,
+        description="In mm along x, y and z. By default, the training cases' median.",
+        examples=[[1, 1, 2.5]],
     )
 
     @property

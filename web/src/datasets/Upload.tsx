@@ -54,6 +54,9 @@ export function UploadProgress({ transfer }: { transfer: Transfer }) {
             {amount}
           </span>
         )}
+        {!parcel && !error && (
+          <span className="muted">With tens of thousands of them, a zip is quicker.</span>
+        )}
         <span className="row pushed">
           {error && parcel && (
             <button type="button" onClick={() => startTransfer(source)}>

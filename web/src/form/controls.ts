@@ -23,7 +23,8 @@ export function controlOf(field: Field, usual: unknown, decided: Decided) {
     : usual === undefined
       ? ""
       : writeValue(rounded(usual), field.shapes);
-  const example = field.example === undefined ? "" : `such as ${writeValue(field.example, [])}`;
+  const example =
+    field.example === undefined ? "" : `such as ${writeValue(field.example, field.shapes)}`;
   const choice = isChoice(field);
   const unchosen = shown
     ? `${FLAGS[shown] ?? shown} (default)`
