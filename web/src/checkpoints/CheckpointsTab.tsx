@@ -1,4 +1,4 @@
-// The kept checkpoints, to download, pin or fork.
+// The kept checkpoints, to download, pin, fork or use.
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, runUrl, unwrap } from "../api/client";
@@ -11,6 +11,7 @@ import { Failure, Loaded } from "../ui/states";
 import { Age } from "../ui/status";
 import { ForkDialog } from "./ForkDialog";
 import { useCheckpoints } from "./queries";
+import { Uses } from "./Uses";
 
 export function CheckpointsTab({ run }: { run: Run }) {
   const checkpoints = useCheckpoints(run.id);
@@ -18,7 +19,10 @@ export function CheckpointsTab({ run }: { run: Run }) {
     <Loaded query={checkpoints} what="the checkpoints">
       {(items) =>
         items.length ? (
-          <CheckpointTable run={run} items={items.toReversed()} />
+          <>
+            <CheckpointTable run={run} items={items.toReversed()} />
+            <Uses run={run} checkpoints={items.toReversed()} />
+          </>
         ) : (
           <NotYet run={run} what="checkpoints" when="once training starts" />
         )
@@ -52,12 +56,12 @@ function CheckpointTable({ run, items }: { run: Run; items: Checkpoint[] }) {
       <div className="row toolbar">
         <p className="muted">
           The best {rule?.keep_best} by {rule?.mode === "max" ? "highest" : "lowest"} {rule?.metric}{" "}
-          are kept, with the latest and any that you pin. model.keras loads in stock Keras;
-          card.json says how to feed it.
+          are kept, with the latest and any that you pin or use below. model.keras loads in stock
+          Keras; card.json says how to feed it.
         </p>
       </div>
       <Failure error={pin.error} />
-      <div className="card scrolls">
+      <div className="card scrolls bounded">
         <table aria-label="Checkpoints">
           <thead>
             <tr>
