@@ -52,8 +52,8 @@ class Tx:
         if rows:
             self.connection.execute(statement, rows)
 
-    def all(self, statement: sa.Executable) -> Sequence[Row]:
-        return self.connection.execute(statement).all()
+    def all(self, statement: sa.Executable, **bound: Any) -> Sequence[Row]:
+        return self.connection.execute(statement, bound or None).all()
 
     def first(self, statement: sa.Executable) -> Row | None:
         return self.connection.execute(statement).first()

@@ -75,13 +75,13 @@ def _validated(tx: Tx, run: Row) -> Knots:
 
 def _reported(tx: Tx, run: Row) -> Knots:
     counter = next(read_arrays(tx, run.id, _COUNTERS, Selection(_COUNTER_POINTS)), None)
-    knots = _counted(counter[2]) if counter else _validated(tx, run)
+    knots = _counted(counter[2], run) if counter else _validated(tx, run)
     if knots and knots[min(knots)] > 0:
         knots[min(0, min(knots) - 1)] = 0
     return knots
 
 
-def _counted(points: PointArray) -> Knots:
+def _counted(points: PointArray, run: Row) -> Knots:
     """Fractions are epochs done, as Transformers logs them. Whole numbers name the epoch."""
     points = points[np.abs(points["value"]) < 2**31]
     if not len(points):
@@ -91,6 +91,6 @@ def _counted(points: PointArray) -> Knots:
     if (done % 1 == 0).all():
         done = done + (done[0] == 0)
         # Where the number is logged all along, as by Lightning, the last epoch may be under way.
-        if 1 < len(ends) < len(points):
+        if len(ends) < len(points) and (len(ends) > 1 or run.state == "running"):
             ends, done = ends[:-1], done[:-1]
     return dict(zip(ends["step"].tolist(), done.tolist(), strict=True))

@@ -18,6 +18,23 @@ from towerwatch_server.metrics.thinning import thin
 
 _CHUNKS_AT_ONCE = 2000
 
+# Built once. A comparison reads hundreds of series, and building cost more than running them.
+_IDS = sa.select(series.c.name, series.c.id).where(
+    series.c.run_id == sa.bindparam("run"), series.c.name.in_(sa.bindparam("names"))
+)
+_OUTLINES = (
+    sa.select(chunks.c.id, *chunks.c[OUTLINE])
+    .where(
+        chunks.c.series_id == sa.bindparam("series"),
+        chunks.c.last_step >= sa.bindparam("from_step"),
+        chunks.c.first_step <= sa.bindparam("to_step"),
+    )
+    .order_by(chunks.c.id)
+)
+_OF_THE_CURVE = _OUTLINES.where(~chunks.c.superseded)
+_OF_AN_ATTEMPT = _OUTLINES.where(chunks.c.attempt == sa.bindparam("attempt"))
+_DATA = sa.select(chunks.c.id, chunks.c.data).where(chunks.c.id.in_(sa.bindparam("ids")))
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -47,8 +64,9 @@ def read_arrays(
     tx: Tx, run_id: int, names: Sequence[str], selection: Selection
 ) -> Iterator[tuple[str, int, PointArray]]:
     """Each series' name, its count before thinning, and its points."""
-    query = sa.select(series.c.name, series.c.id).where(series.c.run_id == run_id)
-    ids = {row.name: row.id for row in tx.all(query.where(series.c.name.in_(names)))}
+    ids = {row.name: row.id for row in tx.all(_IDS, run=run_id, names=list(names))}
+    if not ids:
+        return
     unsealed = [
         by_series
         for attempt, by_series in pending(tx, run_id).items()
@@ -83,16 +101,8 @@ def _read(
 
 
 def _outlines(tx: Tx, series_id: int, selection: Selection) -> Sequence[Row]:
-    whose = (
-        ~chunks.c.superseded if selection.attempt is None else chunks.c.attempt == selection.attempt
-    )
-    query = sa.select(chunks.c.id, *chunks.c[OUTLINE]).where(
-        chunks.c.series_id == series_id,
-        whose,
-        chunks.c.last_step >= selection.from_step,
-        chunks.c.first_step <= selection.to_step,
-    )
-    return tx.all(query.order_by(chunks.c.id))
+    query = _OF_THE_CURVE if selection.attempt is None else _OF_AN_ATTEMPT
+    return tx.all(query, series=series_id, **vars(selection))
 
 
 def _stand_ins(outlines: Sequence[Row], selection: Selection) -> dict[int, PointArray]:
@@ -127,11 +137,10 @@ def _extremes(chunk: Row) -> list[tuple[int, int, float]]:
 
 
 def _open(tx: Tx, chunk_ids: list[int], selection: Selection) -> dict[int, PointArray]:
-    query = sa.select(chunks.c.id, chunks.c.data)
     return {
         row.id: _in_range(decode_chunk(row.data), selection)
         for start in range(0, len(chunk_ids), _CHUNKS_AT_ONCE)
-        for row in tx.all(query.where(chunks.c.id.in_(chunk_ids[start : start + _CHUNKS_AT_ONCE])))
+        for row in tx.all(_DATA, ids=chunk_ids[start : start + _CHUNKS_AT_ONCE])
     }
 
 

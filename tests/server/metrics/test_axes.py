@@ -108,6 +108,14 @@ def test_a_script_has_epochs_by_its_matrices_or_not_at_all(api, track, curve):
     assert curve(run, "epoch", "loss")["xs"] is None
 
 
+def test_an_only_epoch_has_no_length_until_the_script_ends(api, track, curve):
+    run = track()
+    api.log(run, "epoch", [0, 0])
+    assert curve(run, "epoch", "epoch")["xs"] is None
+    api.write(f"{run}/finish")
+    assert curve(run, "epoch", "epoch")["xs"] == [0.5, 1]
+
+
 def test_names_come_with_how_many_runs_have_them(api, track):
     first, second, other = track(), track(), track()
     for run, name in ((first, "loss"), (first, "gain"), (second, "loss"), (other, "else")):
