@@ -115,6 +115,7 @@ def test_a_chart_follows_new_late_and_oversized_batches(page, api, track):
     expect(loss).to_contain_text("val 6 at step 4,000")
 
 
+@pytest.mark.slow
 def test_extreme_steps_and_values_are_drawn(page, api, track):
     run = track()
     series = {
@@ -206,4 +207,4 @@ def test_a_finger_zooms_by_time_and_all_charts_follow_it(server, browser, api, t
         swipe(0.2005, 0.3, 0.4995)
         expect(other).to_contain_text("min 120, max 300")
         button(page, "Epoch").tap()
-        expect(other).to_contain_text("This run has no count of epochs.")
+        expect(other).to_contain_text("This run has no count of epochs yet.")

@@ -34,7 +34,7 @@ def test_runs_are_added_overlaid_hidden_and_followed(page, api, track, submit, w
     api.log(script, "train/loss", [3, 3])
     page.goto(comparing(queued))
     page.get_by_label("Add or remove runs").fill("scr")
-    button(page, "Add 1").click()
+    button(page, "Add 1 run").click()
     button(page, "Done").press("Enter")
     page.mouse.move(0, 0)
 
@@ -113,7 +113,7 @@ def test_m10_of_a_hundred_runs_only_what_is_in_view_is_read(page, api, track):
     paths = {request.url.split("/api/v1")[1].split("?")[0] for request in requests}
     assert paths == {"/runs", "/series/names", "/series/query"}
     lists = [request.response().json() for request in requests if "/runs?" in request.url]
-    assert max(len(run["summary"]) for reply in lists for run in reply["items"]) == 3
+    assert max(len(run["summary"]) for reply in lists for run in reply["items"]) == 2
 
 
 @pytest.mark.slow

@@ -31,8 +31,8 @@ export function MetricChart(props: { id: string; plan: ChartPlan; attempt?: numb
   if (view.axis === "epoch" && lines.some(({ xs }) => !xs)) {
     return (
       <p className="loading">
-        This run has no count of epochs. Log a rising series named <code>epoch</code>, or chart by
-        step.
+        This run has no count of epochs yet. Log a rising series named <code>epoch</code>, or chart
+        by step.
       </p>
     );
   }

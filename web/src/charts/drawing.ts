@@ -37,7 +37,7 @@ export function drawScene(canvas: Canvas, scene: Scene) {
   };
   canvas.ctx.lineJoin = "bevel";
   if (curves !== lines) for (const line of lines) curve(line, crowded ? 0.12 : 0.4);
-  for (const line of curves) curve(line, 1);
+  for (const line of noisiestFirst(curves)) curve(line, 1);
   canvas.ctx.lineCap = "butt";
 
   const pixel = (x: number) => Math.round(across(scene, x) * canvas.width - 0.5) + 0.5;
@@ -50,6 +50,16 @@ export function drawScene(canvas: Canvas, scene: Scene) {
   for (const left of new Set(marks.map((mark) => mark.left))) upright(canvas, left, 0);
   ink("bad", 1, 2);
   for (const { left, value } of marks) symbol(canvas, left, value);
+}
+
+/** A noisy line is a band of ink, and would hide any that was drawn before it. */
+function noisiestFirst(lines: Line[]): Line[] {
+  const travel = ({ values }: Line) =>
+    values.reduce((sum, value, at) => sum + (Math.abs(value - (values[at - 1] ?? value)) || 0), 0);
+  return lines
+    .map((line) => ({ line, length: travel(line) }))
+    .sort((a, b) => b.length - a.length || 0)
+    .map(({ line }) => line);
 }
 
 function upright({ ctx, height }: Canvas, left: number, top: number) {

@@ -53,7 +53,11 @@ export function Changed({ kind, paired, b }: Props) {
                 source={item.source}
                 url={runUrl(b.run, `examples/${item.index_b}/image?size=160`)}
               />
-              {isCase && <span className="clip">{item.source}</span>}
+              {isCase && (
+                <span className="clip source">
+                  <bdi>{item.source}</bdi>
+                </span>
+              )}
               <Answer letter="A" answer={item.a} label={item.label} />{" "}
               <Answer letter="B" answer={item.b} label={item.label} />
             </a>
@@ -77,7 +81,9 @@ function Answer(props: { letter: string; answer: Example["a"]; label: Example["l
   return (
     <span className="clip" title={text}>
       <span className="muted">{letter}</span>{" "}
-      {label === null || answer === label ? text : <s className="muted">{text}</s>}
+      <span className={label === null ? undefined : answer === label ? "strong" : "muted"}>
+        {text}
+      </span>
     </span>
   );
 }

@@ -1,6 +1,7 @@
 // Several runs side by side.
-import { useMemo } from "react";
+import { useEffect, useMemo } from "react";
 import { ChartGrid } from "../charts/ChartGrid";
+import { moveCursor } from "../charts/cursor";
 import { planOverlays } from "../charts/grouping";
 import { Toolbar } from "../charts/Toolbar";
 import { formatCount, plural } from "../format";
@@ -30,6 +31,8 @@ export function ComparePage() {
   const missing = refs.filter((ref) => found.get(ref) === null);
   const title = entries.length ? `Compare ${plural(entries.length, "run")}` : "Compare";
   useTitle(title);
+  // A link that is followed is gone before the pointer can leave it.
+  useEffect(() => () => moveCursor({}), []);
 
   const [a, b] = shown.length === 2 ? shown : [];
   return (

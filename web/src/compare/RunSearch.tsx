@@ -1,5 +1,6 @@
 // Find runs by their words, and put them into the comparison or take them out.
 import { useState } from "react";
+import { plural } from "../format";
 import { changeView, useAddress } from "../shell/address";
 import { SearchBox } from "../ui/SearchBox";
 import { Loaded } from "../ui/states";
@@ -43,12 +44,12 @@ function Results({ words, onClose }: { words: string; onClose?: () => void }) {
               <div className="row">
                 {outside.length > 0 && (
                   <button className="link" onClick={() => add(outside)}>
-                    Add {outside.length}
+                    Add {plural(outside.length, "run")}
                   </button>
                 )}
                 {inside.length > 0 && (
                   <button className="link" onClick={() => remove(inside)}>
-                    Remove {inside.length}
+                    Remove {plural(inside.length, "run")}
                   </button>
                 )}
                 {onClose && (
@@ -72,7 +73,7 @@ function Results({ words, onClose }: { words: string; onClose?: () => void }) {
                   </li>
                 ))}
               </ul>
-              {next && <small className="muted">These are the newest. Type more to narrow.</small>}
+              {next && <small className="muted">Only the newest. Type to find others.</small>}
               {!items.length && (
                 <small className="muted">
                   {words ? "No run matches. Try other words, or an id." : "There are no runs yet."}

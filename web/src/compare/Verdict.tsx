@@ -21,7 +21,7 @@ export function Verdict({ a, b }: { a: Entry; b: Entry }) {
       <div className="row toolbar">
         <Side letter="A" entry={a} side={data?.a} />
         <Side letter="B" entry={b} side={data?.b} />
-        <button className="pushed" onClick={swap}>
+        <button className="pushed" onClick={() => swap(a.run.id, b.run.id)}>
           Swap A and B
         </button>
       </div>
@@ -50,7 +50,7 @@ export function Verdict({ a, b }: { a: Entry; b: Entry }) {
                 </div>
                 <div className="row">
                   <small className="muted">
-                    The interval covers the luck of the examples, not that of the seeds.
+                    This allows for luck in the choice of examples, but not for luck in the seeds.
                   </small>
                   {Math.max(paired.fixed.count, paired.broken.count) > FEW && (
                     <button

@@ -3,8 +3,16 @@ import { expect, test } from "vitest";
 import { betterEnd, differingParams, headlineMetrics, settingTexts } from "./differences";
 import { paramScale } from "./scales";
 
-const queued = (params: Record<string, unknown>) => ({ kind: "queued" as const, params });
-const tracked = (params: Record<string, unknown>) => ({ kind: "tracked" as const, params });
+const queued = (params: Record<string, unknown>) => ({
+  kind: "queued" as const,
+  params,
+  best: null,
+});
+const tracked = (params: Record<string, unknown>) => ({
+  kind: "tracked" as const,
+  params,
+  best: null,
+});
 
 test("a param differs by its value or its absence, but a script need not have a spec's", () => {
   const runs = [
@@ -33,7 +41,7 @@ test("the headlines are the metrics that most runs have, validation first", () =
     "val/f1": 1,
     "system/cpu": 3,
   };
-  expect(headlineMetrics(counts, 12)).toEqual(["val/loss", "val/accuracy", "train/loss"]);
+  expect(headlineMetrics(counts, 12)).toEqual(["val/loss", "val/accuracy"]);
   expect(["val/loss", "val_mae", "power"].map(betterEnd)).toEqual(["min", "min", "max"]);
 });
 

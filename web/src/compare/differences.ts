@@ -1,14 +1,12 @@
 // What tells the compared runs apart: the params that differ, and the metrics that matter most.
 import type { RunBrief } from "../api/types";
 import { formatSetting } from "../format";
-import { metricColumns, own } from "../list/columns";
-
-type Described = Pick<RunBrief, "kind" | "params">;
+import { type Listed, metricColumns, own, paramColumns } from "../list/columns";
 
 export const STATISTICS = { last: "last", min: "lowest", max: "highest" } as const;
 export type Statistic = keyof typeof STATISTICS;
 
-const HEADLINES = 3;
+const HEADLINES = 2;
 
 /** MLflow's clients send every param as text, so "0.10" is a number too. */
 export function numberOf(value: unknown): number | undefined {
@@ -18,23 +16,17 @@ export function numberOf(value: unknown): number | undefined {
   return Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : undefined;
 }
 
-/** Those that more runs have come first, and then those with more values. */
-export function differingParams(runs: Described[]): string[] {
-  const names = new Set(runs.flatMap((run) => Object.keys(run.params)));
-  const spread = (name: string) => {
-    const having = runs.filter((run) => own(run.params, name) !== undefined);
+/** In the run list's order, and then those that it leaves out, such as defaults that follow others. */
+export function differingParams(runs: Listed[]): string[] {
+  const queued = runs.filter(({ kind }) => kind === "queued");
+  const differs = (name: string) => {
     // A script's run lacks every field of a spec, which is no difference worth showing.
-    const ofSpec = having.every(({ kind }) => kind === "queued");
-    const peers = ofSpec ? runs.filter(({ kind }) => kind === "queued") : runs;
-    const values = peers.map((run) => own(run.params, name));
-    const variety = new Set(values.map((value) => numberOf(value) ?? formatSetting(value))).size;
-    return { name, count: having.length, variety };
+    const ofSpec = runs.every((run) => run.kind === "queued" || !Object.hasOwn(run.params, name));
+    const values = (ofSpec ? queued : runs).map((run) => own(run.params, name));
+    return new Set(values.map((value) => numberOf(value) ?? formatSetting(value))).size > 1;
   };
-  return [...names]
-    .map(spread)
-    .filter(({ variety }) => variety > 1)
-    .sort((a, b) => b.count - a.count || b.variety - a.variety || a.name.localeCompare(b.name))
-    .map(({ name }) => name);
+  const names = new Set([...paramColumns(runs), ...runs.flatMap((run) => Object.keys(run.params))]);
+  return [...names].filter(differs);
 }
 
 /** `counts` says how many of the runs have each metric. */

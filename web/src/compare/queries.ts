@@ -91,7 +91,7 @@ export const useComparison = (a: RunBrief, b: RunBrief, limit: number) =>
       "compare",
       "paired",
       `${a.id} ${b.id}`,
-      [a, b].map((run) => run.best ?? run.epoch),
+      [a, b].map((run) => [run.state, run.best ?? run.epoch]),
       limit,
     ],
     queryFn: () =>

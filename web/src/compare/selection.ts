@@ -60,6 +60,9 @@ export function useSelection() {
     add: (ids: string[]) => changeView({ runs: [...without(refs, ids), ...ids].join() }),
     hide: (ids: string[]) => changeView({ hide: ids.join() }),
     pin: (id: string) => changeView({ highlight: id === pinned ? null : id }),
-    swap: () => changeView({ runs: refs.toReversed().join() }),
+    swap: (a: string, b: string) => {
+      const other = (ref: string) => (a.startsWith(ref) ? b : b.startsWith(ref) ? a : ref);
+      changeView({ runs: refs.map(other).join() });
+    },
   };
 }
