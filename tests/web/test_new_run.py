@@ -70,7 +70,7 @@ def test_defaults_and_errors_show_and_a_retry_queues_one_run(page, api, worker, 
     assert run["params"]["optimizer.momentum"] == 0.5
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_a_clone_follows_another_data_set_and_length(page, api, worker, submit):
     chosen = {"loss": {"class_weights": "balanced"}, "seed": 4}
     worker.add_dataset(api, "more", classes=5)

@@ -56,7 +56,7 @@ function readNode(node: unknown, shapes: Schema[]): unknown {
     const values = typeof rest === "object" ? shapesOf(rest) : [];
     return Object.fromEntries(
       node.items.map(({ key, value }) => [String(key), readNode(value, values)]),
-    ) as unknown;
+    );
   }
   if (!isScalar(node)) throw new Error("give each key a value, and quote one that starts with `*`");
   const infinite = typeof node.value === "number" && !Number.isFinite(node.value);

@@ -19,7 +19,7 @@ async function judge(fields: Field[], texts: Texts, retries: number): Promise<Ve
   const { body } = requestOf(fields, texts);
   try {
     const params = { query: { dry_run: true } };
-    return { plan: (await unwrap(api.POST("/api/v1/runs", { params, body }))) as Verdict["plan"] };
+    return { plan: await unwrap(api.POST("/api/v1/runs", { params, body })) };
   } catch (refusal) {
     if (!(refusal instanceof Refusal)) throw refusal;
     const faulty = Object.keys(placeErrors(refusal, fields, texts).placed);
