@@ -32,7 +32,7 @@ def test_a_cell_opens_its_pictures_in_any_epoch(page, submit, worker):
     page.goto(f"/#{run}/confusion")
     cells, opened = page.get_by_role("gridcell"), chosen_cell(page)
     scores = table(page, "Scores by class").locator("tbody tr").first.get_by_role("cell")
-    expect(page.locator(".matrix tbody td")).to_have_text("10 1 0 3 7 0 0 0 11".split())
+    expect(page.locator(".matrix tbody td")).to_have_text(["10", *"1037000", "11"])
     expect(scores).to_have_text(["0.769", "0.909", "0.833", "11"])
     expect(opened).to_contain_text("3 examples: 30.0% of the 10 so labelled, and 23.1% of the 13")
     expect(opened.get_by_role("listitem")).to_have_count(3)

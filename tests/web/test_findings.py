@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.support.accessibility import assert_accessible
 from tests.support.fake_examples import FakeLedger
 from tests.support.fake_worker import log_point
-from tests.web.reading import button, link, row
+from tests.web.reading import button, chart, link, row
 from towerwatch.wire.reports import Breakdown, Checkup, MarginCounts
 
 pytestmark = pytest.mark.heavy
@@ -34,12 +34,13 @@ def test_a_finding_comes_leads_to_its_layer_and_goes_quiet(page, submit, worker)
     expect(panel.get_by_role("button")).to_have_count(0)  # No change of spec would help.
     link(panel, "stem/relu").click()
     expect(page.get_by_role("combobox", name="Layer")).to_have_value("stem/relu")
-    expect(row(page, "Activations", "stem/relu")).to_contain_text("Dead units")
+    mark = chart(page, "Heat map").get_by_title("Dead units", exact=True)
+    expect(mark).to_have_count(1)
 
     with_dead_stem(attempt, 0, [5, 6, 7])
     panel.get_by_text("No longer holding: Dead units").click()
     expect(panel.get_by_text("Steps 4 to 7")).to_be_visible()
-    expect(row(page, "Activations", "stem/relu")).not_to_contain_text("Dead units")
+    expect(mark).to_have_count(0)
 
 
 def test_the_list_marks_a_broken_run_whose_advice_can_be_followed(
@@ -92,7 +93,7 @@ def test_suspect_labels_lead_to_their_pictures(page, submit, worker):
     page.goto(f"/#{run}/details")
     finding = page.get_by_role("group", name="Suspect labels")
     finding.locator("summary").click()
-    expect(finding.get_by_label("Examples").get_by_role("link")).to_have_text(["class1", "class0"])
+    expect(finding.get_by_label("Labelled").get_by_role("link")).to_have_text(["class1", "class0"])
     assert_accessible(page)
     link(finding, "class0").click()
     expect(page.get_by_role("dialog", name="3.png")).to_contain_text("2 of 128")

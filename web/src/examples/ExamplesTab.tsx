@@ -15,9 +15,7 @@ const PAGE_SIZE = 48;
 
 const ORDERS = {
   loss: "The highest loss first.",
-  suspicion:
-    "The lowest mean margin first: labels that the model has contradicted epoch after epoch. " +
-    "Hard pictures rank high too, so look before you relabel.",
+  suspicion: "The lowest mean margin first, where wrong labels gather.",
 };
 
 export function ExamplesTab({ run }: { run: Run }) {
@@ -52,12 +50,12 @@ function OfSplit({ run, record }: { run: Run; record: Schemas["ClassLosses"] }) 
       <Filters run={run} record={record} choice={choice} />
       {record.epochs.length ? (
         <div className="examples">
+          <ClassLosses record={record} choice={choice} />
           <div className="stack">
             <Gallery run={run} choice={choice} pageSize={PAGE_SIZE}>
               {(count, shown) => <Summary id={run.id} count={count} choice={shown} />}
             </Gallery>
           </div>
-          <ClassLosses record={record} choice={choice} />
         </div>
       ) : (
         <>
@@ -87,7 +85,6 @@ function Summary({ id, count, choice }: { id: string; count: number; choice: Cho
         </h2>
         <p className="muted">
           {ORDERS[choice.sort]} Each curve is the picture’s loss over the epochs.
-          {choice.split === "train" && " Training figures include augmentation and dropout."}
         </p>
       </div>
       <Exports id={id} choice={choice} />

@@ -35,6 +35,10 @@ export function History({ id, history, epoch }: { id: string; history: Recorded;
             marked={shown.epoch}
           />
           <Epochs history={history} marked={shown.epoch} />
+          <small className="muted">
+            A mean margin far below zero suggests a wrong label.
+            {split === "train" && " Training figures include augmentation and dropout."}
+          </small>
         </div>
       ) : (
         <p className="muted">No epoch has recorded this example, so it has no history.</p>

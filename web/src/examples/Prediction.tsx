@@ -2,8 +2,10 @@
 import { formatShare, formatValue } from "../format";
 import type { Example } from "./queries";
 
-export const formatProbability = (probability: Example["probability"]) =>
-  typeof probability === "number" ? formatShare(probability) : formatValue(probability);
+export function formatProbability(probability: Example["probability"]) {
+  if (typeof probability !== "number") return formatValue(probability);
+  return probability < 0.0005 ? "<0.1%" : formatShare(probability);
+}
 
 export function Prediction(props: Pick<Example, "label" | "prediction" | "probability">) {
   const { label, prediction, probability } = props;

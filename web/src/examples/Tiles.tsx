@@ -7,7 +7,7 @@ import { Prediction } from "./Prediction";
 import { useTrends, type Example } from "./queries";
 import type { Choice } from "./view";
 
-const SIDE = 144;
+const SIDE = 160;
 
 export function Tiles({ id, items, choice }: { id: string; items: Example[]; choice: Choice }) {
   const indices = items.map(({ index }) => index);

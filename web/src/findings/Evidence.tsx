@@ -17,7 +17,8 @@ export const exampleList = ({ kind }: Finding): Partial<Choice> =>
 export function Evidence({ run, finding }: { run: Run; finding: Finding }) {
   const { layers, classes, examples, evidence } = finding;
   const voxels = isSegmenter(run);
-  const named = useTrends(run.id, voxels ? [] : examples).data;
+  const trends = useTrends(run.id, voxels ? [] : examples).data;
+  const named = new Map(trends?.map((trend) => [trend.index, trend]));
   const list = exampleList(finding);
   return (
     <dl className="evidence">
@@ -35,18 +36,18 @@ export function Evidence({ run, finding }: { run: Run; finding: Finding }) {
           </a>
         ))}
       </Some>
-      <Some label="Examples" shown={EXAMPLES_SHOWN}>
+      <Some label={named.size ? "Labelled" : "Examples"} shown={EXAMPLES_SHOWN}>
         {examples.map((index, place) => (
           <a
             key={place}
             className="example"
-            title={named?.[place]?.source}
+            title={named.get(index)?.source}
             {...(voxels
               ? { href: runUrl(run.id, `examples/${index}/image`), target: "_blank" }
               : { href: examplesAddress(run.id, { ...list, example: index }) })}
           >
             <Picture id={run.id} index={index} side={EXAMPLE_SIDE} />
-            <span className="clip">{named?.[place]?.label ?? `Example ${index}`}</span>
+            <span className="clip">{named.get(index)?.label ?? `#${index}`}</span>
           </a>
         ))}
       </Some>

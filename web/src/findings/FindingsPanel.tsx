@@ -62,10 +62,12 @@ function Standing({ run, finding, open }: { run: Run; finding: Finding; open: bo
           <p>
             <Sentence text={advice} />{" "}
             {severity === "error" && <a href={`#/runs/${run.id}/log`}>Read the log</a>}
-            {kind === "suspect_labels" && (
-              <a href={examplesAddress(run.id, exampleList(finding))}>See the suspects</a>
-            )}
           </p>
+          {kind === "suspect_labels" && (
+            <p>
+              <a href={examplesAddress(run.id, exampleList(finding))}>See the suspect labels</a>
+            </p>
+          )}
           {fork && <AdvisedFork run={run} body={fork} />}
         </div>
         <Evidence run={run} finding={finding} />
