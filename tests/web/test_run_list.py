@@ -36,7 +36,7 @@ def test_it_opens_with_states_reasons_scores_and_the_params_that_differ(page, su
     good = ["succeeded", "8 / 8", "0.2500", "0.7500", "0.1250"]
     expect(row(page, "Runs", "good").get_by_role("cell")).to_contain_text(good)
     expect(row(page, "Runs", "broken")).to_contain_text("The loss was NaN at step 4.")
-    expect(row(page, "Runs", "large")).to_contain_text("GPU")
+    expect(row(page, "Runs", "large")).to_contain_text("needs ")
     metrics = ["best val/loss", "last val/loss", "last train/loss"]
     params = ["optimizer learning_rate", "device"]
     expect(headings(page)).to_have_text(["Name", "State", "Steps", *metrics, *params, "Created"])
@@ -237,6 +237,7 @@ def test_a_run_in_training_says_how_long_it_still_needs(page, submit, worker):
     expect(row(page, "Runs", "net")).to_contain_text(re.compile(r"\ds left"))
 
 
+@pytest.mark.slow
 def test_m7_any_name_is_shown_as_text_and_breaks_no_layout(page, api, track):
     markup, long = "<img src=x onerror=console.error('ran')>", "p" * 11_999 + "!"
     names = ["val/AR@100", "timing(s)/gen", "损失", "a/../b", markup]

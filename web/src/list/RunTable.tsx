@@ -45,7 +45,7 @@ export function RunTable({ rows, firstRow, showsProjects, selection, onView }: P
   return (
     <div
       ref={scroller}
-      className="card scrolls runs"
+      className="card runs"
       style={sizes as CSSProperties}
       tabIndex={-1}
       onScroll={measure}
