@@ -1,10 +1,11 @@
 """Count a run's steps in epochs. An epoch's last step is at its number, so training begins at 0."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.spec.timeline import Position, first_position, last_step
@@ -29,10 +30,10 @@ class EpochAxis:
     steps: Floats
     epochs: Floats
 
-    def epochs_at(self, steps: ArrayLike) -> Floats:
+    def epochs_at(self, steps: NDArray[Any]) -> Floats:
         return _along(steps, self.steps, self.epochs)
 
-    def steps_at(self, epochs: ArrayLike) -> Floats:
+    def steps_at(self, epochs: NDArray[Any]) -> Floats:
         return _along(epochs, self.epochs, self.steps)
 
 
@@ -45,8 +46,8 @@ def epoch_axis(tx: Tx, run: Row) -> EpochAxis | None:
     return EpochAxis(steps, done) if (np.diff(done) > 0).all() else None
 
 
-def _along(at: ArrayLike, given: Floats, wanted: Floats) -> Floats:
-    left = np.clip(np.searchsorted(given, np.asarray(at), "right") - 1, 0, len(given) - 2)
+def _along(at: NDArray[Any], given: Floats, wanted: Floats) -> Floats:
+    left = np.clip(np.searchsorted(given, at, "right") - 1, 0, len(given) - 2)
     rise, length = np.diff(wanted)[left], np.diff(given)[left]
     return np.asarray(wanted[left] + (at - given[left]) * rise / length)
 
