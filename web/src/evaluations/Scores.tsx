@@ -34,6 +34,9 @@ export function Scores({ evaluation, confusion, voxels }: Props) {
   const shared = { tally, mistakes, chosen, onChoose };
   return (
     <>
+      {voxels && (
+        <small className="muted">The matrix is in per cent of each true class’s voxels.</small>
+      )}
       <div className="confusion">
         <Matrix {...shared} epoch={epoch} voxels={voxels} />
         <div className="stack confusion-side">
@@ -45,9 +48,6 @@ export function Scores({ evaluation, confusion, voxels }: Props) {
         </div>
         <ClassScores scores={per_class} tally={tally} voxels={voxels} sought={sought} />
       </div>
-      {voxels && (
-        <small className="muted">The matrix is in per cent of each true class’s voxels.</small>
-      )}
     </>
   );
 }

@@ -1,7 +1,6 @@
 // A run stops at its first NaN, which is seldom at a log point. Say what the statistics cannot.
 import type { Finding, Run } from "../api/types";
 import { formatCadence, formatCount } from "../format";
-import { Sentence } from "../ui/Sentence";
 import { Empty } from "../ui/states";
 
 export const isBreakdown = ({ kind, severity }: Finding) =>
@@ -12,11 +11,8 @@ export function BeforeFirstReading({ run, breakdown }: { run: Run; breakdown: Fi
   return (
     <Empty title="The run broke down before its first reading">
       <p>
-        <Sentence text={breakdown.message} />
-      </p>
-      <p>
-        Layers are read every {formatCadence(every)}, and it stopped at step{" "}
-        {formatCount(breakdown.step)}.{" "}
+        Layers are read every {formatCadence(every)}, and a value that is not finite stopped the run
+        at step {formatCount(breakdown.step)}.{" "}
         {breakdown.step > 1 && every > 1 ? (
           <>
             To see the steps that led there, <a href={`#/new?from=${run.id}`}>clone the run</a> with{" "}

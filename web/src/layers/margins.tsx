@@ -60,7 +60,7 @@ export function Recent({ rows, height, statistic, scale, findings, onChoose }: R
             <span className="track">
               <i
                 className={finite ? "" : "not-finite"}
-                style={{ width: `${100 * (finite ? scale.place(recent) : 1)}%` }}
+                style={finite ? barOf(scale, recent) : { width: "100%" }}
               />
             </span>
             {height >= TEXT_HEIGHT && <span>{formatReading(statistic, recent)}</span>}
@@ -70,6 +70,12 @@ export function Recent({ rows, height, statistic, scale, findings, onChoose }: R
       })}
     </div>
   );
+}
+
+/** From 0, which is in the middle if there are values of both signs. */
+function barOf({ place }: Scale, value: number) {
+  const [from, to] = [100 * place(0), 100 * place(value)];
+  return { marginLeft: `${Math.min(from, to)}%`, width: `${Math.abs(to - from)}%` };
 }
 
 export function StepAxis({ columns }: { columns: Schemas["Stretch"][] }) {
@@ -82,7 +88,9 @@ export function StepAxis({ columns }: { columns: Schemas["Stretch"][] }) {
         return (
           <span key={at} style={{ justifyContent }}>
             {Number.isInteger(tick) && (
-              <span className={tick % 3 ? "minor" : ""}>{formatCount(last_step)}</span>
+              <span className={tick === 0 || tick === 4 ? "" : "minor"}>
+                {formatCount(last_step)}
+              </span>
             )}
           </span>
         );

@@ -42,6 +42,7 @@ export function scopes(names: string[], most: number) {
 /** Minor rows start at zero or have no gradient by design, so they would always stand out. */
 export function standOut(rows: Row[], { range }: Statistic) {
   const compared = rows.filter(({ minor }) => !minor);
+  if (compared.length < 2) return undefined;
   const finite = compared.map(({ recent }) => recent).filter(Number.isFinite);
   const usual = finite.sort((a, b) => a - b)[finite.length >> 1] ?? NaN;
   const oddness = ({ recent }: Row) => {

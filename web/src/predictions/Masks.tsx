@@ -7,7 +7,7 @@ import { type Item, type Prediction, predictionUrl } from "./queries";
 export function Masks({ prediction, items }: { prediction: Prediction; items: Item[] }) {
   return (
     <ul className="segmented" aria-label="Results">
-      {items.map(({ index, source, error, warnings = [], shape, structures = [] }) => (
+      {items.map(({ index, source, error, warnings, shape, structures }) => (
         <li key={index} className="card padded stack">
           <div className="row">
             <span className="strong">{source}</span>

@@ -11,7 +11,7 @@ export function Pictures({ prediction, items }: { prediction: Prediction; items:
   return (
     <>
       <ul className="predicted" aria-label="Results">
-        {items.map(({ index, source, error, top = [] }) => (
+        {items.map(({ index, source, error, top }) => (
           <li key={index} className="card">
             {thumbnails?.has(source) && <img src={thumbnails.get(source)} alt="" />}
             <p className="muted clip" title={source}>
