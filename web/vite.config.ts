@@ -7,6 +7,8 @@ export default defineConfig({
   build: {
     outDir: "../server/towerwatch_server/static",
     emptyOutDir: true,
+    // One script on purpose. A test holds its compressed size.
+    chunkSizeWarningLimit: 1000,
     // TanStack Query's "use client" lines are for server rendering, and each would be a warning.
     rolldownOptions: { checks: { moduleLevelDirective: false } },
   },

@@ -30,7 +30,7 @@ def test_its_matrices_and_layers_appear_as_they_are_sent(page, api, track):
     expect(page.get_by_role("heading", name="Epoch 1: 3 of 8 right")).to_be_visible()
 
     tabs.get_by_text("Layers").click()
-    headings = page.get_by_role("table", name="Tensors").get_by_role("columnheader")
-    expect(headings).to_have_text(["Tensor", "Update ÷ weight", "Weight norm"])
+    statistics = page.get_by_label("Statistic").get_by_role("option")
+    expect(statistics).to_have_text(["Update ÷ weight", "Weight norm"])
     expect(page.get_by_role("figure", name="Weights", exact=True)).to_be_visible()
     expect(page.get_by_text("Gradient")).to_have_count(0)

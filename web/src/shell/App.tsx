@@ -47,8 +47,8 @@ export function App() {
             New run
           </a>
         </nav>
-        <button className="quiet" onClick={toggleTheme}>
-          {otherTheme} theme
+        <button className="quiet" aria-label={`${otherTheme} theme`} onClick={toggleTheme}>
+          {otherTheme} <span>theme</span>
         </button>
       </header>
       {cutOff && (
