@@ -1,8 +1,6 @@
 """Put the routes, the error handlers and the dashboard together."""
 
-from pathlib import Path
-
-from fastapi import APIRouter, Depends, FastAPI, Response
+from fastapi import APIRouter, Depends, FastAPI
 
 from towerwatch import __version__
 from towerwatch_server.backend import Backend
@@ -16,11 +14,12 @@ from towerwatch_server.examples import routes as examples
 from towerwatch_server.files import routes as files
 from towerwatch_server.findings import routes as findings
 from towerwatch_server.forms import routes as forms
+from towerwatch_server.http import dashboard
 from towerwatch_server.http.body_limit import BodyLimit
 from towerwatch_server.http.guard import LoopbackGuard
 from towerwatch_server.http.known_parameters import refuse_unknown
 from towerwatch_server.http.openapi import complete_openapi
-from towerwatch_server.http.problems import install_handlers, problem
+from towerwatch_server.http.problems import install_handlers
 from towerwatch_server.insights import routes as insights
 from towerwatch_server.logs import routes as logs
 from towerwatch_server.metrics import routes as metrics
@@ -33,8 +32,6 @@ from towerwatch_server.runs import routes as runs
 from towerwatch_server.runs import search_routes as run_search
 from towerwatch_server.uploads import routes as uploads
 from towerwatch_server.warm_starts import routes as warm_starts
-
-DASHBOARD = Path(__file__).parent / "static"
 
 _FEATURES = (
     runs,
@@ -84,10 +81,7 @@ def build_app() -> FastAPI:
     app.include_router(worker_routes.router, prefix="/api/worker")
     app.include_router(mlflow.router, include_in_schema=False)
     app.include_router(_root)
-    if (DASHBOARD / "index.html").exists():
-        app.frontend("/", directory=DASHBOARD, fallback=None)
-    else:
-        app.add_api_route("/", _no_dashboard, include_in_schema=False)
+    app.include_router(dashboard.router)
     install_handlers(app)
     app.add_middleware(BodyLimit)
     app.add_middleware(LoopbackGuard)
@@ -99,7 +93,3 @@ def create_app(backend: Backend) -> FastAPI:
     app = build_app()
     app.state.backend = backend
     return app
-
-
-async def _no_dashboard() -> Response:
-    return problem(404, "This checkout's dashboard has not been built. Run `make install`.")

@@ -1,6 +1,5 @@
 """The dashboard behind a path prefix, through a restart of its server, and in the dark."""
 
-import gzip
 import re
 
 import pytest
@@ -8,7 +7,6 @@ from playwright.sync_api import expect
 
 from tests.support.server import behind_prefix, listening, running_server
 from tests.web.reading import BLUE, button, chart, downloaded, ink, link
-from towerwatch_server.app import DASHBOARD
 from towerwatch_server.backend import open_backend
 from towerwatch_server.serve import HttpServer
 
@@ -68,6 +66,14 @@ def test_the_theme_follows_the_system_until_one_is_chosen(page, api, track):
     expect(page.locator("body")).to_have_css("background-color", re.compile(r"rgb\(2\d\d,"))
 
 
-def test_the_whole_script_stays_small():
-    sizes = [len(gzip.compress(script.read_bytes())) for script in DASHBOARD.rglob("*.js")]
-    assert 0 < sum(sizes) < 250_000
+def test_the_first_page_loads_little_script_and_none_the_next_time(page):
+    def sent():
+        expect(link(page, "Runs")).to_be_visible()
+        loaded = page.evaluate("performance.getEntriesByType('resource').map(e => e.toJSON())")
+        [script] = (entry for entry in loaded if entry["name"].endswith(".js"))
+        return script["transferSize"]
+
+    page.goto("/")
+    assert 0 < sent() < 250_000
+    page.reload()
+    assert sent() == 0
