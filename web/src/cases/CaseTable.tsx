@@ -1,7 +1,7 @@
 // Each case's Dice: overall, by class and by region. The arrow keys move from case to case.
 import { memo, type ReactNode } from "react";
 import type { ScoredCase } from "../api/types";
-import { moveAmongRows } from "../examples/keys";
+import { moveAmongRows } from "../ui/rowKeys";
 import { changeView } from "../shell/address";
 import { columnsOf } from "./view";
 

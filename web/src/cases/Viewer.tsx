@@ -1,8 +1,8 @@
 // One case, slice by slice, with the controls that choose the slice.
 import { useEffect } from "react";
 import type { Dataset, Plane, ScoredCase } from "../api/types";
-import { Stepper } from "../examples/Stepper";
-import { Toggles } from "../examples/Toggles";
+import { Stepper } from "../ui/Stepper";
+import { Toggles } from "../ui/Toggles";
 import { changeView, useAddress } from "../shell/address";
 import { Loaded } from "../ui/states";
 import { formatDice, showCase } from "./CaseTable";

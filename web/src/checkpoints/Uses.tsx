@@ -1,7 +1,7 @@
 // Put a checkpoint to work: try it on files, or score it on a data set.
 import type { Checkpoint, Run } from "../api/types";
 import { Evaluations } from "../evaluations/Evaluations";
-import { Toggles } from "../examples/Toggles";
+import { Toggles } from "../ui/Toggles";
 import { Predictions } from "../predictions/Predictions";
 import { changeView, useAddress } from "../shell/address";
 import "../styles/checkpoints.css";

@@ -1,6 +1,6 @@
 // Each class's precision, recall and F1. A class's row leads to its confusions.
 import type { Confusion } from "../api/types";
-import { moveAmongRows } from "../examples/keys";
+import { moveAmongRows } from "../ui/rowKeys";
 import { formatCount } from "../format";
 import { changeView, useAddress } from "../shell/address";
 import type { Tally } from "./cells";

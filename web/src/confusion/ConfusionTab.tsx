@@ -1,20 +1,20 @@
 // The confusion matrix of any epoch, with its worst cells, one cell's pictures, and class scores.
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useMemo, useRef } from "react";
+import { useRef } from "react";
 import { api, runUrl, unwrap } from "../api/client";
 import type { Confusion, Run } from "../api/types";
-import { Toggles } from "../examples/Toggles";
+import { Toggles } from "../ui/Toggles";
 import { EpochChooser, WithEpochs, type Epochs } from "../run/epochs";
 import { isSegmenter } from "../run/task";
 import { changeView, useAddress } from "../shell/address";
 import "../styles/confusion.css";
 import { Loaded } from "../ui/states";
-import { type Cell, type Norm, NORMS, tallied } from "./cells";
+import { type Cell, type Norm, NORMS } from "./cells";
+import { useChosenCell } from "./choice";
 import { ClassScores } from "./ClassScores";
 import { Matrix } from "./Matrix";
 import { Mistakes } from "./Mistakes";
 import { OpenCell } from "./OpenCell";
-import { classesNamed, worstMistakes } from "./worst";
 
 export function ConfusionTab({ run }: { run: Run }) {
   return (
@@ -65,23 +65,15 @@ function ByEpoch({ run, epochs }: { run: Run; epochs: Epochs }) {
 }
 
 function Scores({ run, confusion, norm }: { run: Run; confusion: Confusion; norm: Norm }) {
-  const { classes, epoch } = confusion;
-  const { query } = useAddress();
+  const { epoch } = confusion;
   const opened = useRef<HTMLHeadingElement>(null);
-  const sought = query.get("class") ?? "";
-  const tally = useMemo(() => tallied(confusion, norm), [confusion, norm]);
-  const mistakes = useMemo(
-    () => worstMistakes(tally, classesNamed(tally.classes, sought)),
-    [tally, sought],
-  );
-  const placeOf = (key: string) => classes.findIndex((name) => name === query.get(key));
-  const [truth, guess] = [placeOf("label"), placeOf("prediction")];
-  const chosen = truth >= 0 && guess >= 0 ? { truth, guess } : mistakes[0];
+  const { sought, ...choice } = useChosenCell(confusion, norm, ["label", "prediction"]);
+  const { tally, chosen } = choice;
   const onChoose = (cell: Cell) => {
-    changeView({ label: classes[cell.truth] ?? null, prediction: classes[cell.guess] ?? null });
+    choice.onChoose(cell);
     opened.current?.scrollIntoView({ block: "nearest" });
   };
-  const [shared, voxels] = [{ tally, mistakes, chosen, onChoose }, isSegmenter(run)];
+  const [shared, voxels] = [{ ...choice, onChoose }, isSegmenter(run)];
   return (
     <div className="confusion">
       <Matrix {...shared} epoch={epoch} voxels={voxels} />

@@ -1,5 +1,5 @@
 // The matrix under its total: whole if that can be read, and else as an excerpt or a picture.
-import { Toggles } from "../examples/Toggles";
+import { Toggles } from "../ui/Toggles";
 import { formatCount, formatShare } from "../format";
 import { changeView, useAddress } from "../shell/address";
 import { type Cell, sum } from "./cells";

@@ -1,5 +1,5 @@
 // The worst confusions, of all classes or of those that are searched for.
-import { moveAmongRows } from "../examples/keys";
+import { moveAmongRows } from "../ui/rowKeys";
 import { formatCount } from "../format";
 import { changeView } from "../shell/address";
 import { SearchBox } from "../ui/SearchBox";

@@ -9,7 +9,7 @@ import type { Field } from "../form/fields";
 import { focusFault, Fold } from "../form/Fold";
 import { placeErrors, requestOf, type Texts, type Tree } from "../form/request";
 import { changeView, useAddress } from "../shell/address";
-import { useWorkers } from "../submit/queries";
+import { useWorkers } from "../queue/workers";
 import { Failure } from "../ui/states";
 import { rememberImport } from "./retries";
 import { setTransfer, startTransfer, suggestedName, useTransfer } from "./transfer";

@@ -1,12 +1,9 @@
 // An evaluation's confusion matrix, its worst cells or cases, and each class's scores.
-import { useMemo } from "react";
 import type { Confusion } from "../api/types";
-import { type Cell, tallied } from "../confusion/cells";
+import { useChosenCell } from "../confusion/choice";
 import { ClassScores } from "../confusion/ClassScores";
 import { Matrix } from "../confusion/Matrix";
 import { Mistakes } from "../confusion/Mistakes";
-import { classesNamed, worstMistakes } from "../confusion/worst";
-import { changeView, useAddress } from "../shell/address";
 import type { Evaluation } from "./queries";
 import { WorstCases, WorstPictures } from "./Worst";
 
@@ -17,21 +14,11 @@ interface Props {
 }
 
 export function Scores({ evaluation, confusion, voxels }: Props) {
-  const { classes, epoch, per_class } = confusion;
-  const { query } = useAddress();
-  const sought = query.get("class") ?? "";
-  const tally = useMemo(() => tallied(confusion, voxels ? "truth" : "counts"), [confusion, voxels]);
-  const mistakes = useMemo(
-    () => worstMistakes(tally, classesNamed(tally.classes, sought)),
-    [tally, sought],
-  );
+  const { epoch, per_class } = confusion;
+  const norm = voxels ? "truth" : "counts";
   // Not `prediction`, which on this tab names a job.
-  const placeOf = (key: string) => classes.findIndex((name) => name === query.get(key));
-  const [truth, guess] = [placeOf("truth"), placeOf("guess")];
-  const chosen = truth >= 0 && guess >= 0 ? { truth, guess } : mistakes[0];
-  const onChoose = (cell: Cell) =>
-    changeView({ truth: classes[cell.truth] ?? null, guess: classes[cell.guess] ?? null });
-  const shared = { tally, mistakes, chosen, onChoose };
+  const { sought, ...shared } = useChosenCell(confusion, norm, ["truth", "guess"]);
+  const { tally, chosen } = shared;
   return (
     <>
       {voxels && (

@@ -3,7 +3,7 @@ import { useState } from "react";
 import type { Schemas } from "../api/types";
 import { formatValue } from "../format";
 import { changeView } from "../shell/address";
-import { moveAmongRows } from "./keys";
+import { moveAmongRows } from "../ui/rowKeys";
 import { LossChart } from "./LossChart";
 import type { Losses } from "./trace";
 import type { Choice } from "./view";

@@ -3,7 +3,7 @@ import { useId, useLayoutEffect, useRef } from "react";
 import { Loaded } from "../ui/states";
 import { History } from "./History";
 import { useHistory } from "./queries";
-import { type Place, Stepper } from "./Stepper";
+import { type Place, Stepper } from "../ui/Stepper";
 
 interface Props {
   id: string;

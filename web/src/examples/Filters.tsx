@@ -4,7 +4,7 @@ import { runUrl } from "../api/client";
 import type { Run, Schemas } from "../api/types";
 import { EpochChooser } from "../run/epochs";
 import { changeView } from "../shell/address";
-import { Toggles } from "./Toggles";
+import { Toggles } from "../ui/Toggles";
 import { asQuery, type Choice, SPLITS } from "./view";
 
 const SORTS = { loss: "Hardest", suspicion: "Suspect labels" };

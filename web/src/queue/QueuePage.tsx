@@ -8,6 +8,7 @@ import "../styles/queue.css";
 import { Age } from "../ui/status";
 import { JobName } from "./JobName";
 import { WorkerCard } from "./WorkerCard";
+import { readWorkers } from "./workers";
 
 /** Only for their progress, so without their summaries and params. */
 const TRAINING = { filter: "kind = 'queued' and state = 'running'", fields: "tags" };
@@ -15,7 +16,7 @@ const TRAINING = { filter: "kind = 'queued' and state = 'running'", fields: "tag
 async function readQueue() {
   const [queue, workers, runs] = await Promise.all([
     allPages((query) => unwrap(api.GET("/api/v1/queue", { params: { query } }))),
-    allPages((query) => unwrap(api.GET("/api/v1/workers", { params: { query } }))),
+    readWorkers(),
     allPages((page) =>
       unwrap(api.GET("/api/v1/runs", { params: { query: { ...page, ...TRAINING } } })),
     ),

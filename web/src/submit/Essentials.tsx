@@ -4,7 +4,7 @@ import { addressOf, describeContents, findVersion } from "../datasets/versions";
 import { FieldInput, type FieldProps } from "../form/FieldInput";
 import type { Field } from "../form/fields";
 import { DATASET, MODEL, SOURCES } from "./draft";
-import { useWorkers } from "./queries";
+import { useWorkers } from "../queue/workers";
 import { StartingPoint } from "./StartingPoint";
 import type { RunForm } from "./useRunForm";
 

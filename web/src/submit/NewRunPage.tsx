@@ -14,7 +14,7 @@ import { Clone } from "./Clone";
 import { Equivalents } from "./Equivalents";
 import { Essentials } from "./Essentials";
 import { Plan } from "./Plan";
-import { useWorkers } from "./queries";
+import { useWorkers } from "../queue/workers";
 import { Sections } from "./Sections";
 import { useRunForm } from "./useRunForm";
 import "../styles/submit.css";

@@ -1,14 +1,6 @@
 // Read what a form offers to choose from.
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { every } from "../api/cache";
-import { allPages, api, ofRun, unwrap } from "../api/client";
-
-export const useWorkers = () =>
-  useQuery({
-    queryKey: ["form", "workers"],
-    queryFn: () => allPages((query) => unwrap(api.GET("/api/v1/workers", { params: { query } }))),
-    refetchInterval: every(10_000),
-  });
+import { api, ofRun, unwrap } from "../api/client";
 
 /** The newest runs that have been scored, and so have weights to give. */
 export const useTrainedRuns = (q: string) =>

@@ -1,6 +1,5 @@
 // A place in a list, between the buttons that lead to its neighbours.
 import { formatCount } from "../format";
-import "../styles/examples.css";
 
 export interface Place {
   place: number;

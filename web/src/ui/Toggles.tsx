@@ -1,5 +1,4 @@
 // A few buttons, of which one is pressed.
-import "../styles/examples.css";
 
 interface Props<Key extends string> {
   label: string;
