@@ -1,8 +1,15 @@
 """The options that several commands share. Every option also reads a TOWERWATCH_* variable."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from towerwatch.api import Api
+from towerwatch.connection import DEFAULT_SERVER
+from towerwatch_cli.groups import MadeBy
+
+DEFAULT_HOME = Path("~/.towerwatch")
 
 
 def option(flag: str, help: str, *aliases: str, **settings: Any) -> Any:
@@ -11,6 +18,7 @@ def option(flag: str, help: str, *aliases: str, **settings: Any) -> Any:
 
 
 Server = Annotated[str, option("--server", "The server's address.", metavar="URL")]
+Home = Annotated[Path, option("--home", "The folder that holds all data.", metavar="DIR")]
 Json = Annotated[bool, option("--json", "Print JSON, as the API gives it.")]
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the start of it.")]
 Follow = Annotated[
@@ -27,3 +35,10 @@ Submitter = Annotated[
 ]
 CheckpointChoice = Annotated[str, option("--checkpoint", "An id, best or latest.")]
 Overwrite = Annotated[bool, option("--overwrite", "Replace files that exist.")]
+
+
+def _connect(server: Server = DEFAULT_SERVER) -> Api:
+    return Api(server)
+
+
+Connected = Annotated[Api, MadeBy(_connect)]

@@ -6,15 +6,16 @@ from typing import Annotated
 import typer
 
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
+from towerwatch.connection import TowerwatchError
 from towerwatch.wire.checkpoints import Checkpoint
 from towerwatch.wire.runs import Run
 from towerwatch_cli import downloading
 from towerwatch_cli.following import follow_checkpoints
-from towerwatch_cli.options import Json, Overwrite, RunId, Server, option
+from towerwatch_cli.groups import Commands
+from towerwatch_cli.options import Connected, Json, Overwrite, RunId, option
 from towerwatch_cli.output import cell, file_size, print_json, print_table, say
 
-app = typer.Typer()
+app = Commands()
 
 CheckpointId = Annotated[
     str, typer.Argument(help="A checkpoint's id or its start, best or latest.")
@@ -28,15 +29,14 @@ _FOLLOWED_ROW = "{:8}  {:6}  {:5}  {:8}  {:9}  {:8}  {}"
 
 @app.command()
 def checkpoints(
+    api: Connected,
     run: RunId,
     follow: Annotated[
         bool, option("--follow", "Print each new one too, until the run ends.", "-f")
     ] = False,
-    server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """List a run's kept checkpoints."""
-    api = Api(server)
     if follow:
         return _follow(api, api.get(route("runs", run), Run), json=json)
     kept = api.items(route("runs", run, "checkpoints"), Checkpoint)
@@ -47,6 +47,7 @@ def checkpoints(
 
 @app.command()
 def download(
+    api: Connected,
     run: RunId,
     checkpoint: Annotated[
         str | None, option("--checkpoint", "An id, best or latest. Default: best.")
@@ -58,10 +59,9 @@ def download(
         Path, option("--output", "A folder, or a name that ends in .keras.", "-o")
     ] = Path(),
     overwrite: Overwrite = False,
-    server: Server = DEFAULT_SERVER,
 ) -> None:
     """Save the best model, and the card that says how to feed it."""
-    api, named = Api(server), output.suffix == ".keras"
+    named = output.suffix == ".keras"
     if every:
         if checkpoint or named:
             raise TowerwatchError("--all takes no --checkpoint, and a folder as its --output.")
@@ -77,20 +77,20 @@ def download(
 
 
 @app.command()
-def pin(run: RunId, checkpoint: CheckpointId = "best", server: Server = DEFAULT_SERVER) -> None:
+def pin(api: Connected, run: RunId, checkpoint: CheckpointId = "best") -> None:
     """Keep a checkpoint from ever being pruned."""
-    _set_pinned(server, run, checkpoint, pinned=True)
+    _set_pinned(api, run, checkpoint, pinned=True)
 
 
 @app.command()
-def unpin(run: RunId, checkpoint: CheckpointId, server: Server = DEFAULT_SERVER) -> None:
+def unpin(api: Connected, run: RunId, checkpoint: CheckpointId) -> None:
     """Let a checkpoint be pruned again, which may happen at once."""
-    _set_pinned(server, run, checkpoint, pinned=False)
+    _set_pinned(api, run, checkpoint, pinned=False)
 
 
-def _set_pinned(server: str, run: str, checkpoint: str, *, pinned: bool) -> None:
+def _set_pinned(api: Api, run: str, checkpoint: str, *, pinned: bool) -> None:
     path = route("runs", run, "checkpoints", checkpoint)
-    changed = Api(server).patch(path, Checkpoint, {"pinned": pinned})
+    changed = api.patch(path, Checkpoint, {"pinned": pinned})
     say(f"{'Pinned' if pinned else 'Unpinned'} {changed.id[:8]}, of step {changed.step}.")
 
 

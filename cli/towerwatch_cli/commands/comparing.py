@@ -5,20 +5,20 @@ from typing import Annotated
 
 import typer
 
-from towerwatch.api import Api
-from towerwatch.connection import DEFAULT_SERVER
 from towerwatch.wire.comparisons import ChangedExamples, ComparedSide, Comparison
-from towerwatch_cli.options import Json, Server, option
+from towerwatch_cli.groups import Commands
+from towerwatch_cli.options import Connected, Json, option
 from towerwatch_cli.output import print_json, print_table, remark, say
 from towerwatch_cli.scores import score_columns
 
-app = typer.Typer()
+app = Commands()
 
 _EITHER = "A run's or an evaluation's id, or the start of it."
 
 
 @app.command()
 def compare(
+    api: Connected,
     a: Annotated[str, typer.Argument(metavar="A", help=_EITHER)],
     b: Annotated[str, typer.Argument(metavar="B", help=_EITHER)],
     epoch_a: Annotated[int | None, option("--epoch-a", "Default: the best.", min=1)] = None,
@@ -26,12 +26,11 @@ def compare(
     limit: Annotated[
         int, option("--limit", "How many fixed and broken examples to list.", min=0, max=1000)
     ] = 5,
-    server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """Say whether B is better than A, and what differs between them."""
     query = {"a": a, "b": b, "epoch_a": epoch_a, "epoch_b": epoch_b, "limit": limit}
-    found = Api(server).get("/comparisons", Comparison, **query)
+    found = api.get("/comparisons", Comparison, **query)
     if json:
         return print_json(found)
     say(found.verdict if found.paired else f"The examples cannot be paired. {found.verdict}")

@@ -2,43 +2,40 @@
 
 from typing import Annotated
 
-import typer
-
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER
 from towerwatch.wire.runs import Run
-from towerwatch_cli.options import RunId, Server, option
+from towerwatch_cli.groups import Commands
+from towerwatch_cli.options import Connected, RunId, option
 from towerwatch_cli.output import say
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
-def cancel(run: RunId, server: Server = DEFAULT_SERVER) -> None:
+def cancel(api: Connected, run: RunId) -> None:
     """End a run. One that is training writes a last checkpoint first."""
-    _act(server, run, "cancel", once_stopped="cancelled")
+    _act(api, run, "cancel", once_stopped="cancelled")
 
 
 @app.command()
-def pause(run: RunId, server: Server = DEFAULT_SERVER) -> None:
+def pause(api: Connected, run: RunId) -> None:
     """Checkpoint a run and free its devices, until it is resumed."""
-    _act(server, run, "pause", once_stopped="paused")
+    _act(api, run, "pause", once_stopped="paused")
 
 
 @app.command()
-def resume(run: RunId, server: Server = DEFAULT_SERVER) -> None:
+def resume(api: Connected, run: RunId) -> None:
     """Put a paused run back in the queue."""
-    _act(server, run, "resume")
+    _act(api, run, "resume")
 
 
 @app.command()
 def delete(
+    api: Connected,
     run: RunId,
     purge: Annotated[bool, option("--purge", "Delete it for good.")] = False,
-    server: Server = DEFAULT_SERVER,
 ) -> None:
     """Move a run to the trash, cancelling it if it has not ended."""
-    api = Api(server)
     found = api.get(route("runs", run), Run)
     api.delete(route("runs", found.id), purge=purge)
     undo = f"is in the trash. To undo this: towerwatch undelete {found.id[:8]}"
@@ -46,13 +43,13 @@ def delete(
 
 
 @app.command()
-def undelete(run: RunId, server: Server = DEFAULT_SERVER) -> None:
+def undelete(api: Connected, run: RunId) -> None:
     """Take a run out of the trash."""
-    say(f"{Api(server).post(route('runs', run, 'restore'), Run).name} is out of the trash.")
+    say(f"{api.post(route('runs', run, 'restore'), Run).name} is out of the trash.")
 
 
-def _act(server: str, run: str, action: str, once_stopped: str | None = None) -> None:
-    changed = Api(server).post(route("runs", run, action), Run)
+def _act(api: Api, run: str, action: str, once_stopped: str | None = None) -> None:
+    changed = api.post(route("runs", run, action), Run)
     if once_stopped and changed.state == "running":
         say(f"{changed.name} will be {once_stopped} once it has checkpointed.")
     else:

@@ -9,16 +9,17 @@ import typer
 from pydantic import ValidationError
 
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
+from towerwatch.connection import TowerwatchError
 from towerwatch.wire.datasets import DEFAULT_MAX_SIDE, Dataset, ImportOptions, Layout, NewDataset
 from towerwatch_cli.dataset_report import address, print_report
+from towerwatch_cli.groups import Commands
 from towerwatch_cli.import_flags import normalizations, numbers, pairs, words
-from towerwatch_cli.options import Json, Server, option
+from towerwatch_cli.options import Connected, Json, option
 from towerwatch_cli.output import file_size, print_json, print_table, remark, say
 from towerwatch_cli.packing import parcel_of, with_progress
 from towerwatch_cli.waiting import Unfinished, await_end
 
-app = typer.Typer(help="Import and look at data sets.", no_args_is_help=True)
+app = Commands(help="Import and look at data sets.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="NAME for the newest version, or NAME@VERSION.")]
 
@@ -29,6 +30,7 @@ _volume = partial(option, rich_help_panel="Volumes")
 
 @app.command()
 def add(
+    api: Connected,
     name: Annotated[str, typer.Argument(help="A name that exists gets a new version.")],
     path: Annotated[
         Path,
@@ -99,11 +101,9 @@ def add(
     shape: Annotated[
         str | None, _volume("--shape", "Of the volumes in TFRecords.", metavar="X,Y,Z")
     ] = None,
-    server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """Import pictures or volumes as a data set, and wait for the result."""
-    api = Api(server)
     request = {
         "name": name,
         "validation_fraction": validation_fraction,
@@ -150,9 +150,9 @@ def add(
 
 
 @app.command("list")
-def list_datasets(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+def list_datasets(api: Connected, json: Json = False) -> None:
     """List every version of every data set."""
-    datasets = Api(server).items("/datasets", Dataset)
+    datasets = api.items("/datasets", Dataset)
     if json:
         return print_json(datasets)
     header = ("NAME", "STATE", "CLASSES", "TRAIN", "VALIDATION", "SIZE", "PROBLEMS")
@@ -172,20 +172,18 @@ def list_datasets(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
 
 
 @app.command()
-def show(name: Name, server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+def show(api: Connected, name: Name, json: Json = False) -> None:
     """Show a data set's class counts and splits, and every problem its import found."""
-    api = Api(server)
     _print_dataset(api, api.get(route("datasets", name), Dataset), brief=False, json=json)
 
 
 @app.command()
 def remove(
+    api: Connected,
     name: Name,
     force: Annotated[bool, option("--force", "Even if finished runs were trained on it.")] = False,
-    server: Server = DEFAULT_SERVER,
 ) -> None:
     """Delete one version of a data set, or cancel its import."""
-    api = Api(server)
     version = address(api.get(route("datasets", name), Dataset))
     api.delete(route("datasets", version), force=force)
     say(f"Removed {version}.")

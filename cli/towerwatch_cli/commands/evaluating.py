@@ -2,29 +2,28 @@
 
 from typing import Annotated, Literal
 
-import typer
-
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER, login_name
+from towerwatch.connection import login_name
 from towerwatch.wire.cases import ScoredCase
 from towerwatch.wire.checkpoints import Confusion
 from towerwatch.wire.datasets import Split
 from towerwatch.wire.evaluations import Evaluation
 from towerwatch_cli import inferences
+from towerwatch_cli.groups import Commands
 from towerwatch_cli.inferences import Id, Views
 from towerwatch_cli.options import (
     CheckpointChoice,
+    Connected,
     Json,
     RunId,
-    Server,
     Submitter,
     option,
 )
 from towerwatch_cli.output import cell, print_fields, print_json, print_table, remark
 from towerwatch_cli.scores import score_columns
 
-app = typer.Typer()
-group = typer.Typer(help="List, show and remove evaluations.", no_args_is_help=True)
+app = Commands()
+group = Commands(help="List, show and remove evaluations.", no_args_is_help=True)
 app.add_typer(group, name="evaluation")
 
 _WORST_CASES = 10
@@ -32,6 +31,7 @@ _WORST_CASES = 10
 
 @app.command()
 def evaluate(
+    api: Connected,
     run: RunId,
     checkpoint: CheckpointChoice = "best",
     dataset: Annotated[str | None, option("--dataset", "Default: the run's.")] = None,
@@ -43,11 +43,9 @@ def evaluate(
         Literal["auto", "gpu", "cpu"] | None, option("--device", "Default: the run's.")
     ] = None,
     submitter: Submitter = None,
-    server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """Score a run's model on a test split, or on another data set."""
-    api = Api(server)
     request = {
         "dataset": dataset,
         "split": split,
@@ -60,9 +58,9 @@ def evaluate(
 
 
 @group.command("list")
-def list_evaluations(run: RunId, server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+def list_evaluations(api: Connected, run: RunId, json: Json = False) -> None:
     """List a run's evaluations, newest first."""
-    found = Api(server).items(route("runs", run, "evaluations"), Evaluation)
+    found = api.items(route("runs", run, "evaluations"), Evaluation)
     if json:
         return print_json(found)
     scores = score_columns([one.metrics for one in found])
@@ -78,16 +76,15 @@ def list_evaluations(run: RunId, server: Server = DEFAULT_SERVER, json: Json = F
 
 
 @group.command()
-def show(evaluation: Id, server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+def show(api: Connected, evaluation: Id, json: Json = False) -> None:
     """Wait for an evaluation to end, and show its scores."""
-    api = Api(server)
     _present(api, api.get(route("evaluations", evaluation), Evaluation), json=json)
 
 
 @group.command()
-def remove(evaluation: Id, server: Server = DEFAULT_SERVER) -> None:
+def remove(api: Connected, evaluation: Id) -> None:
     """Delete an evaluation, and cancel it if it has not ended."""
-    inferences.remove(Api(server), "evaluation", evaluation)
+    inferences.remove(api, "evaluation", evaluation)
 
 
 def _present(api: Api, found: Evaluation, *, json: bool) -> None:

@@ -9,7 +9,7 @@ import typer
 from pydantic import RootModel
 
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
+from towerwatch.connection import TowerwatchError
 from towerwatch.wire.cases import ScoredCase
 from towerwatch.wire.examples import (
     CaseEpoch,
@@ -21,11 +21,12 @@ from towerwatch.wire.examples import (
     TrainingCase,
 )
 from towerwatch_cli.downloading import require_room
-from towerwatch_cli.options import Json, Overwrite, RunId, Server, option
+from towerwatch_cli.groups import Commands
+from towerwatch_cli.options import Connected, Json, Overwrite, RunId, option
 from towerwatch_cli.output import cell, print_json, print_table, remark, say
 from towerwatch_cli.progress import transfer_bar
 
-app = typer.Typer()
+app = Commands()
 
 _Listed = RecordedExample | ScoredCase | TrainingCase
 _FILTERS = ("label", "prediction", "wrong", "sort")
@@ -36,6 +37,7 @@ _COLUMNS = ("source", "label", "prediction", "probability", "loss", "margin", "m
 
 @app.command()
 def examples(
+    api: Connected,
     run: RunId,
     index: Annotated[
         int | None, typer.Argument(min=0, help="Show this example over the epochs.")
@@ -62,13 +64,12 @@ def examples(
         Path | None, option("--output", "Save them all, in a .csv or .h5 file.", "-o")
     ] = None,
     overwrite: Overwrite = False,
-    server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """List what a run made of its examples, follow one over the epochs, or save them."""
     asked = dict(zip(_FILTERS, (label, prediction, wrong or None, sort), strict=True))
     asked |= {"split": split, "epoch": epoch}
-    api, query = Api(server), {name: value for name, value in asked.items() if value is not None}
+    query = {name: value for name, value in asked.items() if value is not None}
     if index is not None:
         _refuse({**query, "limit": limit, "output": output}, "One example's history")
         return _print_history(api, run, index, json=json)

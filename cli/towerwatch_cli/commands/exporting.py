@@ -4,19 +4,19 @@ import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-
-from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
+from towerwatch.api import route
+from towerwatch.connection import TowerwatchError
 from towerwatch.wire.runs import FINAL_STATES, Run
-from towerwatch_cli.options import Overwrite, RunId, Server, option
+from towerwatch_cli.groups import Commands
+from towerwatch_cli.options import Connected, Overwrite, RunId, option
 from towerwatch_cli.output import remark, say
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 def export(
+    api: Connected,
     run: RunId,
     kind: Annotated[
         Literal["folder", "csv", "tensorboard"] | None,
@@ -27,7 +27,6 @@ def export(
         option("--output", "Default: named for the run's id. - prints the CSV.", "-o"),
     ] = None,
     overwrite: Overwrite = False,
-    server: Server = DEFAULT_SERVER,
 ) -> None:
     """Save a run as a folder with everything, or its series as CSV or TensorBoard events."""
     # Here, so that no other command waits for protobuf to load.
@@ -38,7 +37,6 @@ def export(
     kind = kind or ("csv" if named_csv else "folder")
     if named_csv and kind != "csv":
         raise TowerwatchError(f"--format {kind} writes a folder, which {output} does not name.")
-    api = Api(server)
     found = api.get(route("runs", run), Run)
     if found.state not in FINAL_STATES:
         remark(f"The run is {found.state}, so this is what it has so far.")

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER, RefusedError, TowerwatchError
+from towerwatch.connection import RefusedError, TowerwatchError
 from towerwatch.wire.runs import RunBrief
 from towerwatch_cli.exchange import mlflow_runs
 from towerwatch_cli.exchange.csv_reading import read_csv
@@ -19,11 +19,12 @@ from towerwatch_cli.exchange.mlflow_runs import PARENT_TAG, MlflowRun
 from towerwatch_cli.exchange.recognising import KEY_TAG, runs_tagged
 from towerwatch_cli.exchange.reporting import import_all
 from towerwatch_cli.exchange.source import Point, Source
-from towerwatch_cli.options import Server, option
+from towerwatch_cli.groups import Commands
+from towerwatch_cli.options import Connected, option
 from towerwatch_cli.output import remark
 from towerwatch_cli.progress import transfer_bar
 
-app = typer.Typer(
+app = Commands(
     no_args_is_help=True, help="Copy runs from other tools. A second import adds only what is new."
 )
 
@@ -39,12 +40,12 @@ _COMMON_STEMS = ("train", "training", "log", "history", "metrics", "series", "ep
 
 @app.command()
 def tensorboard(
+    api: Connected,
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="A run's folder, or a tree of many runs.")
     ],
     project: Project = "default",
     name: RunName = None,
-    server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """Import the scalars and hyperparameters in event files of TensorFlow or PyTorch."""
@@ -62,11 +63,12 @@ def tensorboard(
 
     runs = find_runs(folder)
     _require_one(name, len(runs))
-    import_all(Api(server), [partial(read, run) for run in runs], json=json)
+    import_all(api, [partial(read, run) for run in runs], json=json)
 
 
 @app.command()
 def csv(
+    api: Connected,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Each is one run.")],
     project: Project = "default",
     name: RunName = None,
@@ -77,7 +79,6 @@ def csv(
         Literal["point", "comma"] | None,
         option("--decimal", "The decimal mark, where the numbers do not show it."),
     ] = None,
-    server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """Import CSV logs: those of Keras's CSVLogger, a train.log, or an export."""
@@ -89,11 +90,12 @@ def csv(
         return source, read_csv(file, source, step_column, _MARKS[decimal])
 
     _require_one(name, len(files))
-    import_all(Api(server), [partial(read, file) for file in files], json=json)
+    import_all(api, [partial(read, file) for file in files], json=json)
 
 
 @app.command()
 def mlflow(
+    api: Connected,
     uri: Annotated[str, typer.Argument(metavar="URI", help="A running MLflow server's address.")],
     experiments: Annotated[
         list[str] | None, option("--experiment", "Only this one. Repeatable.", metavar="NAME")
@@ -102,11 +104,9 @@ def mlflow(
         str | None, option("--project", "One for all the new runs. Default: their experiment.")
     ] = None,
     no_files: Annotated[bool, option("--no-files", "Leave the artifacts and models.")] = False,
-    server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """Copy runs, with their histories and files. Credentials come from MLflow's variables."""
-    api = Api(server)
 
     def read(origin: Mlflow, run: MlflowRun) -> Read:
         source = mlflow_runs.as_source(origin, run, with_files=not no_files)

@@ -11,11 +11,12 @@ import typer
 
 from towerwatch.connection import TowerwatchError
 from towerwatch.wire.base import Reply
+from towerwatch_cli.groups import Commands
 from towerwatch_cli.options import option
 from towerwatch_cli.output import print_fields, print_json, print_table, remark, say
 from towerwatch_worker.weights.stored import Weights, WeightsError
 
-app = typer.Typer()
+app = Commands()
 
 
 class Tensor(Reply):

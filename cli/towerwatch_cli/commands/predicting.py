@@ -6,25 +6,26 @@ from typing import Annotated
 import typer
 
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER, TowerwatchError, login_name
+from towerwatch.connection import TowerwatchError, login_name
 from towerwatch.wire.predictions import NewPrediction, Prediction, PredictionItem
 from towerwatch_cli import inferences, masks
 from towerwatch_cli.downloading import require_room, segments, with_model
+from towerwatch_cli.groups import Commands
 from towerwatch_cli.inferences import Id, Views
 from towerwatch_cli.options import (
     CheckpointChoice,
+    Connected,
     Json,
     Overwrite,
     RunId,
-    Server,
     option,
 )
 from towerwatch_cli.output import print_json, print_table, remark
 from towerwatch_cli.packing import parcel_of_several, with_progress
 from towerwatch_cli.progress import transfer_bar
 
-app = typer.Typer()
-group = typer.Typer(help="List, show and remove predictions.", no_args_is_help=True)
+app = Commands()
+group = Commands(help="List, show and remove predictions.", no_args_is_help=True)
 app.add_typer(group, name="prediction")
 
 Csv = Annotated[Path | None, option("--csv", "Save every item in this file.", metavar="FILE")]
@@ -39,6 +40,7 @@ _CLASSIFIES = "classifies pictures"
 
 @app.command()
 def predict(
+    api: Connected,
     run: RunId,
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="Files and folders, or one archive.")
@@ -52,12 +54,10 @@ def predict(
     csv: Csv = None,
     output: Folder = None,
     overwrite: Overwrite = False,
-    server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """Classify pictures, or segment scans, with a run's model."""
     # These come before the upload, which may be long.
-    api = Api(server)
     segmenter = segments(api, run, with_model(api, run, checkpoint))
     if segmenter:
         _refuse(
@@ -87,9 +87,9 @@ def predict(
 
 
 @group.command("list")
-def list_predictions(run: RunId, server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+def list_predictions(api: Connected, run: RunId, json: Json = False) -> None:
     """List a run's predictions, newest first."""
-    found = Api(server).items(route("runs", run, "predictions"), Prediction)
+    found = api.items(route("runs", run, "predictions"), Prediction)
     if json:
         return print_json(found)
     header = ("ID", "FILE", "EPOCH", "STATE", "ITEMS", "ERRORS", "CREATED", "WHY")
@@ -105,25 +105,24 @@ def list_predictions(run: RunId, server: Server = DEFAULT_SERVER, json: Json = F
 
 @group.command()
 def show(
+    api: Connected,
     prediction: Id,
     csv: Csv = None,
     output: Folder = None,
     overwrite: Overwrite = False,
-    server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """Wait for a prediction to end, and show its items."""
     require_room([csv] if csv else [], overwrite=overwrite)
     masks.require_folder(output)
-    api = Api(server)
     found = api.get(route("predictions", prediction), Prediction)
     _present(api, found, csv, output, overwrite=overwrite, json=json)
 
 
 @group.command()
-def remove(prediction: Id, server: Server = DEFAULT_SERVER) -> None:
+def remove(api: Connected, prediction: Id) -> None:
     """Delete a prediction, and cancel it if it has not ended."""
-    inferences.remove(Api(server), "prediction", prediction)
+    inferences.remove(api, "prediction", prediction)
 
 
 def _refuse(flags: dict[str, object], job: str) -> None:

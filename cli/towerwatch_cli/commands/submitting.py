@@ -5,21 +5,23 @@ from typing import Annotated, Any
 import typer
 
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER, TowerwatchError, login_name
+from towerwatch.connection import TowerwatchError, login_name
 from towerwatch.spec.changes import merged, nested, value_at
 from towerwatch.wire.runs import DryRun, Fork, Run
 from towerwatch_cli import options
 from towerwatch_cli.following import demand_success, follow_progress
+from towerwatch_cli.groups import Commands
 from towerwatch_cli.init_files import uploaded
 from towerwatch_cli.options import option
 from towerwatch_cli.output import print_json, remark, say
 from towerwatch_cli.spec_files import read_changes, read_spec, split_pair
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 def submit(
+    api: options.Connected,
     spec: Annotated[
         str | None, typer.Argument(help="A YAML or JSON file, or - for standard input.")
     ] = None,
@@ -34,7 +36,6 @@ def submit(
     no_preempt: Annotated[bool, option("--no-preempt", "Never interrupt it for another.")] = False,
     submitter: options.Submitter = None,
     dry_run: Annotated[bool, option("--dry-run", "Only check it and fill in defaults.")] = False,
-    server: options.Server = DEFAULT_SERVER,
     json: options.Json = False,
 ) -> None:
     """Queue a run, and print its id."""
@@ -42,7 +43,6 @@ def submit(
         raise TowerwatchError("Name a spec file, or at least a data set: --set dataset=NAME")
     if dry_run and follow:
         raise TowerwatchError("--dry-run queues nothing for --follow to follow.")
-    api = Api(server)
     request = _given(
         spec=merged(read_spec(spec), read_changes(changes or [])),
         name=name,
@@ -66,6 +66,7 @@ def submit(
 
 @app.command()
 def fork(
+    api: options.Connected,
     run: options.RunId,
     checkpoint: Annotated[
         str, option("--checkpoint", "A checkpoint's id, best, latest, or start to begin anew.")
@@ -75,11 +76,9 @@ def fork(
     name: options.RunName = None,
     priority: options.Priority = None,
     submitter: options.Submitter = None,
-    server: options.Server = DEFAULT_SERVER,
     json: options.Json = False,
 ) -> None:
     """Go on from a checkpoint as a new run, with a changed spec."""
-    api = Api(server)
     request = _given(
         checkpoint=checkpoint,
         spec=read_changes(changes or []),

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from towerwatch.tracking import leftovers
+from towerwatch_cli.groups import Commands
 from towerwatch_cli.options import option
 from towerwatch_cli.output import say
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()

@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
+from towerwatch_cli.groups import Commands
 from towerwatch_cli.output import say
 from towerwatch_cli.translation.classifier import translate_classifier
 from towerwatch_cli.translation.unet3d import translate_unet3d
 
-app = typer.Typer(help="Turn another program's settings into a spec.", no_args_is_help=True)
+app = Commands(help="Turn another program's settings into a spec.", no_args_is_help=True)
 
 Flags = Annotated[list[str] | None, typer.Argument(help="As train.py takes them.")]
 

@@ -2,25 +2,25 @@
 
 from typing import Annotated
 
-import typer
-
 from towerwatch.api import Api, route
-from towerwatch.connection import DEFAULT_SERVER, RefusedError
+from towerwatch.connection import RefusedError
 from towerwatch.wire.inferences import NOUNS
 from towerwatch.wire.queue import Gpu, Job, QueuedJob, Worker
 from towerwatch.wire.runs import Attempt, Run, RunBrief
 from towerwatch.wire.warm_start import WarmStart
 from towerwatch_cli.findings import described, findings_of
 from towerwatch_cli.following import print_log
-from towerwatch_cli.options import Json, RunId, Server, option
+from towerwatch_cli.groups import Commands
+from towerwatch_cli.options import Connected, Json, RunId, option
 from towerwatch_cli.output import print_fields, print_json, print_table, say
 from towerwatch_cli.scores import score_columns
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 def runs(
+    api: Connected,
     project: Annotated[str | None, option("--project", "Only this project's.")] = None,
     state: Annotated[str | None, option("--state", "Only these, such as queued,running.")] = None,
     search: Annotated[str | None, option("--search", "Words in the name or notes.", "-q")] = None,
@@ -28,12 +28,11 @@ def runs(
     sort: Annotated[str | None, option("--sort", "Such as: -best.`val/accuracy`")] = None,
     trash: Annotated[bool, option("--trash", "List the trash instead.")] = False,
     limit: Annotated[int, option("--limit", "List no more than this.", min=1)] = 50,
-    server: Server = DEFAULT_SERVER,
     json: Json = False,
 ) -> None:
     """List runs, newest first."""
     query = {"project": project, "state": state, "q": search, "filter": filter, "sort": sort}
-    found = Api(server).items("/runs", RunBrief, limit, trash=trash, **query)
+    found = api.items("/runs", RunBrief, limit, trash=trash, **query)
     if json:
         return print_json(found)
     scores = score_columns([run.best.metrics if run.best else {} for run in found], "val/")
@@ -57,9 +56,8 @@ def runs(
 
 
 @app.command()
-def show(run: RunId, server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+def show(api: Connected, run: RunId, json: Json = False) -> None:
     """Show a run: its state, attempts, latest metrics and params, and last its findings."""
-    api = Api(server)
     found = api.get(route("runs", run), Run)
     if json:
         return print_json(found)
@@ -90,19 +88,18 @@ def show(run: RunId, server: Server = DEFAULT_SERVER, json: Json = False) -> Non
 
 @app.command()
 def logs(
+    api: Connected,
     run: RunId,
     follow: Annotated[bool, option("--follow", "Go on until the run ends.", "-f")] = False,
-    server: Server = DEFAULT_SERVER,
 ) -> None:
     """Print a run's log."""
-    api = Api(server)
     print_log(api, api.get(route("runs", run), Run), follow_to_end=follow)
 
 
 @app.command()
-def workers(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+def workers(api: Connected, json: Json = False) -> None:
     """List the workers' devices, and what each is doing."""
-    found = Api(server).items("/workers", Worker)
+    found = api.items("/workers", Worker)
     if json:
         return print_json(found)
     rows = []
@@ -122,9 +119,9 @@ def workers(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
 
 
 @app.command()
-def queue(server: Server = DEFAULT_SERVER, json: Json = False) -> None:
+def queue(api: Connected, json: Json = False) -> None:
     """List the waiting jobs in order, each with what it waits for."""
-    jobs = Api(server).items("/queue", QueuedJob)
+    jobs = api.items("/queue", QueuedJob)
     if json:
         return print_json(jobs)
     rows = (
