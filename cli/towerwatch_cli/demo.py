@@ -43,9 +43,9 @@ _RUNS: list[tuple[str, dict[str, Any], str]] = [
 ]
 
 
-def seed_demo(server: str) -> None:
+def seed_demo(server: str, token: str) -> None:
     """What an earlier start has already added is left as it is."""
-    api = Api(server)
+    api = Api(server, token)
     try:
         _import_digits(api)
         present = {run.name for run in api.items("/runs", RunBrief, project=PROJECT)}

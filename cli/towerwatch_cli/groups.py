@@ -42,7 +42,8 @@ def _with_groups_spread(function: Callable[..., object]) -> Callable[..., object
 
 def _options(function: Callable[..., object]) -> dict[str, inspect.Parameter]:
     """Its own come first. Groups may have one in common."""
-    own, grouped = {}, {}
+    own: dict[str, inspect.Parameter] = {}
+    grouped: dict[str, inspect.Parameter] = {}
     for name, parameter in inspect.signature(function).parameters.items():
         if make := _maker(parameter):
             grouped |= _options(make)

@@ -21,6 +21,7 @@ from towerwatch_cli.commands import (
     serving,
     submitting,
     syncing,
+    tokens,
     translating,
     viewing,
 )
@@ -50,6 +51,7 @@ for commands in (
     app.add_typer(commands.app)
 app.add_typer(datasets.app, name="dataset")
 app.add_typer(importing.app, name="import")
+app.add_typer(tokens.app, name="token")
 app.add_typer(translating.app, name="translate")
 
 

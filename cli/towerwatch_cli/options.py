@@ -18,6 +18,9 @@ def option(flag: str, help: str, *aliases: str, **settings: Any) -> Any:
 
 
 Server = Annotated[str, option("--server", "The server's address.", metavar="URL")]
+Token = Annotated[
+    str | None, option("--token", "If the server requires one. `ps` shows it: prefer the variable.")
+]
 Home = Annotated[Path, option("--home", "The folder that holds all data.", metavar="DIR")]
 Json = Annotated[bool, option("--json", "Print JSON, as the API gives it.")]
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the start of it.")]
@@ -31,14 +34,14 @@ Changes = Annotated[
 RunName = Annotated[str | None, option("--name", "The run's name.")]
 Priority = Annotated[int | None, option("--priority", "Higher goes first, and may preempt lower.")]
 Submitter = Annotated[
-    str | None, option("--submitter", "Whose share of the GPUs it uses. Default: your login name.")
+    str | None, option("--submitter", "Whose share of the GPUs it uses. Default: your own.")
 ]
 CheckpointChoice = Annotated[str, option("--checkpoint", "An id, best or latest.")]
 Overwrite = Annotated[bool, option("--overwrite", "Replace files that exist.")]
 
 
-def _connect(server: Server = DEFAULT_SERVER) -> Api:
-    return Api(server)
+def _connect(server: Server = DEFAULT_SERVER, token: Token = None) -> Api:
+    return Api(server, token)
 
 
 Connected = Annotated[Api, MadeBy(_connect)]

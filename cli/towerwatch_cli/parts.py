@@ -15,6 +15,7 @@ from towerwatch_server.settings import ServerSettings
 from towerwatch_worker.supervisor.settings import WorkerSettings
 
 READY = "Towerwatch is at "
+FIRST_TOKEN = "This server requires tokens. Its first admin's is "
 
 
 class _PlainFormatter(logging.Formatter):
@@ -36,9 +37,14 @@ def run_server(settings: ServerSettings) -> None:
 
     start_logging()
     try:
-        serve(settings, lambda url: say(READY + url))
+        serve(settings, _show_first_token, lambda url: say(READY + url))
     except StartupError as error:
         raise TowerwatchError(str(error)) from error
+
+
+def _show_first_token(token: str) -> None:
+    say(f"{FIRST_TOKEN}{token}")
+    say("Keep it: it is not shown again. Sign in with it, and make others with `towerwatch token`.")
 
 
 def run_worker(settings: WorkerSettings) -> None:

@@ -1,12 +1,37 @@
 """The options of a server, for `up` and `server`."""
 
+import ipaddress
+import re
+from contextlib import suppress
 from typing import Annotated
 
+import httpx
+
+from towerwatch.connection import TowerwatchError, server_url
 from towerwatch_cli.groups import MadeBy
 from towerwatch_cli.options import DEFAULT_HOME, Home, option
 from towerwatch_server.settings import ServerSettings
 
-Host = Annotated[str, option("--host", "The address to listen on: a loopback one.")]
+Host = Annotated[
+    str, option("--host", "The address to listen on. Beyond loopback, tokens are required.")
+]
+Auth = Annotated[bool, option("--auth", "Require tokens on loopback too.")]
+AllowedHosts = Annotated[
+    list[str] | None,
+    option(
+        "--allowed-host",
+        "A name that it is reached by, beside its machine's. May be repeated. Implies --auth.",
+        metavar="NAME",
+    ),
+]
+TrustedProxies = Annotated[
+    list[str] | None,
+    option(
+        "--trusted-proxy",
+        "An address or network whose X-Forwarded-For is believed. Default: loopback.",
+        metavar="ADDRESS",
+    ),
+]
 Port = Annotated[int, option("--port", "0 takes any free one.", min=0, max=65535)]
 Database = Annotated[
     str | None, option("--database", "A postgresql:// address. Default: SQLite.", metavar="URL")
@@ -34,6 +59,9 @@ def _settings(
     home: Home = DEFAULT_HOME,
     host: Host = ServerSettings.host,
     port: Port = ServerSettings.port,
+    auth: Auth = False,
+    allowed_host: AllowedHosts = None,
+    trusted_proxy: TrustedProxies = None,
     database: Database = None,
     root_path: RootPath = "",
     lease_seconds: Lease = ServerSettings.lease_seconds,
@@ -45,6 +73,10 @@ def _settings(
         home=home.expanduser(),
         host=host,
         port=port,
+        auth=auth,
+        allowed_hosts=tuple(map(_host_name, _words(allowed_host))),
+        trusted_proxies=tuple(map(_network, _words(trusted_proxy)))
+        or ServerSettings.trusted_proxies,
         database=database,
         root_path=root_path,
         lease_seconds=lease_seconds,
@@ -52,6 +84,30 @@ def _settings(
         trash_days=trash_days,
         mlflow_silence_seconds=mlflow_silence_seconds,
     )
+
+
+def _words(values: list[str] | None) -> list[str]:
+    return " ".join(values or []).replace(",", " ").split()
+
+
+def _host_name(text: str) -> str:
+    """As a browser sends it. A whole address will do."""
+    with suppress(TowerwatchError, UnicodeError):
+        name = httpx.URL(server_url(text)).raw_host.decode()
+        if re.fullmatch(r"[\w.-]+", name):
+            return name
+    raise TowerwatchError(
+        f"--allowed-host takes one whole name, such as gpu.example.org, and got {text!r}."
+    )
+
+
+def _network(text: str) -> str:
+    try:
+        return str(ipaddress.ip_network(text, strict=False))
+    except ValueError as error:
+        raise TowerwatchError(
+            f"--trusted-proxy takes an address or a network, such as 10.0.0.0/24, and got {text!r}."
+        ) from error
 
 
 Serving = Annotated[ServerSettings, MadeBy(_settings)]

@@ -1,6 +1,7 @@
 """Keep a server and a worker running, each in a process of its own, until told to stop."""
 
 import logging
+import secrets
 import signal
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from pydantic import TypeAdapter
 from towerwatch_cli import parts
 from towerwatch_cli.demo import seed_demo
 from towerwatch_cli.output import say
-from towerwatch_server.settings import ServerSettings
+from towerwatch_server.settings import GivenToken, ServerSettings
 from towerwatch_worker.supervisor.home import open_home
 from towerwatch_worker.supervisor.settings import WorkerSettings
 
@@ -37,11 +38,13 @@ class Part:
         self._process = self._start()
 
     def announced_url(self) -> str:
+        """Passes on what it says before that."""
         assert self._process.stdout is not None
-        line = self._process.stdout.readline().decode()
-        if not line.startswith(parts.READY):
-            sys.exit(1)
-        return line.removeprefix(parts.READY).strip()
+        for line in (line.decode().rstrip() for line in self._process.stdout):
+            if line.startswith(parts.READY):
+                return line.removeprefix(parts.READY)
+            say(line)
+        sys.exit(1)
 
     def revive(self) -> None:
         if (status := self._process.poll()) is None:
@@ -82,15 +85,18 @@ def run_both(server: ServerSettings, worker: WorkerSettings, *, demo: bool) -> N
             signal.signal(number, _interrupt)
     with open_home(worker.home):  # Refuse a second `up` before its server has touched anything.
         pass
+    for_worker = GivenToken(worker.name, "worker", secrets.token_hex(32))
+    for_demo = GivenToken("demo", "member", secrets.token_hex(32))
+    server = replace(server, given_tokens=(for_worker, for_demo) if demo else (for_worker,))
     running: list[Part] = []
     try:
         running.append(Part("server", server))
         url = running[0].announced_url()
         running[0].settings = replace(server, port=urlsplit(url).port or 0)
-        running.append(Part("worker", replace(worker, server=url)))
+        running.append(Part("worker", replace(worker, server=url, token=for_worker.secret)))
         _greet(url, server.home)
         if demo:
-            threading.Thread(target=seed_demo, args=(url,), daemon=True).start()
+            threading.Thread(target=seed_demo, args=(url, for_demo.secret), daemon=True).start()
         _keep_alive(running)
     except KeyboardInterrupt:
         pass

@@ -14,9 +14,10 @@ def main() -> None:
     command = commands.add_parser("sync", help="Send what tracked scripts have left on disk.")
     command.add_argument("folder", nargs="?", type=Path, help="A spool, or one run's part of it.")
     command.add_argument("--to", metavar="URL", help="Default: the server that each script named.")
+    command.add_argument("--token", help="Default: TOWERWATCH_TOKEN.")
     arguments = parser.parse_args()
     try:
-        sync(arguments.folder, arguments.to, print)
+        sync(arguments.folder, arguments.to, arguments.token, print)
     except (TowerwatchError, OSError) as error:
         sys.exit(str(error))
 

@@ -16,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 from towerwatch.connection import (
     TowerwatchError,
     UnreachableError,
+    chosen_token,
     client_options,
     failure_of,
     reaching,
@@ -42,9 +43,10 @@ def file_route(run: str, name: str) -> str:
 
 
 class Api:
-    def __init__(self, server: str) -> None:
+    def __init__(self, server: str, token: str | None = None) -> None:
+        """The token is by default `TOWERWATCH_TOKEN`."""
         self.server = server_url(server)
-        self._http = httpx.Client(**client_options(self.server, "/api/v1"))
+        self._http = httpx.Client(**client_options(self.server, "/api/v1", chosen_token(token)))
 
     def close(self) -> None:
         self._http.close()

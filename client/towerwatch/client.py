@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from towerwatch.api import Api, route
-from towerwatch.connection import chosen_server, login_name
+from towerwatch.connection import chosen_server
 from towerwatch.run import Run
 from towerwatch.tracking import values
 from towerwatch.wire import runs as wire
@@ -13,11 +13,13 @@ from towerwatch.wire import runs as wire
 class Client:
     """A connection to the server at `url`: by default `TOWERWATCH_SERVER`, or the local one.
 
+    `token` is by default `TOWERWATCH_TOKEN`.
+
     Its calls wait for the server, and raise `TowerwatchError` if it is away or refuses.
     """
 
-    def __init__(self, url: str | None = None) -> None:
-        self._api = Api(chosen_server(url))
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        self._api = Api(chosen_server(url), token)
 
     def __enter__(self) -> Self:
         return self
@@ -58,7 +60,6 @@ class Client:
             "notes": notes,
             "priority": priority,
             "preemptible": preemptible,
-            "submitter": login_name(),
         }
         return Run(self._api, self._api.create("/runs", wire.RunBrief, request))
 

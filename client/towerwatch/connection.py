@@ -3,17 +3,21 @@
 import getpass
 import ipaddress
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 from pydantic import ValidationError
 
+from towerwatch.wire.access import LOGIN_HEADER
 from towerwatch.wire.base import Problem
 
 DEFAULT_PORT = 8470
 DEFAULT_SERVER = f"http://127.0.0.1:{DEFAULT_PORT}"
+TOKEN_VARIABLE = "TOWERWATCH_TOKEN"
 
 
 class TowerwatchError(Exception):
@@ -48,6 +52,13 @@ def chosen_server(given: str | None) -> str:
     return server_url(given or os.environ.get("TOWERWATCH_SERVER") or DEFAULT_SERVER)
 
 
+def chosen_token(given: str | None) -> str | None:
+    token = (given or os.environ.get(TOKEN_VARIABLE, "")).strip()
+    if not re.fullmatch("[!-~]*", token):  # It is left out of the message, which may be logged.
+        raise TowerwatchError("The token holds a space or a character that no token has.")
+    return token or None
+
+
 def login_name() -> str | None:
     with suppress(KeyError, OSError):  # A container's user may have no name.
         return getpass.getuser()
@@ -61,9 +72,11 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def client_options(server: str, prefix: str) -> dict[str, Any]:
+def client_options(server: str, prefix: str, token: str | None) -> dict[str, Any]:
     """Arguments for an httpx client."""
+    login = {LOGIN_HEADER: quote(login_name() or "", errors="replace")}
     return {
+        "headers": login | ({"Authorization": f"Bearer {token}"} if token else {}),
         "base_url": server + prefix,
         "timeout": httpx.Timeout(60, connect=5),
         # A proxy named in the environment cannot reach this machine's loopback.

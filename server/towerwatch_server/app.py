@@ -3,6 +3,9 @@
 from fastapi import APIRouter, Depends, FastAPI
 
 from towerwatch import __version__
+from towerwatch_server.access import routes as access
+from towerwatch_server.access.enforcement import Enforcement
+from towerwatch_server.access.gate import Gate
 from towerwatch_server.backend import Backend
 from towerwatch_server.cases import routes as cases
 from towerwatch_server.checkpoints import routes as checkpoints
@@ -16,9 +19,10 @@ from towerwatch_server.findings import routes as findings
 from towerwatch_server.forms import routes as forms
 from towerwatch_server.http import dashboard
 from towerwatch_server.http.body_limit import BodyLimit
-from towerwatch_server.http.guard import LoopbackGuard
+from towerwatch_server.http.guard import Guard
 from towerwatch_server.http.known_parameters import refuse_unknown
 from towerwatch_server.http.openapi import complete_openapi
+from towerwatch_server.http.policies import Policies
 from towerwatch_server.http.problems import install_handlers
 from towerwatch_server.insights import routes as insights
 from towerwatch_server.logs import routes as logs
@@ -54,6 +58,7 @@ _FEATURES = (
     datasets,
     forms,
     queue,
+    access,
 )
 
 _root = APIRouter(include_in_schema=False)
@@ -83,13 +88,16 @@ def build_app() -> FastAPI:
     app.include_router(_root)
     app.include_router(dashboard.router)
     install_handlers(app)
-    app.add_middleware(BodyLimit)
-    app.add_middleware(LoopbackGuard)
     complete_openapi(app)
     return app
 
 
 def create_app(backend: Backend) -> FastAPI:
     app = build_app()
-    app.state.backend = backend
+    app.state.backend, app.state.gate = backend, Gate(backend)
+    # A request meets these from the last to the first.
+    app.add_middleware(BodyLimit)
+    app.add_middleware(Enforcement, routes=app.routes)
+    app.add_middleware(Guard, settings=backend.settings)
+    app.add_middleware(Policies)
     return app

@@ -1,7 +1,7 @@
 """The errors that services raise. `http.problems` turns them into replies."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import ClassVar, Self
 
 from towerwatch.wire.base import FieldError
@@ -16,6 +16,16 @@ class RefusalError(Exception):
 
     status: ClassVar[int] = 400
     errors: list[FieldError] | None = None
+    headers: Mapping[str, str] = {}
+
+
+class UnauthorizedError(RefusalError):
+    status = 401
+    headers: Mapping[str, str] = {"WWW-Authenticate": "Bearer"}
+
+
+class ForbiddenError(RefusalError):
+    status = 403
 
 
 class NotFoundError(RefusalError):
@@ -24,6 +34,14 @@ class NotFoundError(RefusalError):
 
 class ConflictError(RefusalError):
     status = 409
+
+
+class TooManyError(RefusalError):
+    status = 429
+
+    def __init__(self, message: str, *, retry_seconds: int) -> None:
+        super().__init__(message)
+        self.headers = {"Retry-After": str(retry_seconds)}
 
 
 class TryAgainError(RefusalError):

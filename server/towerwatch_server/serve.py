@@ -1,17 +1,18 @@
 """Listen on a port and serve until told to stop."""
 
 import errno
+import ipaddress
 import socket
 from collections.abc import Callable
 from types import FrameType
 
 import uvicorn
 
+from towerwatch_server.access import tokens
 from towerwatch_server.app import create_app
 from towerwatch_server.backend import Backend, open_backend
 from towerwatch_server.duties import running_duties
 from towerwatch_server.errors import StartupError
-from towerwatch_server.http.guard import is_loopback
 from towerwatch_server.settings import ServerSettings
 
 
@@ -20,6 +21,8 @@ class HttpServer(uvicorn.Server):
         config = uvicorn.Config(
             create_app(backend),
             root_path=backend.settings.root_path.rstrip("/"),
+            forwarded_allow_ips=list(backend.settings.trusted_proxies),
+            server_header=False,
             log_config=None,
             log_level="warning",
             access_log=False,
@@ -35,33 +38,44 @@ class HttpServer(uvicorn.Server):
         self.should_exit = True
 
 
-def serve(settings: ServerSettings, on_ready: Callable[[str], None]) -> None:
+def serve(
+    settings: ServerSettings,
+    on_first_token: Callable[[str], None],
+    on_ready: Callable[[str], None],
+) -> None:
     """`on_ready` gets the server's URL, once requests to it will be answered."""
     with listen(settings.host, settings.port) as listener, open_backend(settings) as backend:
         server = HttpServer(backend)
+        if settings.tokens_required:
+            with backend.db.write() as tx:
+                if first := tokens.create_first(tx):
+                    on_first_token(first.token)  # Before the commit, or it might never be shown.
         with running_duties(backend):
             on_ready(url_of(listener))
             server.run([listener])
 
 
 def listen(host: str, port: int) -> socket.socket:
-    if not is_loopback(host):
-        raise StartupError(
-            f"The server has no access control, so it will not listen on {host}. Keep it on "
-            f"127.0.0.1, and reach it from elsewhere with `ssh -L {port}:localhost:{port}`."
-        )
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server(
+            (host, port),
+            family=family,
+            backlog=2048,
+            dualstack_ipv6=host == "::" and socket.has_dualstack_ipv6(),
+        )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise StartupError(f"Port {port} is in use. Choose another with --port.") from error
-        raise StartupError(f"Cannot listen on port {port}: {error.strerror}.") from error
+        raise StartupError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from error
     # Accepted sockets inherit this. Without it, each small reply waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
 def url_of(listener: socket.socket) -> str:
+    """As this machine reaches it."""
     host, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(host).is_unspecified:
+        host = "::1" if ":" in host else "127.0.0.1"
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

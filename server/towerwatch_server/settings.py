@@ -1,7 +1,20 @@
 """What an operator can set on a server."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from towerwatch.connection import is_loopback
+from towerwatch.wire.access import Role
+from towerwatch_server.limits import Limits
+
+
+@dataclass(frozen=True)
+class GivenToken:
+    """One that lasts as long as the process that made it up, as for the worker of `up`."""
+
+    name: str
+    role: Role
+    secret: str = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -9,7 +22,14 @@ class ServerSettings:
     home: Path
     host: str = "127.0.0.1"
     port: int = 8470
-    database: str | None = None
+    auth: bool = False
+    allowed_hosts: tuple[str, ...] = ()
+    """The names it is called by, beside its machine's."""
+    trusted_proxies: tuple[str, ...] = ("127.0.0.1", "::1")
+    """The addresses and networks whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed."""
+    given_tokens: tuple[GivenToken, ...] = ()
+    limits: Limits = field(default_factory=Limits)
+    database: str | None = field(default=None, repr=False)
     """A `postgresql://` or `sqlite:///` URL. Without one, a SQLite file in `home`."""
     root_path: str = ""
     lease_seconds: float = 30.0
@@ -23,6 +43,11 @@ class ServerSettings:
     upload_hours: float = 24.0
     grace_seconds: float = 600.0
     """How long a file that nothing refers to is kept, for the downloads still reading it."""
+
+    @property
+    def tokens_required(self) -> bool:
+        """Whenever another machine can be expected to reach it, directly or by a proxy."""
+        return self.auth or bool(self.allowed_hosts) or not is_loopback(self.host)
 
     @property
     def database_url(self) -> str:

@@ -11,7 +11,7 @@ import psutil
 from tests.support.server import Api, checked
 from tests.support.waiting import wait_for
 from towerwatch.wire.runs import FINAL_STATES
-from towerwatch_cli.parts import READY
+from towerwatch_cli.parts import FIRST_TOKEN, READY
 
 TOWERWATCH = [sys.executable, "-P", "-m", "towerwatch_cli"]
 
@@ -102,7 +102,8 @@ class Cluster:
         self.server = self._start("server", ["server", *flags, "--port", 0], environment())
         self.url = self.server.says(READY)
         self.server.command[-1] = self.url.rpartition(":")[2]
-        self.api = Api(self.url)
+        self.token = self.server.says(FIRST_TOKEN) if "--auth" in flags else None
+        self.api = Api(self.url, token=self.token)
 
     def __enter__(self):
         return self

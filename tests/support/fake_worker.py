@@ -34,8 +34,10 @@ ENVIRONMENT = Environment(
 
 
 class FakeWorker:
-    def __init__(self, url, name="worker", gpus=0, cpu_slots=1, unavailable=None, models=()):
-        self.http = Api(url, "/api/worker")
+    def __init__(
+        self, url, name="worker", gpus=0, cpu_slots=1, unavailable=None, models=(), token=None
+    ):
+        self.http = Api(url, "/api/worker", token)
         self.http.headers[protocol.PROTOCOL_HEADER] = str(protocol.PROTOCOL)
         self.holding = set()
         reasons = unavailable or {}

@@ -9,7 +9,9 @@ import pydantic_core
 from starlette.responses import Response
 
 from tests.support.waiting import wait_for
+from towerwatch.wire.access import NewToken
 from towerwatch_server import duties
+from towerwatch_server.access import tokens
 from towerwatch_server.backend import Backend, open_backend
 from towerwatch_server.serve import HttpServer, listen, url_of
 from towerwatch_server.settings import ServerSettings
@@ -18,8 +20,10 @@ from towerwatch_server.settings import ServerSettings
 class Api(httpx.Client):
     """A client of /api/v1. `read` and `write` check the status and return the JSON."""
 
-    def __init__(self, url, path="/api/v1"):
+    def __init__(self, url, path="/api/v1", token=None):
         super().__init__(base_url=url + path, timeout=120, trust_env=False, verify=False)
+        if token:
+            self.headers["Authorization"] = f"Bearer {token}"
 
     def read(self, path, /, expect=200, **params):
         return checked(self.get(path, params=params or None), expect)
@@ -65,6 +69,10 @@ class Server:
     backend: Backend
     api: Api
 
+    def token(self, role="member", name=None):
+        """A new token's secret. It is named after its role, by default."""
+        return self.api.write("/tokens", {"name": name or role, "role": role}, 201)["token"]
+
     def skip(self, seconds):
         """Move the clock with no rescue pass on the way, as when the server was down."""
         self.backend.db.clock_offset += seconds
@@ -94,13 +102,20 @@ class Server:
 
 @contextmanager
 def running_server(home, *, with_duties=True, port=0, **settings):
-    """Without duties, nothing expires, is preempted or is swept until the test makes a pass."""
+    """Without duties, nothing expires, is preempted or is swept until the test makes a pass.
+
+    If tokens are required, `api` has that of an admin named `root`.
+    """
     with ExitStack() as stack:
         backend = stack.enter_context(open_backend(ServerSettings(home, **settings)))
         if with_duties:
             stack.enter_context(duties.running_duties(backend))
         url = stack.enter_context(listening(HttpServer(backend), port))
-        yield Server(url, backend, stack.enter_context(Api(url)))
+        token = None
+        if backend.settings.tokens_required:
+            with backend.db.write() as tx:
+                token = tokens.create(tx, NewToken(name="root", role="admin"), None).token
+        yield Server(url, backend, stack.enter_context(Api(url, token=token)))
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import pytest
 from tests.support.cluster import TOWERWATCH, Service, environment, is_running
 from tests.support.server import Api
 from tests.support.waiting import wait_for
-from towerwatch_cli.parts import READY
+from towerwatch_cli.parts import FIRST_TOKEN, READY
 
 pytestmark = pytest.mark.heavy
 
@@ -39,7 +39,11 @@ def training(api):
 
 
 def test_ctrl_c_checkpoints_the_demo_and_the_next_start_goes_on(tmp_path):
-    with up(tmp_path, "--demo") as service, Api(service.says(READY)) as api:
+    with (
+        up(tmp_path, "--demo", "--auth") as service,
+        Api(service.says(READY), token=service.says(FIRST_TOKEN)) as api,
+    ):
+        token = service.says(FIRST_TOKEN)
         (run,) = wait_for(lambda: training(api), "a run to train", timeout=300)
         assert sum(api.read("/datasets/digits")["splits"].values()) == 1797
         names = api.column("/runs", "name")
@@ -52,8 +56,12 @@ def test_ctrl_c_checkpoints_the_demo_and_the_next_start_goes_on(tmp_path):
         assert not any(map(is_running, everything))
         assert "Traceback" not in service.output
 
-    with up(tmp_path, "--demo", "--cpu-slots", 0) as service, Api(service.says(READY)) as api:
+    with (
+        up(tmp_path, "--demo", "--auth", "--cpu-slots", 0) as service,
+        Api(service.says(READY), token=token) as api,
+    ):
         service.says("The demo's")
+        assert "tw_" not in service.output
         assert api.column("/runs", "name") == names
         assert api.column("/datasets", "version") == [1]
         stopped = api.read(f"/runs/{run['id']}")
@@ -86,7 +94,7 @@ def _answers(api):
 
 @pytest.mark.parametrize(
     ("flags", "message"),
-    [(["--host", "0.0.0.0"], "will not listen on 0.0.0.0"), (["--gpus", "99"], "--gpus names GPU")],
+    [(["--database", "mysql://db"], "mysql"), (["--gpus", "99"], "--gpus names GPU")],
 )
 def test_a_part_that_cannot_start_ends_it_with_the_cause(tmp_path, flags, message):
     with up(tmp_path, *flags) as service:

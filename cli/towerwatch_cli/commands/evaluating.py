@@ -3,7 +3,6 @@
 from typing import Annotated, Literal
 
 from towerwatch.api import Api, route
-from towerwatch.connection import login_name
 from towerwatch.wire.cases import ScoredCase
 from towerwatch.wire.checkpoints import Confusion
 from towerwatch.wire.datasets import Split
@@ -51,7 +50,7 @@ def evaluate(
         "split": split,
         "tta": tta,
         "device": device,
-        "submitter": submitter or login_name(),
+        "submitter": submitter,
     }
     path = route("runs", run, "checkpoints", checkpoint, "evaluations")
     _present(api, api.create(path, Evaluation, request), json=json)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from towerwatch.api import Api, route
-from towerwatch.connection import TowerwatchError, login_name
+from towerwatch.connection import TowerwatchError
 from towerwatch.wire.predictions import NewPrediction, Prediction, PredictionItem
 from towerwatch_cli import inferences, masks
 from towerwatch_cli.downloading import require_room, segments, with_model
@@ -77,7 +77,6 @@ def predict(
         **({"top": top} if top else {}),
         "embedding": embedding,
         "tta": tta,
-        "submitter": login_name(),
     }
     path = route("runs", run, "checkpoints", checkpoint, "predictions")
     prediction = api.create(path, Prediction, request)

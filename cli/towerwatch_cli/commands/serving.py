@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Annotated
 
-from towerwatch.connection import DEFAULT_SERVER, server_url
+from towerwatch.connection import DEFAULT_SERVER, chosen_token, server_url
 from towerwatch_cli import parts
 from towerwatch_cli.groups import Commands
-from towerwatch_cli.options import Server, option
+from towerwatch_cli.options import Server, Token, option
 from towerwatch_cli.server_options import Serving
 from towerwatch_cli.worker_options import Working
 
@@ -32,6 +32,6 @@ def server(settings: Serving) -> None:
 
 
 @app.command()
-def worker(settings: Working, server: Server = DEFAULT_SERVER) -> None:
+def worker(settings: Working, server: Server = DEFAULT_SERVER, token: Token = None) -> None:
     """Run a worker alone."""
-    parts.run_worker(replace(settings, server=server_url(server)))
+    parts.run_worker(replace(settings, server=server_url(server), token=chosen_token(token)))

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from towerwatch.api import Api, route
-from towerwatch.connection import TowerwatchError, login_name
+from towerwatch.connection import TowerwatchError
 from towerwatch.spec.changes import merged, nested, value_at
 from towerwatch.wire.runs import DryRun, Fork, Run
 from towerwatch_cli import options
@@ -52,7 +52,7 @@ def submit(
         notes=notes,
         priority=priority,
         preemptible=not no_preempt,
-        submitter=submitter or login_name(),
+        submitter=submitter,
     )
     if value_at(request, "spec.init.file") is not None:
         # Any other mistake should show before the upload, which may be long.
@@ -84,7 +84,7 @@ def fork(
         spec=read_changes(changes or []),
         name=name,
         priority=priority,
-        submitter=submitter or login_name(),
+        submitter=submitter,
     )
     new = api.create(route("runs", run, "fork"), Fork, request)
     remark(f"It goes on from step {new.step}, at a learning rate of {new.next_learning_rate:.4g}.")

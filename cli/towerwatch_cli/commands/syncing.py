@@ -7,7 +7,7 @@ import typer
 
 from towerwatch.tracking import leftovers
 from towerwatch_cli.groups import Commands
-from towerwatch_cli.options import option
+from towerwatch_cli.options import Token, option
 from towerwatch_cli.output import say
 
 app = Commands()
@@ -19,6 +19,7 @@ def sync(
     to: Annotated[
         str | None, option("--to", "Default: the server that each script named.", metavar="URL")
     ] = None,
+    token: Token = None,
 ) -> None:
     """Send what tracked scripts have left on disk."""
-    leftovers.sync(folder, to, say)
+    leftovers.sync(folder, to, token, say)

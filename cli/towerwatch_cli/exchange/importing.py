@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from towerwatch.api import Api, route
-from towerwatch.connection import TowerwatchError, login_name
+from towerwatch.connection import TowerwatchError
+from towerwatch.wire.access import Session
 from towerwatch.wire.base import Reply, made_storable
 from towerwatch.wire.metrics import BatchReceipt, MetricsBatch
 from towerwatch.wire.runs import FINAL_STATES, Finish, NewRun, Run, RunBrief
@@ -112,10 +113,17 @@ def _create(api: Api, source: Source, tags: dict[str, str]) -> Run:
         notes=made_storable(source.notes),
         params=_params(source),
         tags=tags,
-        submitter=as_name(source.submitter) if source.submitter else login_name(),
+        submitter=_submitter(api, source),
         started_at=as_moment(source.started_at),
     )
     return api.create("/runs", Run, new.model_dump(mode="json", exclude_unset=True))
+
+
+def _submitter(api: Api, source: Source) -> str | None:
+    """Only an admin may name another. A member's imports are recorded as that member's."""
+    if source.submitter and api.get("/session", Session).role == "admin":
+        return as_name(source.submitter)
+    return None
 
 
 def _params(source: Source) -> dict[str, Any]:

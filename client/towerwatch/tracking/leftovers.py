@@ -13,7 +13,9 @@ from towerwatch.tracking.spool import ENDING, HEADER, Spool, roots
 _HANDOVER_SECONDS = 5.0
 
 
-def sync(folder: Path | None, server: str | None, say: Callable[[str], None]) -> None:
+def sync(
+    folder: Path | None, server: str | None, token: str | None, say: Callable[[str], None]
+) -> None:
     """Raises `TowerwatchError`, once it has tried them all, if anything was not stored."""
     if folder is not None and not folder.is_dir():
         raise TowerwatchError(f"{folder} is not a folder.")
@@ -24,7 +26,7 @@ def sync(folder: Path | None, server: str | None, say: Callable[[str], None]) ->
         if (run := one.name.partition("-")[0]) in stuck:
             continue
         try:
-            delivery = _deliver(one, server)
+            delivery = _deliver(one, server, token)
         except TowerwatchError as error:
             stuck.add(run)
             failures.append(f"{one} stays on disk. {error}")
@@ -43,11 +45,13 @@ def sync(folder: Path | None, server: str | None, say: Callable[[str], None]) ->
         say("Nothing is waiting to be sent.")
 
 
-def send_earlier_sessions(run: str, server: str, before: Path | None = None) -> None:
+def send_earlier_sessions(
+    run: str, server: str, token: str | None, before: Path | None = None
+) -> None:
     """What a resumed run left here last time goes first, as it ends with that session's end."""
     for folder in _find(None):
         if folder.name.startswith(run) and (before is None or folder.name < before.name):
-            _deliver(folder, server)
+            _deliver(folder, server, token)
 
 
 def _find(root: Path | None) -> list[Path]:
@@ -67,11 +71,11 @@ def _take_over(folder: Path) -> Spool | None:
     return spool
 
 
-def _deliver(folder: Path, server: str | None) -> Delivery | None:
+def _deliver(folder: Path, server: str | None, token: str | None) -> Delivery | None:
     if (spool := _take_over(folder)) is None:
         return None
     try:
-        with closing(Api(server or spool.header.server)) as api:
+        with closing(Api(server or spool.header.server, token)) as api:
             delivery = Delivery(spool, api)
             delivery.drain()
         spool.remove()

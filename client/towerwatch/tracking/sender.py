@@ -29,9 +29,10 @@ logging.getLogger("httpx").addFilter(lambda record: record.threadName != _THREAD
 
 
 class Sender:
-    def __init__(self, spool: Spool, journal: Journal, patience: float) -> None:
+    def __init__(self, spool: Spool, journal: Journal, patience: float, token: str | None) -> None:
         self._spool, self._journal, self._patience = spool, journal, patience
-        self._api = Api(spool.header.server)
+        self._token = token
+        self._api = Api(spool.header.server, token)
         self._delivery = Delivery(spool, self._api)
         self._ending: Finish | None = None
         self._failing_since: float | None = None
@@ -117,7 +118,7 @@ class Sender:
     def _pass(self) -> bool:
         header = self._spool.header
         if header.new is None and not self._caught_up:
-            send_earlier_sessions(header.run, header.server, before=self._spool.folder)
+            send_earlier_sessions(header.run, header.server, self._token, before=self._spool.folder)
             self._caught_up = True
         self._write_ending()
         ended = self._delivery.drain()

@@ -13,6 +13,7 @@ import os
 import shutil
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -41,7 +42,15 @@ def roots() -> list[Path]:
     # Unlike Path's, this one does not fail for a user with no home.
     home = Path(os.path.expanduser(os.environ.get("TOWERWATCH_HOME") or "~/.towerwatch"))  # noqa: PTH111
     spare = Path(tempfile.gettempdir(), f"towerwatch-spool-{login_name()}")
-    return [spare] if home.parts[:1] == ("~",) else [home.absolute() / "spool", spare]
+    usual = [] if home.parts[:1] == ("~",) else [home.absolute() / "spool"]
+    return usual if _is_anothers(spare) else [*usual, spare]
+
+
+def _is_anothers(folder: Path) -> bool:
+    """Whoever owns it could plant a spool there, and name the server that gets one's token."""
+    with suppress(OSError, AttributeError):  # On Windows each user has a temporary folder.
+        return folder.lstat().st_uid != os.getuid()
+    return False
 
 
 def write_whole(path: Path, text: str) -> None:

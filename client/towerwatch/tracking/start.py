@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 from towerwatch.api import Api, route
-from towerwatch.connection import TowerwatchError, UnreachableError, chosen_server, login_name
+from towerwatch.connection import TowerwatchError, UnreachableError, chosen_server, chosen_token
 from towerwatch.tracking import exits, provenance, values
 from towerwatch.tracking.journal import Journal
 from towerwatch.tracking.leftovers import send_earlier_sessions
@@ -27,6 +27,7 @@ def track(
     group: str | None = None,
     notes: str | None = None,
     server: str | None = None,
+    token: str | None = None,
     resume: str | None = None,
     patience: float = 60,
 ) -> TrackedRun:
@@ -39,13 +40,14 @@ def track(
         params: A dict, a dataclass or an argparse namespace.
         tags: Added to `command`, `git.commit` and `git.dirty`. None leaves one of those out.
         server: By default `TOWERWATCH_SERVER`, or the local one.
+        token: By default `TOWERWATCH_TOKEN`. It is not written to the spool.
         resume: The id of a tracked run to go on with. This does ask the server, for its step.
         patience: At the run's end, how many seconds of outage to sit through before leaving
             the rest on disk. With 0 the end does not wait at all.
     """
     if not isinstance(patience, int | float) or not patience >= 0:
         raise ValueError(f"`patience` must be 0 or more seconds, and got {patience!r}.")
-    server = chosen_server(server)
+    server, token = chosen_server(server), chosen_token(token)
     labels = {"project": project, "name": name, "group": group, "notes": notes}
     change = values.checked(
         RunChange,
@@ -56,29 +58,29 @@ def track(
     if resume is None:
         run_id, steps = uuid.uuid4().hex, Steps(0)
         fields = change.model_dump(include={*labels}, exclude_unset=True)
-        new = NewRun(id=run_id, started_at=datetime.now(UTC), submitter=login_name(), **fields)
+        new = NewRun(id=run_id, started_at=datetime.now(UTC), **fields)
         request = new.model_dump(mode="json", exclude_unset=True)
         change = RunChange(params=change.params, tags=change.tags)
     else:
-        (run_id, steps), request = _resumed(server, resume), None
+        (run_id, steps), request = _resumed(server, token, resume), None
 
     spool = Spool.create(Header(server=server, run=run_id, new=request))
     journal = Journal(spool.folder)
     # Apart from the run's creation, so that a refusal of these does not cost the run.
     journal.append("request", "params and tags", "PATCH", "", change.model_dump(exclude_unset=True))
-    sender = Sender(spool, journal, patience)
+    sender = Sender(spool, journal, patience, token)
     exits.watch(sender)
     return TrackedRun(run_id, f"{server}/#/runs/{run_id}", steps, journal, sender)
 
 
-def _resumed(server: str, ref: str) -> tuple[str, Steps]:
+def _resumed(server: str, token: str | None, ref: str) -> tuple[str, Steps]:
     if not isinstance(ref, str) or not re.fullmatch("[0-9a-f]{1,32}", ref):
         raise ValueError(f"`resume` must be a run's id, or the start of one, and got {ref!r}.")
     whole = len(ref) == len(uuid.UUID(int=0).hex)
     try:
-        with closing(Api(server)) as api:
+        with closing(Api(server, token)) as api:
             run_id = ref if whole else api.get(route("runs", ref), RunBrief).id
-            send_earlier_sessions(run_id, server)
+            send_earlier_sessions(run_id, server, token)
             run = api.get(route("runs", run_id), RunBrief)
     except UnreachableError:
         if whole:

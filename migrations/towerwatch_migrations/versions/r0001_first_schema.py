@@ -849,3 +849,38 @@ def upgrade() -> None:
         sa.UniqueConstraint("model_id", "name", name=op.f("uq_model_files_model_id_name")),
     )
     op.create_index(op.f("ix_model_files_blob_id"), "model_files", ["blob_id"])
+    op.create_table(
+        "tokens",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("name", Text, nullable=False),
+        sa.Column("role", Text, nullable=False),
+        sa.Column("sha256", Text, nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("created_by", Text),
+        sa.Column("last_used_at", sa.Double()),
+        sa.Column("revoked_at", sa.Double()),
+        sa.CheckConstraint(
+            "role IN ('viewer', 'member', 'worker', 'admin')", name=op.f("ck_tokens_role")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tokens")),
+        sa.UniqueConstraint("sha256", name=op.f("uq_tokens_sha256")),
+    )
+    in_force = sa.text("revoked_at IS NULL")
+    op.create_index(
+        "ix_tokens_name",
+        "tokens",
+        ["name"],
+        unique=True,
+        sqlite_where=in_force,
+        postgresql_where=in_force,
+    )
+    op.create_table(
+        "sessions",
+        sa.Column("sha256", Text, nullable=False),
+        sa.Column("token_id", Id, nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["token_id"], ["tokens.id"], name=op.f("fk_sessions_token_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("sha256", name=op.f("pk_sessions")),
+    )

@@ -6,6 +6,7 @@ from towerwatch.wire.base import Page
 from towerwatch.wire.cases import ScoredCase
 from towerwatch.wire.checkpoints import Confusion
 from towerwatch.wire.evaluations import Evaluation, NewEvaluation, ScoredExample
+from towerwatch_server.access.callers import CallerDep
 from towerwatch_server.cases import lookup, scores
 from towerwatch_server.cases.parameters import ViewDep
 from towerwatch_server.evaluations import examples, service
@@ -28,12 +29,14 @@ router = APIRouter(tags=["evaluations"])
 @router.post("/runs/{id}/checkpoints/{checkpoint}/evaluations", status_code=202)
 def create_evaluation(
     backend: BackendDep,
+    caller: CallerDep,
     idempotency: IdempotencyDep,
     ref: RunRef,
     checkpoint: CheckpointRef,
     new: NewEvaluation,
 ) -> Evaluation:
     """Score the checkpoint on a split. Classes are matched by name."""
+    new = caller.signed(new)
     with backend.db.write() as tx:
         uid = idempotency.once(tx, repr(new), lambda: service.create(tx, ref, checkpoint, new))
     return get_evaluation(backend, uid)

@@ -10,6 +10,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from starlette.concurrency import run_in_threadpool
 
 from towerwatch.wire.base import Text
+from towerwatch_server.access.gate import StillAdmitted
 from towerwatch_server.backend import Backend
 from towerwatch_server.errors import InvalidError
 from towerwatch_server.events.service import News, news_since
@@ -60,28 +61,32 @@ def _one_run(backend: BackendDep, ref: RunRef, last_event_id: LastEventId) -> Se
 
 @router.get("/runs/{id}/events", response_class=EventSourceResponse)
 async def stream_run_events(
-    backend: BackendDep, seen: Annotated[Seen, Depends(_one_run)]
+    backend: BackendDep, admitted: StillAdmitted, seen: Annotated[Seen, Depends(_one_run)]
 ) -> AsyncIterator[ServerSentEvent]:
     """The run's events from the start, or after `Last-Event-ID`, until the run has ended."""
-    async for event in _follow(backend, seen):
+    async for event in _follow(backend, admitted, seen):
         yield event
 
 
 @router.get("/events", response_class=EventSourceResponse)
 async def stream_events(
-    backend: BackendDep, seen: Annotated[Seen, Depends(_many_runs)]
+    backend: BackendDep, admitted: StillAdmitted, seen: Annotated[Seen, Depends(_many_runs)]
 ) -> AsyncIterator[ServerSentEvent]:
     """The same for several runs in one stream, until all have ended."""
-    async for event in _follow(backend, seen):
+    async for event in _follow(backend, admitted, seen):
         yield event
 
 
-async def _follow(backend: Backend, seen: Seen) -> AsyncIterator[ServerSentEvent]:
+async def _follow(
+    backend: Backend, admitted: StillAdmitted, seen: Seen
+) -> AsyncIterator[ServerSentEvent]:
     def poll() -> News:
         with backend.db.read() as tx:
             return news_since(tx, seen)
 
-    while not backend.closing.is_set() and not (news := await run_in_threadpool(poll)).ended:
+    while not backend.closing.is_set() and await admitted():
+        if (news := await run_in_threadpool(poll)).ended:
+            return
         for event in news.events:
             seen[event.run_id] = event.revision
             event_id = ",".join(map(str, seen.values()))

@@ -8,6 +8,7 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 
 from towerwatch_server.errors import NotFoundError
+from towerwatch_server.http.policies import DASHBOARD_POLICY
 
 DASHBOARD = Path(__file__).parents[1] / "static"
 
@@ -24,7 +25,9 @@ router = APIRouter(include_in_schema=False)
 
 @router.api_route("/", methods=["GET", "HEAD"])
 def get_page(request: Request) -> Response:
-    return _respond(request, DASHBOARD / "index.html", "no-cache")
+    response = _respond(request, DASHBOARD / "index.html", "no-cache")
+    response.headers["Content-Security-Policy"] = DASHBOARD_POLICY
+    return response
 
 
 @router.get("/icon.svg")

@@ -111,12 +111,7 @@ def not_modified(request: Request, etag: str) -> Response | None:
 
 
 def _headers(etag: str, filename: str | None) -> dict[str, str]:
-    headers = {
-        "ETag": f'"{etag}"',
-        "Accept-Ranges": "bytes",
-        "Cache-Control": "no-cache",
-        "X-Content-Type-Options": "nosniff",
-    }
+    headers = {"ETag": f'"{etag}"', "Accept-Ranges": "bytes", "Cache-Control": "private, no-cache"}
     if filename is not None:
         headers["Content-Disposition"] = f'attachment; filename="{quote(filename)}"'
     return headers

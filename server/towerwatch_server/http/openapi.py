@@ -8,9 +8,15 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 from towerwatch.wire.base import Problem, Reply, Request
 from towerwatch.wire.events import EVENTS
 from towerwatch.wire.metrics import MetricsBatch
+from towerwatch_server.access.rules import RULES
 from towerwatch_server.http.problems import MEDIA_TYPE
 
 _REFERENCE = "#/components/schemas/{model}"
+_TOKEN = {
+    "type": "http",
+    "scheme": "bearer",
+    "description": "Not needed on a server that listens on loopback without `--auth`.",
+}
 _UNSEEN: list[tuple[type[Request | Reply], JsonSchemaMode]] = [
     (MetricsBatch, "validation"),
     (Problem, "validation"),
@@ -28,8 +34,12 @@ def complete_openapi(app: FastAPI) -> None:
         for name in ("HTTPValidationError", "ValidationError"):
             schemas.pop(name, None)
         content = {MEDIA_TYPE: {"schema": {"$ref": _REFERENCE.format(model="Problem")}}}
-        for path in document["paths"].values():
-            for operation in path.values():
+        document["components"]["securitySchemes"] = {"token": _TOKEN}
+        for path, operations in document["paths"].items():
+            for method, operation in operations.items():
+                # A list for a scheme other than OAuth holds roles, all of which are required.
+                roles = sorted(RULES.get((method.upper(), path)) or ())
+                operation["security"] = [{"token": [role]} for role in roles]
                 operation["responses"].pop("422", None)
                 operation["responses"]["default"] = {"description": "An error", "content": content}
         return document

@@ -44,7 +44,7 @@ def install_handlers(app: FastAPI) -> None:
 
 
 async def _refusal(_: Request, error: RefusalError) -> Response:
-    return problem(error.status, str(error), error.errors)
+    return problem(error.status, str(error), error.errors, error.headers)
 
 
 async def _invalid_request(request: Request, error: RequestValidationError) -> Response:

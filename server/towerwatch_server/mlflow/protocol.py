@@ -13,6 +13,15 @@ from towerwatch.wire.base import made_storable
 from towerwatch_server.errors import ConflictError, NotFoundError, RefusalError
 from towerwatch_server.http.problems import as_invalid
 
+PREFIXES = ("/api/2.0", "/api/3.0", "/ajax-api")
+
+_CODES = {
+    401: "UNAUTHENTICATED",
+    403: "PERMISSION_DENIED",
+    429: "REQUEST_LIMIT_EXCEEDED",
+    503: "TEMPORARILY_UNAVAILABLE",
+}
+
 Entity = dict[str, Any]
 """A message of the protocol, as JSON."""
 
@@ -64,21 +73,22 @@ class _Route(APIRoute):
             try:
                 return await handle(request)
             except RequestValidationError as error:
-                return _refusal(as_invalid(request, error))
+                return refusal(as_invalid(request, error))
             except HTTPException as error:  # a body that is too large, or is not text
-                return _refusal(RefusalError(error.detail))
+                return refusal(RefusalError(error.detail))
             except RefusalError as error:
-                return _refusal(error)
+                return refusal(error)
 
         return translating
 
 
-def _refusal(error: RefusalError) -> Response:
+def refusal(error: RefusalError) -> Response:
     if isinstance(error, NotFoundError):
         return failure(404, "RESOURCE_DOES_NOT_EXIST", str(error))
     if isinstance(error, AlreadyExistsError):
         return failure(400, "RESOURCE_ALREADY_EXISTS", str(error))
-    if error.status < 500:
+    if error.status < 500 and error.status not in _CODES:
         return failure(400, "INVALID_PARAMETER_VALUE", str(error))
-    code = "TEMPORARILY_UNAVAILABLE" if error.status == 503 else "INTERNAL_ERROR"
-    return failure(error.status, code, str(error))
+    response = failure(error.status, _CODES.get(error.status, "INTERNAL_ERROR"), str(error))
+    response.headers.update(error.headers)
+    return response

@@ -3,9 +3,8 @@
 from fastapi import APIRouter, Request, Response
 
 from towerwatch_server.mlflow import artifact_routes, experiment_routes, model_routes, run_routes
-from towerwatch_server.mlflow.protocol import failure
+from towerwatch_server.mlflow.protocol import PREFIXES, failure
 
-_PREFIXES = ("/api/2.0", "/api/3.0", "/ajax-api")
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 
@@ -20,5 +19,5 @@ async def _not_covered(request: Request) -> Response:
 router = APIRouter()
 for part in (experiment_routes, run_routes, model_routes, artifact_routes):
     router.include_router(part.router)
-for prefix in _PREFIXES:
+for prefix in PREFIXES:
     router.add_api_route(prefix + "/{rest:path}", _not_covered, methods=_METHODS)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
+from towerwatch_server.access.callers import CallerDep
 from towerwatch_server.http.dependencies import BackendDep
 from towerwatch_server.mlflow import lineage, lookup, messages, points, run_search, run_views, runs
 from towerwatch_server.mlflow.protocol import new_router, reply
@@ -14,7 +15,9 @@ router = new_router("/api/2.0/mlflow")
 
 
 @router.post("/runs/create")
-def create_run(backend: BackendDep, new: messages.NewRun) -> Response:
+def create_run(backend: BackendDep, caller: CallerDep, new: messages.NewRun) -> Response:
+    if backend.settings.tokens_required:  # The client always sends its login name.
+        new = new.model_copy(update={"user_id": caller.name})
     with backend.db.write() as tx:
         run = runs.create(tx, new, backend.settings.mlflow_silence_seconds)
         return reply(run=run_views.views(tx, [run])[0])

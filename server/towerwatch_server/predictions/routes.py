@@ -6,6 +6,7 @@ from fastapi import APIRouter, Path, Request, Response
 
 from towerwatch.wire.base import MAX_STEP, Page
 from towerwatch.wire.predictions import NewPrediction, Prediction, PredictionItem
+from towerwatch_server.access.callers import CallerDep
 from towerwatch_server.http.dependencies import (
     BackendDep,
     CheckpointRef,
@@ -25,12 +26,14 @@ router = APIRouter(tags=["predictions"])
 @router.post("/runs/{id}/checkpoints/{checkpoint}/predictions", status_code=202)
 def create_prediction(
     backend: BackendDep,
+    caller: CallerDep,
     idempotency: IdempotencyDep,
     ref: RunRef,
     checkpoint: CheckpointRef,
     new: NewPrediction,
 ) -> Prediction:
     """Classify a picture or segment a scan, or all those in an archive."""
+    new = caller.signed(new)
     with backend.db.write() as tx:
         uid = idempotency.once(tx, repr(new), lambda: service.create(tx, ref, checkpoint, new))
     return get_prediction(backend, uid)

@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 
 from towerwatch.wire.runs import Finish, Fork, NewFork, Run
+from towerwatch_server.access.callers import CallerDep
 from towerwatch_server.http.dependencies import BackendDep, IdempotencyDep, RunRef
 from towerwatch_server.runs import control, forking, tracked, trash, views
 from towerwatch_server.runs.lookup import find_run, lock_run, lock_run_and_job
@@ -45,10 +46,14 @@ def restore_run(backend: BackendDep, ref: RunRef) -> Run:
 
 @router.post("/fork", status_code=201)
 def fork_run(
-    backend: BackendDep, idempotency: IdempotencyDep, ref: RunRef, new: NewFork | None = None
+    backend: BackendDep,
+    caller: CallerDep,
+    idempotency: IdempotencyDep,
+    ref: RunRef,
+    new: NewFork | None = None,
 ) -> Fork:
     """Queue a new run that goes on from a checkpoint, with the history up to it."""
-    request = new or NewFork()
+    request = caller.signed(new or NewFork())
     with backend.db.write() as tx:
         parent = lock_run(tx, ref)
         uid = idempotency.once(tx, repr(request), lambda: forking.create(tx, parent, request))

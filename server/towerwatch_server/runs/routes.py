@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 
 from towerwatch.wire.base import Text
 from towerwatch.wire.runs import DryRun, NewRun, Run, RunChange, RunPage
+from towerwatch_server.access.callers import CallerDep
 from towerwatch_server.http.dependencies import BackendDep, IdempotencyDep, PageDep, RunRef
 from towerwatch_server.runs import control, submission, trash, views
 from towerwatch_server.runs.lookup import find_run, lock_run, lock_run_and_job
@@ -18,12 +19,14 @@ router = APIRouter(prefix="/runs", tags=["runs"])
 @router.post("", status_code=201, responses={200: {"model": DryRun, "description": "A dry run"}})
 def create_run(
     backend: BackendDep,
+    caller: CallerDep,
     idempotency: IdempotencyDep,
     response: Response,
     new: NewRun,
     dry_run: Annotated[bool, Query(description="Only resolve and check the spec.")] = False,
 ) -> Run | DryRun:
     """Queue a run, or without a spec start tracking one of your own."""
+    new = caller.signed(new)
     if dry_run:
         response.status_code = 200
         with backend.db.read() as tx:

@@ -17,7 +17,7 @@ class Rig(Cluster):
     def __init__(self, folder, *flags):
         super().__init__(folder, *flags)
         self.set_gpus()
-        importer = FakeWorker(self.url, "importer")
+        importer = FakeWorker(self.url, "importer", token=self.token)
         importer.add_dataset(self.api)
         importer.check_out()
 

@@ -5,13 +5,17 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
+from towerwatch.connection import TOKEN_VARIABLE
 from towerwatch_worker.child.order import AttemptFolder, Order
+
+_SECRETS = (TOKEN_VARIABLE, "TOWERWATCH_DATABASE")
 
 
 def child_environment(gpu_uuids: Sequence[str]) -> dict[str, str]:
     return {
         "TF_CPP_MIN_LOG_LEVEL": "2",
-        **os.environ,
+        # A job has no use for these, and people's own models may print what they find.
+        **{name: value for name, value in os.environ.items() if name not in _SECRETS},
         # By UUID, because CUDA and NVML may number the devices differently.
         "CUDA_VISIBLE_DEVICES": ",".join(gpu_uuids) or "-1",
         "KERAS_BACKEND": "tensorflow",

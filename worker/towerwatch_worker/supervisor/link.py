@@ -43,6 +43,10 @@ class AttemptOverError(Exception):
     """The server has ended the attempt, and will take nothing more from it."""
 
 
+class ShutOutError(UnreachableError):
+    """The server does not take this worker's token. Reports wait for it as in an outage."""
+
+
 async def patiently(call: Callable[[], Awaitable[T]]) -> T:
     faults = 0
     while True:
@@ -91,7 +95,7 @@ class Link:
             with reaching(self._server):
                 yield
         except UnreachableError as error:
-            if not self.down:
+            if not self.down and not isinstance(error, ShutOutError):
                 log.warning("%s Jobs go on, and their reports wait on disk.", error)
             self.down = True
             raise
@@ -153,4 +157,8 @@ async def _check(response: httpx.Response) -> None:
     failure = failure_of(response)
     if isinstance(failure, RefusedError) and response.status_code == HTTPStatus.CONFLICT:
         raise AttemptOverError
+    if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        raise ShutOutError(str(failure))
+    if response.status_code == HTTPStatus.TOO_MANY_REQUESTS:
+        raise UnreachableError(str(failure))
     raise failure

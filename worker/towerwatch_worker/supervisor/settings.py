@@ -11,6 +11,7 @@ from towerwatch_worker.outbox import DEFAULT_CAPACITY
 class WorkerSettings:
     server: str
     home: Path
+    token: str | None = field(default=None, repr=False)
     name: str = field(default_factory=socket.gethostname)
     gpus: tuple[int, ...] | None = None
     """As nvidia-smi numbers them. Without a choice, all that CUDA_VISIBLE_DEVICES allows."""

@@ -18,7 +18,7 @@ from towerwatch_worker.supervisor.cache import Cache
 from towerwatch_worker.supervisor.catalog import Catalog
 from towerwatch_worker.supervisor.fitness import Fitness
 from towerwatch_worker.supervisor.home import Home, open_home
-from towerwatch_worker.supervisor.link import RETRY_SECONDS, Link, patiently
+from towerwatch_worker.supervisor.link import RETRY_SECONDS, Link, ShutOutError, patiently
 from towerwatch_worker.supervisor.machine import Machine
 from towerwatch_worker.supervisor.probe import mark_unusable
 from towerwatch_worker.supervisor.races import race
@@ -46,7 +46,8 @@ async def _serve(settings: WorkerSettings, home: Home, gpus: list[Gpu]) -> None:
     signals: asyncio.Queue[int] = asyncio.Queue()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
-    async with httpx.AsyncClient(**client_options(settings.server, "/api/worker")) as http:
+    options = client_options(settings.server, "/api/worker", settings.token)
+    async with httpx.AsyncClient(**options) as http:
         link, cache = Link(http, settings.server), Cache(home.cache, settings.cache_bytes)
         machine, fitness, catalog = Machine(gpus, settings), Fitness(home), Catalog(settings.models)
         supervisor = Supervisor(Facilities(settings, link, cache, machine, fitness, catalog), home)
@@ -113,7 +114,10 @@ class Supervisor:
         )
         holding = [attempt.assignment.attempt for attempt in self._attempts.values()]
         claim = Claim(worker=info, holding=holding, wait_seconds=_CLAIM_SECONDS)
-        return await self._worker.link.claim(claim)
+        try:
+            return await self._worker.link.claim(claim)
+        except ShutOutError as error:  # Waiting would not help, so the jobs checkpoint and stop.
+            raise TowerwatchError(f"The server refuses this worker. {error}") from error
 
     def _start(self, attempt: Attempt, how: Callable[[Attempt], Coroutine[Any, Any, None]]) -> None:
         task = asyncio.create_task(how(attempt))

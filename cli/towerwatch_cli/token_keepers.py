@@ -1,0 +1,78 @@
+"""The two ways to a server's tokens: through the server, and straight to its database."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from towerwatch.api import Api, route
+from towerwatch.connection import TowerwatchError
+from towerwatch.wire.access import CreatedToken, NewToken, Token
+from towerwatch_cli.groups import MadeBy
+from towerwatch_cli.options import DEFAULT_HOME, Connected, Home, option
+from towerwatch_cli.server_options import Database
+from towerwatch_server.errors import RefusalError, StartupError
+from towerwatch_server.settings import ServerSettings
+
+if TYPE_CHECKING:
+    from towerwatch_server.db.database import Tx
+
+Local = Annotated[
+    bool, option("--local", "Use the database of --home or --database, and need no token.")
+]
+
+
+@dataclass(frozen=True)
+class ByServer:
+    api: Api
+
+    def create(self, new: NewToken) -> CreatedToken:
+        return self.api.post("/tokens", CreatedToken, new.model_dump())
+
+    def listed(self, *, revoked: bool) -> list[Token]:
+        return self.api.items("/tokens", Token, revoked=revoked)
+
+    def revoke(self, name: str) -> None:
+        self.api.delete(route("tokens", name))
+
+
+class ByDatabase:
+    """For the first token of a new server, and for when the last admin's is lost."""
+
+    def __init__(self, settings: ServerSettings) -> None:
+        from towerwatch_server.access import tokens
+
+        self._settings, self._tokens = settings, tokens
+
+    def create(self, new: NewToken) -> CreatedToken:
+        with self._transaction() as tx:
+            return self._tokens.create(tx, new, by=None)
+
+    def listed(self, *, revoked: bool) -> list[Token]:
+        with self._transaction() as tx:
+            return self._tokens.every(tx, revoked=revoked)
+
+    def revoke(self, name: str) -> None:
+        with self._transaction() as tx:
+            self._tokens.revoke(tx, name)
+
+    @contextmanager
+    def _transaction(self) -> Iterator["Tx"]:
+        from towerwatch_server.backend import open_backend
+
+        try:
+            with open_backend(self._settings) as backend, backend.db.write() as tx:
+                yield tx
+        except (StartupError, RefusalError) as error:
+            raise TowerwatchError(str(error)) from error
+
+
+def _keeper(
+    api: Connected, local: Local = False, home: Home = DEFAULT_HOME, database: Database = None
+) -> ByServer | ByDatabase:
+    if local:
+        return ByDatabase(ServerSettings(home.expanduser(), database=database))
+    return ByServer(api)
+
+
+Keeper = Annotated[ByServer | ByDatabase, MadeBy(_keeper)]

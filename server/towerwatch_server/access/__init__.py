@@ -1,0 +1,1 @@
+"""Who may do what: tokens, the dashboard's sessions, and a rule for every route."""

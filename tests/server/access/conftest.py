@@ -1,0 +1,28 @@
+"""A server of each test's own that requires tokens."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.fake_worker import FakeWorker
+from tests.support.server import Api, running_server
+
+
+@pytest.fixture
+def server(tmp_path, database):
+    with running_server(tmp_path, database=database, auth=True, with_duties=False) as started:
+        yield started
+
+
+@pytest.fixture
+def client(server):
+    """Makes clients with a token, or none."""
+    with ExitStack() as stack:
+        yield lambda token=None, path="/api/v1": stack.enter_context(Api(server.url, path, token))
+
+
+@pytest.fixture
+def worker(server):
+    fake = FakeWorker(server.url, token=server.token("worker"))
+    with fake.http:
+        yield fake
