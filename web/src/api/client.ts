@@ -49,9 +49,12 @@ export function unreachable(): never {
   throw new Unreachable();
 }
 
+const DISK_FULL = 507;
+
 export function failure(status: number, body: unknown): Error {
   if (status >= 502 && status <= 504) return new Unreachable();
-  if (status >= 500) return new Error(`The server failed (${status}). Its output says why.`);
+  if (status >= 500 && status !== DISK_FULL)
+    return new Error(`The server failed (${status}). Its output says why.`);
   return new Refusal(status, typeof body === "object" && body ? body : {});
 }
 

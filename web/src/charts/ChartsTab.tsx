@@ -1,8 +1,10 @@
 // All of a run's metrics, already drawn, under the controls that they share.
+import { useSession } from "../access/session";
 import { SERVER } from "../api/client";
 import type { Run } from "../api/types";
 import { NotYet } from "../run/NotYet";
 import { changeView, useAddress } from "../shell/address";
+import { BEARER } from "../submit/commands";
 import { Empty } from "../ui/states";
 import { ChartGrid } from "./ChartGrid";
 import { planSections } from "./grouping";
@@ -45,12 +47,13 @@ export function ChartsTab({ run }: { run: Run }) {
 }
 
 function FirstPoint({ id }: { id: string }) {
+  const token = useSession().tokens_required ? `${BEARER} \\\n  ` : "";
   return (
     <Empty title="No metrics yet">
       <p>Charts appear here as the run’s script sends numbers:</p>
       <pre>
         {`curl ${SERVER}/api/v1/runs/${id}/metrics \\
-  --json '{"series": [{"name": "loss", "steps": [1], "values": [0.9]}]}'`}
+  ${token}--json '{"series": [{"name": "loss", "steps": [1], "values": [0.9]}]}'`}
       </pre>
     </Empty>
   );

@@ -1,6 +1,7 @@
 // The kept checkpoints, to download, pin, fork or use.
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import { useMayWrite } from "../access/session";
 import { api, runUrl, unwrap } from "../api/client";
 import type { Checkpoint, Run } from "../api/types";
 import { byImportance } from "../charts/grouping";
@@ -42,6 +43,7 @@ function CheckpointTable({ run, items }: { run: Run; items: Checkpoint[] }) {
         }),
       ),
   });
+  const mayWrite = useMayWrite();
   const rule = run.spec?.checkpoints;
   const metrics = [...new Set(items.flatMap((item) => Object.keys(item.metrics)))]
     .filter((name) => isHeadline(run, name) || name === rule?.metric)
@@ -105,10 +107,14 @@ function CheckpointTable({ run, items }: { run: Run; items: Checkpoint[] }) {
                   )}
                 </td>
                 <td className="number">
-                  <button aria-pressed={item.pinned} onClick={() => pin.mutate(item)}>
+                  <button
+                    aria-pressed={item.pinned}
+                    disabled={!mayWrite}
+                    onClick={() => pin.mutate(item)}
+                  >
                     {item.pinned ? "Pinned" : "Pin"}
                   </button>{" "}
-                  <button disabled={!!run.deleted_at} onClick={() => setForking(item)}>
+                  <button disabled={!!run.deleted_at || !mayWrite} onClick={() => setForking(item)}>
                     Fork
                   </button>
                 </td>

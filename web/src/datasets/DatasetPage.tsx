@@ -1,4 +1,5 @@
 // One version of a data set: how its import goes, or what it holds.
+import { ForWriters } from "../access/session";
 import type { Dataset } from "../api/types";
 import { Empty } from "../ui/states";
 import { Sentence } from "../ui/Sentence";
@@ -31,7 +32,9 @@ export function DatasetPage({ dataset, versions }: { dataset: Dataset; versions:
           ))}
         </nav>
         <div className="row pushed">
-          <DeleteButton dataset={dataset} />
+          <ForWriters>
+            <DeleteButton dataset={dataset} />
+          </ForWriters>
           {state === "ready" && (
             <>
               <a className="button" href={`#/?filter=${encodeURIComponent(filter)}`}>

@@ -1,4 +1,5 @@
 // The data sets, or one of them.
+import { ForWriters } from "../access/session";
 import type { Dataset } from "../api/types";
 import { useFields } from "../form/controls";
 import { useTitle } from "../shell/address";
@@ -50,9 +51,11 @@ function Overview({ datasets }: { datasets: Dataset[] }) {
   return (
     <>
       <h1>Data sets</h1>
-      <Loaded query={useFields("dataset")} what="the form">
-        {(fields) => <ImportForm fields={fields} datasets={datasets} />}
-      </Loaded>
+      <ForWriters>
+        <Loaded query={useFields("dataset")} what="the form">
+          {(fields) => <ImportForm fields={fields} datasets={datasets} />}
+        </Loaded>
+      </ForWriters>
       {datasets.length ? (
         <DatasetTable datasets={datasets} />
       ) : (

@@ -1,4 +1,5 @@
 // Score a checkpoint on a data set's split, and read this and earlier evaluations.
+import { ForWriters } from "../access/session";
 import type { Checkpoint, Run } from "../api/types";
 import { formatCount, formatValue } from "../format";
 import { JobList } from "../inferences/JobList";
@@ -23,7 +24,9 @@ export function Evaluations({ run, checkpoint }: { run: Run; checkpoint?: Checkp
           jobs={jobs}
           title={titleOf}
           columns={{ [headline]: ({ metrics }) => formatValue(metrics[headline]) }}
-          form={checkpoint && <EvaluateForm run={run} checkpoint={checkpoint} />}
+          form=<ForWriters>
+            {checkpoint && <EvaluateForm run={run} checkpoint={checkpoint} />}
+          </ForWriters>
         >
           {(job) => (
             <OpenJob key={job.id} noun="evaluation" job={job} title={titleOf(job)}>

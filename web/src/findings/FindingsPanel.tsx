@@ -1,4 +1,5 @@
 // What went wrong in a run and what to do next. A healthy run gives it no room.
+import { ForWriters } from "../access/session";
 import type { Finding, Run } from "../api/types";
 import { examplesAddress } from "../examples/view";
 import { formatCount, plural } from "../format";
@@ -68,7 +69,7 @@ function Standing({ run, finding, open }: { run: Run; finding: Finding; open: bo
               <a href={examplesAddress(run.id, exampleList(finding))}>See the suspect labels</a>
             </p>
           )}
-          {fork && <AdvisedFork run={run} body={fork} />}
+          <ForWriters>{fork && <AdvisedFork run={run} body={fork} />}</ForWriters>
         </div>
         <Evidence run={run} finding={finding} />
       </div>

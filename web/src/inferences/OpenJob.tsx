@@ -1,6 +1,7 @@
 // One prediction or evaluation: its state, why it waits or failed, and the way to delete it.
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
+import { ForWriters } from "../access/session";
 import { api, unwrap } from "../api/client";
 import { formatCount } from "../format";
 import { changeView } from "../shell/address";
@@ -42,7 +43,9 @@ export function OpenJob({ noun, job, title, actions, onDeleted, children }: Prop
         </span>
         <span className="row pushed">
           {actions}
-          <button onClick={() => setAsking(true)}>Delete {noun}</button>
+          <ForWriters>
+            <button onClick={() => setAsking(true)}>Delete {noun}</button>
+          </ForWriters>
         </span>
       </div>
       <Standing job={job} />

@@ -1,6 +1,7 @@
 // The actions on the selected runs, their progress, and what came of them.
 import { useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
+import { ForWriters } from "../access/session";
 import type { RunBrief } from "../api/types";
 import { formatCount, plural } from "../format";
 import { Failure } from "../ui/states";
@@ -78,7 +79,7 @@ export function SelectionBar({ selection, trash }: { selection: Selection; trash
               {formatCount(selected.length)} selected
             </span>
             {!trash && <Compare runs={selected} />}
-            {(trash ? OF_TRASH : OF_RUNS).map(offer)}
+            <ForWriters>{(trash ? OF_TRASH : OF_RUNS).map(offer)}</ForWriters>
             <button className="quiet pushed" onClick={selection.clear}>
               Select none
             </button>

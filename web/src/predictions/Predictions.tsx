@@ -1,4 +1,5 @@
 // Try a checkpoint on files, and read this and earlier predictions.
+import { ForWriters } from "../access/session";
 import type { Checkpoint, Run } from "../api/types";
 import { formatCount } from "../format";
 import { JobList } from "../inferences/JobList";
@@ -24,7 +25,7 @@ export function Predictions({ run, checkpoint }: { run: Run; checkpoint?: Checkp
           jobs={jobs}
           title={({ filename }) => filename}
           columns={{ Results: (job) => formatCount(job.item_count - job.error_count) }}
-          form={checkpoint && <TryIt run={run} checkpoint={checkpoint} />}
+          form=<ForWriters>{checkpoint && <TryIt run={run} checkpoint={checkpoint} />}</ForWriters>
         >
           {(job) => (
             <OpenJob

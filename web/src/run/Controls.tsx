@@ -1,6 +1,7 @@
 // The buttons that steer a run. What cannot be undone asks first.
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import { useMayWrite } from "../access/session";
 import { api, ofRun, runUrl, unwrap } from "../api/client";
 import type { Run } from "../api/types";
 import { ForkDialog } from "../checkpoints/ForkDialog";
@@ -53,14 +54,15 @@ export function Controls({ run }: { run: Run }) {
     setAsking(null);
     change.reset();
   };
-  const now = (action: Action, label: string) => (
-    <button disabled={change.isPending} onClick={() => change.mutate(action)}>
-      {label}
-    </button>
-  );
-  const ask = (question: typeof asking, label: string) => (
-    <button onClick={() => setAsking(question)}>{label}</button>
-  );
+  const mayWrite = useMayWrite();
+  const now = (action: Action, label: string) =>
+    mayWrite && (
+      <button disabled={change.isPending} onClick={() => change.mutate(action)}>
+        {label}
+      </button>
+    );
+  const ask = (question: typeof asking, label: string) =>
+    mayWrite && <button onClick={() => setAsking(question)}>{label}</button>;
 
   const { best, state } = run;
   const compared = run.parent ? [run.parent.run, run.id] : [run.id];
@@ -81,7 +83,7 @@ export function Controls({ run }: { run: Run }) {
             <a className="button" href={`#/compare?runs=${compared.join(",")}`}>
               Compare
             </a>
-            {run.spec && (
+            {run.spec && mayWrite && (
               <a
                 className="button"
                 href={`#/new?from=${run.id}`}

@@ -1,11 +1,15 @@
 // The frame around every page.
+import { useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useSyncExternalStore } from "react";
-import { cache } from "../api/cache";
-import { Unreachable } from "../api/client";
+import { SessionContext } from "../access/session";
+import { SignIn } from "../access/SignIn";
+import { cache, SESSION } from "../api/cache";
+import { api, Unreachable, unwrap } from "../api/client";
+import { Loaded } from "../ui/states";
 import { useAddress } from "./address";
 import { Boundary } from "./Boundary";
 import { Page } from "./Page";
-import { toggleTheme, useTheme } from "./theme";
+import { TopBar } from "./TopBar";
 
 const queries = cache.getQueryCache();
 const watchQueries = (notify: () => void) => queries.subscribe(() => queueMicrotask(notify));
@@ -18,7 +22,10 @@ export function App() {
   const { path } = useAddress();
   const [section = "runs", id] = path;
   const cutOff = useSyncExternalStore(watchQueries, showsOldData);
-  const otherTheme = useTheme() === "dark" ? "Light" : "Dark";
+  const session = useQuery({
+    queryKey: SESSION,
+    queryFn: () => unwrap(api.GET("/api/v1/session")),
+  });
   const main = useRef<HTMLElement>(null);
   // The link that led here is gone, so the keyboard would start again from the top bar.
   useEffect(() => {
@@ -28,29 +35,7 @@ export function App() {
 
   return (
     <>
-      <header className="top">
-        <a className="brand" href="#/" aria-label="Towerwatch">
-          <img src="icon.svg" alt="" width="18" height="18" />
-          <span>Towerwatch</span>
-        </a>
-        <nav aria-label="Main" className="tabs">
-          <a href="#/" aria-current={section === "runs" && "page"}>
-            Runs
-          </a>
-          <a href="#/datasets" aria-current={section === "datasets" && "page"}>
-            Data sets
-          </a>
-          <a href="#/queue" aria-current={section === "queue" && "page"}>
-            Queue
-          </a>
-          <a href="#/new" aria-current={section === "new" && "page"}>
-            New run
-          </a>
-        </nav>
-        <button className="quiet" aria-label={`${otherTheme} theme`} onClick={toggleTheme}>
-          {otherTheme} <span>theme</span>
-        </button>
-      </header>
+      <TopBar section={section} session={session.data} />
       {cutOff && (
         <p role="alert" className="notice warning outage">
           The server is not answering, so this page may be out of date. It catches up by itself once
@@ -59,7 +44,13 @@ export function App() {
       )}
       <main ref={main} tabIndex={-1}>
         <Boundary key={`${section}/${id ?? ""}`}>
-          <Page path={path} />
+          <Loaded query={session} what="Towerwatch">
+            {(known) => (
+              <SessionContext value={known}>
+                {known.role ? <Page path={path} /> : <SignIn />}
+              </SessionContext>
+            )}
+          </Loaded>
         </Boundary>
       </main>
     </>

@@ -27,9 +27,12 @@ export function submitCommand(request: Request, server: string) {
   return ["towerwatch submit run.yaml", ...flags].join(" \\\n  ");
 }
 
-export const curlCommand = (request: Request, server: string) =>
+export const BEARER = '-H "Authorization: Bearer $TOWERWATCH_TOKEN"';
+
+export const curlCommand = (request: Request, server: string, withToken: boolean) =>
   [
     `curl ${quoted(`${server}/api/v1/runs`)}`,
+    ...(withToken ? [BEARER] : []),
     "-H 'Content-Type: application/json'",
     `-d ${quoted(JSON.stringify(request))}`,
   ].join(" \\\n  ");
