@@ -13,7 +13,9 @@ from towerwatch_server.serve import HttpServer
 pytestmark = pytest.mark.heavy
 
 
-def test_o7_pages_streams_and_downloads_work_under_a_prefix(page, server, submit, worker):
+def test_pages_streams_and_downloads_work_under_a_prefix_that_the_server_is_not_told(
+    page, server, submit, worker
+):
     submit("net", epochs=3)
     attempt = worker.claim().start().epoch(0.5)
     with open_backend(server.backend.settings) as backend:

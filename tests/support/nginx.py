@@ -1,0 +1,52 @@
+"""A real nginx on a loopback port, with the manual's own configuration."""
+
+import re
+import shutil
+import socket
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.support.cluster import Service
+from tests.support.waiting import wait_for
+
+MANUAL = Path(__file__).parents[2] / "docs" / "operating.md"
+_TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+
+
+@contextmanager
+def running_nginx(folder, upstream):
+    """Its address, as https://localhost:PORT, with a certificate that no one has signed."""
+    program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
+    if program is None:
+        pytest.fail("This test needs nginx: `apt-get install nginx-light`.", False)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    folder.mkdir()
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    command += " -subj /CN=localhost -keyout towerwatch.key -out towerwatch.pem"
+    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+
+    [site] = re.findall(r"```nginx\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    site = site.replace("listen 443", f"listen 127.0.0.1:{port}")
+    site = site.replace("/etc/nginx/tls", str(folder)).replace("http://127.0.0.1:8470", upstream)
+    places = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in _TEMPORARY)
+    (folder / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}}\n"
+        f"http {{ access_log off; {places}\n{site} }}"
+    )
+    command = [program, "-e", "stderr", "-p", folder, "-c", folder / "nginx.conf"]
+    nginx = Service(command, folder / "log", {})
+
+    def listens():
+        assert nginx.process.poll() is None, nginx.output
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
+
+    try:
+        wait_for(listens, "nginx to listen")
+        yield f"https://localhost:{port}"
+    finally:
+        nginx.end()
