@@ -15,6 +15,7 @@ __all__ = ["Callback"]
 
 _last_steps: WeakKeyDictionary[TrackedRun, int] = WeakKeyDictionary()
 """A second `fit()` goes on from the first, though its optimiser may count from 0 again."""
+_epochs_done: WeakKeyDictionary[TrackedRun, int] = WeakKeyDictionary()
 
 
 class Callback(keras.callbacks.Callback):  # type: ignore[misc]
@@ -83,7 +84,8 @@ class Callback(keras.callbacks.Callback):  # type: ignore[misc]
         self._before = None
 
     def on_epoch_end(self, epoch: int, logs: Mapping[str, Any] | None = None) -> None:
-        self._run.log(self._figures.of_epoch(logs or {}), self._step)
+        done = _epochs_done[self._run] = max(_epochs_done.get(self._run, 0), epoch) + 1
+        self._run.log({"epoch": done, **self._figures.of_epoch(logs or {})}, self._step)
 
     @property
     def _step(self) -> int:

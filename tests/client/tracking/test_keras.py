@@ -48,7 +48,7 @@ def test_each_steps_figures_and_the_weights_statistics(fit, api):
     losses, weights = in_numpy()
     for name in ("loss", "accuracy", "learning_rate"):
         assert series[f"train/{name}"]["steps"] == [1, 2, 3, 4, 5, 6]
-    for name in ("val/loss", "val/accuracy", "val/rmse", "train/rmse"):
+    for name in ("val/loss", "val/accuracy", "val/rmse", "train/rmse", "epoch"):
         assert series[name]["steps"] == [3, 6]
     assert series["train/examples_per_second"]["steps"][-1] == 6
     assert series["train/loss"]["values"] == pytest.approx(losses, rel=1e-4)
@@ -88,6 +88,7 @@ def test_several_steps_an_execution_hide_single_updates(fit, api):
 def test_steps_count_updates_and_go_on_through_a_second_fit(fit, api):
     run, series = fit(accumulate=3, fits=2)
     assert series["train/loss"]["steps"] == series["val/loss"]["steps"] == [1, 2, 3, 4]
+    assert series["epoch"]["values"] == [1, 2, 3, 4]
     assert series["train/loss"]["values"][0] == pytest.approx(np.mean((X.sum(axis=1) - Y) ** 2))
     assert api.read(f"{run}/weight-stats")["steps"] == [2, 4]
 
