@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from towerwatch.connection import TowerwatchError, UnreachableError
 from towerwatch_cli.output import remark
+from towerwatch_cli.redaction import without_secrets
 
 
 @contextmanager
@@ -24,5 +25,5 @@ def reported_plainly() -> Iterator[None]:
 
 
 def _fail(message: str) -> NoReturn:
-    remark(message)
+    remark(without_secrets(message))
     sys.exit(1)

@@ -1,6 +1,5 @@
 """Run the server or the worker in this process: as a command of its own, or as a part of `up`."""
 
-import logging
 import os
 import signal
 import sys
@@ -10,7 +9,8 @@ from pydantic import TypeAdapter
 
 from towerwatch.connection import TowerwatchError
 from towerwatch_cli.failures import reported_plainly
-from towerwatch_cli.output import plain, say
+from towerwatch_cli.logs import LogSettings, start_logging
+from towerwatch_cli.output import say
 from towerwatch_server.settings import ServerSettings
 from towerwatch_worker.supervisor.settings import WorkerSettings
 
@@ -18,24 +18,10 @@ READY = "Towerwatch is at "
 FIRST_TOKEN = "This server requires tokens. Its first admin's is "
 
 
-class _PlainFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return plain(super().format(record))
-
-
-def start_logging() -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_PlainFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    logging.basicConfig(handlers=[handler])
-    for package in ("towerwatch_cli", "towerwatch_server", "towerwatch_worker"):
-        logging.getLogger(package).setLevel(logging.INFO)
-
-
 def run_server(settings: ServerSettings) -> None:
     from towerwatch_server.errors import StartupError
     from towerwatch_server.serve import serve
 
-    start_logging()
     try:
         serve(settings, _show_first_token, lambda url: say(READY + url))
     except StartupError as error:
@@ -50,12 +36,12 @@ def _show_first_token(token: str) -> None:
 def run_worker(settings: WorkerSettings) -> None:
     from towerwatch_worker.supervisor.work import work
 
-    start_logging()
     work(settings)
 
 
-def _run_for_up(part: str) -> None:
+def _run_for_up(logs: str, part: str) -> None:
     """The settings come on standard input, where `ps` cannot show a database's password."""
+    start_logging(TypeAdapter(LogSettings).validate_json(logs))
     settings = sys.stdin.buffer.readline()
     threading.Thread(target=_stop_when_up_is_gone, daemon=True).start()
     with reported_plainly():
@@ -71,4 +57,4 @@ def _stop_when_up_is_gone() -> None:
 
 
 if __name__ == "__main__":
-    _run_for_up(sys.argv[1])
+    _run_for_up(*sys.argv[1:])

@@ -1,7 +1,6 @@
 """Keep a server and a worker running, each in a process of its own, until told to stop."""
 
 import logging
-import secrets
 import signal
 import subprocess
 import sys
@@ -17,7 +16,9 @@ from pydantic import TypeAdapter
 
 from towerwatch_cli import parts
 from towerwatch_cli.demo import seed_demo
+from towerwatch_cli.logs import LogSettings
 from towerwatch_cli.output import say
+from towerwatch_server.access.secrets import new_secret
 from towerwatch_server.settings import GivenToken, ServerSettings
 from towerwatch_worker.supervisor.home import open_home
 from towerwatch_worker.supervisor.settings import WorkerSettings
@@ -31,8 +32,9 @@ _RETRY_SECONDS = 2.0
 
 
 class Part:
-    def __init__(self, name: str, settings: ServerSettings | WorkerSettings) -> None:
+    def __init__(self, name: str, settings: ServerSettings | WorkerSettings, logs: LogSettings) -> None:
         self.name = name
+        self._logs = TypeAdapter(LogSettings).dump_json(logs).decode()
         self.settings = settings
         self._born = time.monotonic()
         self._process = self._start()
@@ -67,7 +69,7 @@ class Part:
     def _start(self) -> subprocess.Popen[bytes]:
         # In a session of its own, so that Ctrl-C reaches only `up`, which stops them in order.
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", parts.__name__, self.name],
+            [sys.executable, "-P", "-m", parts.__name__, self._logs, self.name],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE if self.name == "server" else None,
@@ -78,22 +80,22 @@ class Part:
         return process
 
 
-def run_both(server: ServerSettings, worker: WorkerSettings, *, demo: bool) -> None:
-    parts.start_logging()
+def run_both(server: ServerSettings, worker: WorkerSettings, logs: LogSettings, *, demo: bool) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, _interrupt)
     with open_home(worker.home):  # Refuse a second `up` before its server has touched anything.
         pass
-    for_worker = GivenToken(worker.name, "worker", secrets.token_hex(32))
-    for_demo = GivenToken("demo", "member", secrets.token_hex(32))
+    for_worker = GivenToken(worker.name, "worker", new_secret())
+    for_demo = GivenToken("demo", "member", new_secret())
     server = replace(server, given_tokens=(for_worker, for_demo) if demo else (for_worker,))
     running: list[Part] = []
     try:
-        running.append(Part("server", server))
+        running.append(Part("server", server, logs))
         url = running[0].announced_url()
         running[0].settings = replace(server, port=urlsplit(url).port or 0)
-        running.append(Part("worker", replace(worker, server=url, token=for_worker.secret)))
+        worker = replace(worker, server=url, token=for_worker.secret)
+        running.append(Part("worker", worker, logs))
         _greet(url, server.home)
         if demo:
             threading.Thread(target=seed_demo, args=(url, for_demo.secret), daemon=True).start()

@@ -1,6 +1,6 @@
 """Put the routes, the error handlers and the dashboard together."""
 
-from fastapi import APIRouter, Depends, FastAPI
+from fastapi import Depends, FastAPI
 
 from towerwatch import __version__
 from towerwatch_server.access import routes as access
@@ -28,6 +28,10 @@ from towerwatch_server.insights import routes as insights
 from towerwatch_server.logs import routes as logs
 from towerwatch_server.metrics import routes as metrics
 from towerwatch_server.mlflow import routes as mlflow
+from towerwatch_server.monitoring import routes as monitoring
+from towerwatch_server.monitoring.figures import Figures
+from towerwatch_server.monitoring.observation import Observation
+from towerwatch_server.monitoring.readiness import Readiness
 from towerwatch_server.predictions import routes as predictions
 from towerwatch_server.queue import routes as queue
 from towerwatch_server.queue import worker_routes
@@ -61,13 +65,6 @@ _FEATURES = (
     access,
 )
 
-_root = APIRouter(include_in_schema=False)
-
-
-@_root.get("/healthz")
-async def _health() -> dict[str, str]:
-    return {"status": "ok", "version": __version__}
-
 
 def build_app() -> FastAPI:
     """The app without a backend, which is enough to describe the API."""
@@ -85,7 +82,7 @@ def build_app() -> FastAPI:
         app.include_router(feature.router, prefix="/api/v1", dependencies=[Depends(refuse_unknown)])
     app.include_router(worker_routes.router, prefix="/api/worker")
     app.include_router(mlflow.router, include_in_schema=False)
-    app.include_router(_root)
+    app.include_router(monitoring.router)
     app.include_router(dashboard.router)
     install_handlers(app)
     complete_openapi(app)
@@ -95,9 +92,11 @@ def build_app() -> FastAPI:
 def create_app(backend: Backend) -> FastAPI:
     app = build_app()
     app.state.backend, app.state.gate = backend, Gate(backend)
+    app.state.figures, app.state.readiness = Figures(backend.db), Readiness(backend)
     # A request meets these from the last to the first.
     app.add_middleware(BodyLimit)
     app.add_middleware(Enforcement, routes=app.routes)
     app.add_middleware(Guard, settings=backend.settings)
+    app.add_middleware(Observation, figures=app.state.figures)
     app.add_middleware(Policies)
     return app

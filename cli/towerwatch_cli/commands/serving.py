@@ -6,6 +6,7 @@ from typing import Annotated
 from towerwatch.connection import DEFAULT_SERVER, chosen_token, server_url
 from towerwatch_cli import parts
 from towerwatch_cli.groups import Commands
+from towerwatch_cli.logs import Logging, start_logging
 from towerwatch_cli.options import Server, Token, option
 from towerwatch_cli.server_options import Serving
 from towerwatch_cli.worker_options import Working
@@ -17,21 +18,25 @@ app = Commands()
 def up(
     serving: Serving,
     working: Working,
+    logs: Logging,
     demo: Annotated[bool, option("--demo", "Import a small data set and queue some runs.")] = False,
 ) -> None:
     """Run a server and a worker, and restart either if it dies."""
     from towerwatch_cli.up import run_both
 
-    run_both(serving, working, demo=demo)
+    start_logging(logs)
+    run_both(serving, working, logs, demo=demo)
 
 
 @app.command()
-def server(settings: Serving) -> None:
+def server(settings: Serving, logs: Logging) -> None:
     """Run the server alone."""
+    start_logging(logs)
     parts.run_server(settings)
 
 
 @app.command()
-def worker(settings: Working, server: Server = DEFAULT_SERVER, token: Token = None) -> None:
+def worker(settings: Working, logs: Logging, server: Server = DEFAULT_SERVER, token: Token = None) -> None:
     """Run a worker alone."""
+    start_logging(logs)
     parts.run_worker(replace(settings, server=server_url(server), token=chosen_token(token)))

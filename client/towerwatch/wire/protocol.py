@@ -155,7 +155,7 @@ JobOrder = Annotated[ImportJob | TrainJob | PredictJob | EvaluateJob, Field(disc
 
 class Assignment(Reply):
     attempt: int
-    token: str
+    token: str = Field(repr=False)
     lease_seconds: float
     gpus: list[int]
     job: JobOrder

@@ -39,18 +39,19 @@ class Enforcement:
         roles: frozenset[Role] | None = None
         if path := self._path_of(request.scope):
             route = "GET" if request.method == "HEAD" else request.method, path
+            request.state.route = route
             if route not in RULES:
                 raise ForbiddenError(f"No rule says who may call {' '.join(route)}, so no one may.")
             if (roles := RULES[route]) is None:
                 return
         if (caller := await gate.caller_of(request)) is None:
             raise UnauthorizedError(_NO_TOKEN)
+        request.state.caller = caller
         if roles is not None and caller.role not in roles:
             needed = " or ".join(sorted(roles, reverse=True))
             raise ForbiddenError(
                 f"This needs the role {needed}, and the token {caller.name} has {caller.role}."
             )
-        request.state.caller = caller
 
     def _path_of(self, scope: Scope) -> str | None:
         """Asks the router's own routes, in its order, so that the two cannot disagree."""

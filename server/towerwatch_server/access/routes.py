@@ -12,6 +12,7 @@ from towerwatch_server.access.callers import CallerDep
 from towerwatch_server.access.gate import GateDep
 from towerwatch_server.errors import ConflictError, ForbiddenError
 from towerwatch_server.http.dependencies import BackendDep, PageDep
+from towerwatch_server.monitoring.current import note
 
 router = APIRouter(tags=["access"])
 
@@ -19,6 +20,7 @@ router = APIRouter(tags=["access"])
 @router.post("/tokens", status_code=201)
 def create_token(backend: BackendDep, caller: CallerDep, new: NewToken) -> CreatedToken:
     """It takes no `Idempotency-Key`, as the secret is not kept to be sent a second time."""
+    note(name=new.name, role=new.role)
     with backend.db.write() as tx:
         return tokens.create(tx, new, by=caller.name)
 
@@ -57,6 +59,7 @@ async def sign_in(
     if not backend.settings.tokens_required:
         raise ConflictError("This server requires no token, so there is no signing in to it.")
     caller = await gate.owner_of(given.token.strip(), request)
+    note(by=caller.name)
     if caller.role == "worker" or (token_id := caller.token_id) is None:
         raise ForbiddenError("This token is a worker's, and opens nothing else.")
 

@@ -2,6 +2,8 @@
 
 from towerwatch.wire.access import Role
 
+Route = tuple[str, str]
+"""A method, and the template of a path."""
 Rule = frozenset[Role] | None
 """None lets anyone in."""
 
@@ -10,6 +12,7 @@ _ANYONE = """
     GET     /icon.svg
     GET     /assets/{name}
     GET     /healthz
+    GET     /readyz
     GET     /api/v1/openapi.json
     GET     /api/v1/session
     POST    /api/v1/session
@@ -17,6 +20,7 @@ _ANYONE = """
 """
 
 _READING = """
+    GET     /metrics
     GET     /api/v1/runs
     GET     /api/v1/runs/{id}
     GET     /api/v1/search/keys
@@ -161,7 +165,7 @@ _ADMINISTERING = """
 """
 
 
-def _listed(routes: str, *roles: Role) -> dict[tuple[str, str], Rule]:
+def _listed(routes: str, *roles: Role) -> dict[Route, Rule]:
     lines = (line.split() for line in routes.strip().splitlines() if line.strip())
     return {
         (method, path): frozenset(roles) or None

@@ -1,26 +1,15 @@
 """Make, list and revoke tokens."""
 
-import hashlib
-import secrets
-
 import sqlalchemy as sa
 
 from towerwatch.wire.access import CreatedToken, NewToken, Token
 from towerwatch.wire.base import Page
+from towerwatch_server.access.secrets import digest, new_secret
 from towerwatch_server.access.tables import IN_FORCE, tokens
 from towerwatch_server.db.database import Row, Select, Tx
 from towerwatch_server.db.paging import PageRequest, SortKey, fetch_page
 from towerwatch_server.db.schema import moment
 from towerwatch_server.errors import ConflictError, NotFoundError, did_you_mean
-
-
-def new_secret() -> str:
-    return f"tw_{secrets.token_hex(32)}"
-
-
-def digest(secret: str) -> str:
-    """A fast hash will do: a secret is 256 random bits, and not something a person thought of."""
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def create(tx: Tx, new: NewToken, by: str | None) -> CreatedToken:

@@ -17,6 +17,7 @@ from towerwatch_server.errors import StartupError
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 Select: TypeAlias = sa.Select[*tuple[Any, ...]]
 
+_URL_FORMS = "The database URL must be postgresql://USER@HOST:PORT/NAME or sqlite:///FILE."
 _BUSY_SECONDS = 60
 _PRAGMAS = (
     "auto_vacuum = INCREMENTAL",  # takes effect only before the file's first write
@@ -157,22 +158,27 @@ def _engine(url: str) -> sa.Engine:
         sa.event.listen(engine, "connect", _prepare_sqlite)
         return engine
     if scheme in ("postgresql", "postgres", "postgresql+psycopg"):
+        if rest.partition(":")[2].count("@") > 1:  # Half the password would be taken for the host.
+            raise StartupError("The database URL must have %40 for each @ in its password.")
         try:
             return _create_engine(
                 f"postgresql+psycopg://{rest}", max_overflow=16, pool_pre_ping=True
             )
         except ModuleNotFoundError as error:
             raise StartupError("PostgreSQL needs Towerwatch's `postgres` extra.") from error
-        except (ValueError, sa.exc.ArgumentError) as error:
-            raise StartupError(f"The database URL cannot be read: {error}") from error
-    raise StartupError("The database URL must be postgresql://USER@HOST/NAME or sqlite:///FILE.")
+        except (ValueError, sa.exc.ArgumentError):  # Its message may quote the password.
+            raise StartupError(_URL_FORMS) from None
+    raise StartupError(_URL_FORMS)
 
 
 def _create_engine(url: str | sa.URL, **options: Any) -> sa.Engine:
     def strict_json(value: object) -> str:
         return pydantic_core.to_json(value, inf_nan_mode="strings").decode()
 
-    return sa.create_engine(url, pool_size=8, json_serializer=strict_json, **options)
+    # Errors are logged, and a statement's parameters are people's data.
+    return sa.create_engine(
+        url, pool_size=8, json_serializer=strict_json, hide_parameters=True, **options
+    )
 
 
 def _empty_write_ahead_log(connection: sqlite3.Connection) -> None:

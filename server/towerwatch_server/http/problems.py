@@ -1,7 +1,6 @@
 """The one place where errors become RFC 9457 problem documents."""
 
 import errno
-import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -14,8 +13,7 @@ from starlette.requests import ClientDisconnect
 from towerwatch.wire.base import FieldError, Problem, made_storable
 from towerwatch_server.errors import InvalidError, RefusalError
 from towerwatch_server.http.validation import field_errors
-
-log = logging.getLogger(__name__)
+from towerwatch_server.monitoring.current import note, request_id
 
 MEDIA_TYPE = "application/problem+json"
 _DISK_FULL = "The server's disk is full, so this was not stored. Free some space and send it again."
@@ -27,8 +25,14 @@ def problem(
     errors: list[FieldError] | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> Response:
-    title = HTTPStatus(status).phrase
-    document = Problem(title=title, status=status, detail=made_storable(detail), errors=errors)
+    note(detail=detail)
+    document = Problem(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=made_storable(detail),
+        errors=errors,
+        request_id=request_id() if status >= 500 else None,
+    )
     return Response(document.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
 
 
@@ -40,7 +44,6 @@ def install_handlers(app: FastAPI) -> None:
     app.exception_handler(sa.exc.OperationalError)(_database)
     app.exception_handler(sa.exc.TimeoutError)(_database)
     app.exception_handler(OSError)(_file_system)
-    app.exception_handler(Exception)(_unexpected)
 
 
 async def _refusal(_: Request, error: RefusalError) -> Response:
@@ -83,7 +86,7 @@ async def _disconnected(_: Request, __: ClientDisconnect) -> Response:
 
 async def _database(_: Request, error: sa.exc.SQLAlchemyError) -> Response:
     cause = getattr(error, "orig", error)
-    log.error("The database failed: %s", cause)
+    note(cause=str(cause))
     codes = (getattr(cause, "sqlite_errorname", None), getattr(cause, "sqlstate", None))
     if codes[0] == "SQLITE_FULL" or codes[1] == "53100":
         return problem(507, _DISK_FULL)
@@ -93,9 +96,5 @@ async def _database(_: Request, error: sa.exc.SQLAlchemyError) -> Response:
 async def _file_system(_: Request, error: OSError) -> Response:
     if error.errno not in (errno.ENOSPC, errno.EDQUOT):
         raise error
-    log.error("A file could not be stored: %s", error.strerror)
+    note(cause=str(error))
     return problem(507, _DISK_FULL)
-
-
-async def _unexpected(_: Request, __: Exception) -> Response:
-    return problem(500, "The server failed on this request. Its log has the details.")

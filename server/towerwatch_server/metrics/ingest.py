@@ -17,6 +17,7 @@ from towerwatch_server.metrics.codec import POINT, PointArray, encode_batch, joi
 from towerwatch_server.metrics.reading import wire_columns
 from towerwatch_server.metrics.sealing import seal
 from towerwatch_server.metrics.tables import batch_ids, pending_batches
+from towerwatch_server.monitoring.current import tally_points
 
 BATCH_ID_SECONDS = 7 * 24 * 3600
 
@@ -47,6 +48,7 @@ def append(tx: Tx, run: Row, attempt: int, by_name: Mapping[str, PointArray], st
     count = sum(map(len, by_name.values()))
     if not count:
         return 0
+    tally_points(count)
     by_series = summaries.absorb(tx, run.id, by_name)
     backlog = sa.select(sa.func.count(), sa.func.coalesce(sa.func.sum(pending_batches.c.points), 0))
     batches, points = tx.one(backlog.where(pending_batches.c.run_id == run.id))

@@ -8,6 +8,7 @@ from towerwatch.wire.base import Name
 from towerwatch_server.http.dependencies import BackendDep
 from towerwatch_server.mlflow import experiments, messages
 from towerwatch_server.mlflow.protocol import new_router, reply
+from towerwatch_server.monitoring.current import note
 
 router = new_router("/api/2.0/mlflow/experiments")
 
@@ -54,6 +55,7 @@ def rename_experiment(backend: BackendDep, change: messages.ExperimentChange) ->
 
 @router.post("/delete")
 def delete_experiment(backend: BackendDep, of: messages.OfExperiment) -> Response:
+    note(experiment=of.experiment_id)
     with backend.db.write() as tx:
         experiments.delete(tx, of.experiment_id)
     return reply()

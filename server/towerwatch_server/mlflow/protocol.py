@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from towerwatch.wire.base import made_storable
 from towerwatch_server.errors import ConflictError, NotFoundError, RefusalError
 from towerwatch_server.http.problems import as_invalid
+from towerwatch_server.monitoring.current import note
 
 PREFIXES = ("/api/2.0", "/api/3.0", "/ajax-api")
 
@@ -40,6 +41,7 @@ def reply(**fields: object) -> Response:
 
 
 def failure(status: int, code: str, message: str) -> Response:
+    note(detail=message)
     return _json(status, {"error_code": code, "message": made_storable(message)})
 
 

@@ -8,6 +8,7 @@ from towerwatch_server.access.callers import CallerDep
 from towerwatch_server.http.dependencies import BackendDep
 from towerwatch_server.mlflow import lineage, lookup, messages, points, run_search, run_views, runs
 from towerwatch_server.mlflow.protocol import new_router, reply
+from towerwatch_server.monitoring.current import note
 from towerwatch_server.runs import trash
 from towerwatch_server.runs.lookup import lock_run
 
@@ -45,6 +46,7 @@ def search_runs(backend: BackendDep, wanted: messages.RunSearch) -> Response:
 
 @router.post("/runs/delete")
 def delete_run(backend: BackendDep, of: messages.OfRun) -> Response:
+    note(run=of.run_id)
     with backend.db.write() as tx:
         trash.move_to_trash(tx, lock_run(tx, lookup.find_tracked(tx, of.run_id).uid), None)
     return reply()

@@ -1,11 +1,10 @@
 """Register a worker, and give it the job that placement has for it."""
 
-import secrets
-
 import sqlalchemy as sa
 
 from towerwatch.wire.protocol import Assignment, Claim
 from towerwatch.wire.runs import AttemptOutcome
+from towerwatch_server.access.secrets import new_secret
 from towerwatch_server.backend import Backend
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.queue import leases
@@ -64,7 +63,7 @@ def _starts_for(tx: Tx, worker_id: str) -> list[tuple[int, Start]]:
 def _open_attempt(
     tx: Tx, kinds: Kinds, job: Row, worker: Row, start: Start, lease_seconds: float
 ) -> Assignment:
-    token = secrets.token_urlsafe(24)
+    token = new_secret()
     earlier = tx.scalar(sa.select(sa.func.count()).where(attempts.c.job_id == job.id))
     attempt = tx.insert(
         attempts,

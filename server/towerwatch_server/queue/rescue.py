@@ -1,5 +1,7 @@
 """End the attempts whose workers have fallen silent. Any number of servers may do it at once."""
 
+import logging
+
 import sqlalchemy as sa
 
 from towerwatch_server.backend import Backend
@@ -8,6 +10,8 @@ from towerwatch_server.queue import leases
 from towerwatch_server.queue.kinds import Kinds
 from towerwatch_server.queue.snapshot import REGISTERED_SECONDS
 from towerwatch_server.queue.tables import attempts, rescue_passes, workers
+
+log = logging.getLogger(__name__)
 
 _OPEN = attempts.c.ended_at.is_(None)
 
@@ -43,3 +47,4 @@ def rescue_expired(backend: Backend, kinds: Kinds, as_of: float) -> None:
                 worker = lease.attempt.worker_name
                 reason = f"The worker {worker} was silent for {settings.lease_seconds:g} seconds."
                 leases.end(tx, kinds, lease, "expired", reason, settings.max_attempts)
+                log.warning("%s Its %s job is taken from it.", reason, lease.job.kind)

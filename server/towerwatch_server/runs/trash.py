@@ -1,5 +1,7 @@
 """Move runs to the trash, bring them back, and purge them for good."""
 
+import logging
+
 import sqlalchemy as sa
 
 from towerwatch.spec.changes import value_at
@@ -18,6 +20,8 @@ from towerwatch_server.queue import jobs
 from towerwatch_server.runs import control
 from towerwatch_server.runs.lookup import lock_run_and_job
 from towerwatch_server.runs.tables import runs
+
+log = logging.getLogger(__name__)
 
 
 def move_to_trash(tx: Tx, run: Row, job: Row | None) -> None:
@@ -45,6 +49,7 @@ def purge(db: Database, ref: str, deleted_before: float | None = None) -> None:
             jobs.discard(tx, job)
         inferences.delete_all(tx, run.id)
         tx.update(runs, run.id, purging=True, deleted_at=tx.now)
+    log.info("The run %s is deleted for good.", run.uid)
     _delete_rows(db, run)
 
 

@@ -42,7 +42,7 @@ def test_every_route_has_a_rule_and_every_rule_a_route():
 def test_without_a_token_there_is_only_the_way_to_sign_in(answers):
     assert {path for _, path in answers[None]} == {
         *("/", "/icon.svg", "/assets/{name}"),
-        *("/healthz", "/api/v1/openapi.json", "/api/v1/session"),
+        *("/healthz", "/readyz", "/api/v1/openapi.json", "/api/v1/session"),
     }
 
 

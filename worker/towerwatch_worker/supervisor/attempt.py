@@ -56,10 +56,12 @@ class Attempt:
         self._child: ChildProcess | None = None
         self._concluding = False
         self._title = assignment.job.title
+        fields = {"job": assignment.job.kind, "run": getattr(assignment.job, "run", None)}
+        self._logger = logging.LoggerAdapter(log, {"fields": fields})
 
     async def run(self) -> None:
         gpus = ", ".join(map(str, self.assignment.gpus))
-        log.info("%s starts%s.", self._title, f" on GPU {gpus}" if gpus else "")
+        self._logger.info("%s starts%s.", self._title, f" on GPU {gpus}" if gpus else "")
         await self._see_through(self._work)
 
     async def recover(self) -> None:
@@ -78,9 +80,9 @@ class Attempt:
             await race(self._report(work), self._keep_lease())
         except AttemptOverError:
             if not self._concluding:  # when it is the worker's own outcome that has ended it
-                log.warning("%s is no longer this worker's: the server has ended it.", self._title)
+                self._logger.warning("%s is no longer this worker's: the server has ended it.", self._title)
         except (TowerwatchError, OSError) as error:
-            log.error("%s is left for its lease to expire: %s", self._title, error)
+            self._logger.error("%s is left for its lease to expire: %s", self._title, error)
         finally:
             self.child_ended.set()
         await asyncio.to_thread(discard, self._folder)
@@ -154,8 +156,8 @@ class Attempt:
 
     def _log(self, outcome: Outcome) -> None:
         verb = "was interrupted" if outcome.outcome == "interrupted" else outcome.outcome
-        log.info("%s %s%s", self._title, verb, f": {outcome.reason}" if outcome.reason else ".")
+        self._logger.info("%s %s%s", self._title, verb, f": {outcome.reason}" if outcome.reason else ".")
         if outcome.outcome in ("failed", "crashed"):  # The server keeps only a run's log.
             output = deaths.tail(self._folder.log)
             if output not in ("", outcome.reason):
-                log.info("Its last output:\n%s", output)
+                self._logger.info("Its last output:\n%s", output)
