@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from PIL import Image
 
-from towerwatch.formats.arrays import FormatError, read_arrays, reader_of, write_arrays
+from towerwatch.formats.arrays import read_arrays, reader_of, write_arrays
 from towerwatch.formats.dataset_index import DatasetIndex, IndexRow
 from towerwatch.formats.shards import decode_record, encode_record
+from towerwatch.formats.versions import FormatError
 from towerwatch.wire.datasets import SPLITS
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)

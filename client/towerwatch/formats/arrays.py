@@ -10,15 +10,13 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from towerwatch.formats.versions import FormatError, require_version
+
 Read = Callable[[int, int], bytes]
 """A file's bytes from a start up to, and not including, an end."""
 
 _DTYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "U64": "<u8"}
 _DTYPES |= {"I32": "<i4", "I64": "<i8", "F32": "<f4"}
-
-
-class FormatError(ValueError):
-    """A file is not of the kind expected, or comes from a later Towerwatch."""
 
 
 def write_arrays(
@@ -97,8 +95,4 @@ class StoredArrays:
 def _require(described: Mapping[str, Any], kind: str, version: int) -> None:
     if described["kind"] != kind:
         raise FormatError(f"expected a {kind} file, but this is a {described['kind']} file")
-    if described["version"] > version:
-        raise FormatError(
-            f"this {kind} file has format version {described['version']}, and this Towerwatch "
-            f"reads up to {version}: upgrade it"
-        )
+    require_version(f"{kind} file", described["version"], version)

@@ -6,17 +6,28 @@ after their height, width and channel count, `E` for a JPEG or PNG file, and `V`
 """
 
 import io
+import re
 import struct
 
 from PIL import Image
 
-from towerwatch.formats.arrays import FormatError
+from towerwatch.formats.arrays import Read
+from towerwatch.formats.versions import FormatError, require_version
 
-SHARD_HEADER = b"towerwatch shard 1\n"
+_VERSION = 1
+SHARD_HEADER = b"towerwatch shard %d\n" % _VERSION
 
 _RAW = struct.Struct("<cHHB")
 _LARGEST_RAW = 64 * 64 * 3
 """Below this, opening a PNG takes longer than a training step spends on the picture."""
+
+
+def check_shard(read: Read) -> None:
+    """Records have no version of their own, so call it before reading one."""
+    header = re.match(rb"towerwatch shard (\d+)\n", read(0, 32))
+    if header is None:
+        raise FormatError("this shard is damaged: it has no header")
+    require_version("shard", int(header[1]), _VERSION)
 
 
 def encode_record(picture: Image.Image, jpeg: bytes | None = None) -> bytes:

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from towerwatch.formats.dataset_index import DatasetIndex
+from towerwatch.formats.shards import check_shard
 from towerwatch.formats.texts import text_at
 from towerwatch.wire.datasets import Split
 from towerwatch_server.backend import Backend
@@ -73,9 +74,15 @@ def locate(backend: Backend, dataset: Row, number: int) -> Record:
         key = tx.scalar(shard)
     if key is None:
         raise NotFoundError(f"The data set {address(dataset)} has been deleted.")
+    _check_shard(backend.store, key)
     volumes = dataset.facts["volumes"]
     modalities = tuple(one["name"] for one in volumes["modalities"]) if volumes else ()
     return Record(backend.store, key, row.offset, row.length, modalities)
+
+
+@lru_cache(maxsize=4096)
+def _check_shard(store: FolderStore, key: str) -> None:
+    check_shard(partial(store.read_at_once, key))
 
 
 @lru_cache(maxsize=4)

@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from towerwatch.formats.versions import FormatError
 from towerwatch.wire.base import FieldError, Problem, made_storable
 from towerwatch_server.errors import InvalidError, RefusalError
 from towerwatch_server.http.validation import field_errors
@@ -44,6 +45,7 @@ def install_handlers(app: FastAPI) -> None:
     app.exception_handler(sa.exc.OperationalError)(_database)
     app.exception_handler(sa.exc.TimeoutError)(_database)
     app.exception_handler(OSError)(_file_system)
+    app.exception_handler(FormatError)(_unreadable)
 
 
 async def _refusal(_: Request, error: RefusalError) -> Response:
@@ -78,6 +80,10 @@ async def _routing(request: Request, error: HTTPException) -> Response:
         listing = f"{request.scope.get('root_path', '')}/api/v1/openapi.json"
         detail = f"There is no route {route}. The routes are listed in {listing}."
     return problem(error.status_code, detail, headers=error.headers)
+
+
+async def _unreadable(_: Request, error: FormatError) -> Response:
+    return problem(500, f"The server cannot read what it has stored: {error}.")
 
 
 async def _disconnected(_: Request, __: ClientDisconnect) -> Response:

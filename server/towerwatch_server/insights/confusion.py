@@ -5,19 +5,22 @@ import zlib
 import numpy as np
 from numpy.typing import NDArray
 
+from towerwatch.formats.versions import ByteFormat
 from towerwatch.wire.checkpoints import ClassScores, Confusion
 from towerwatch_server.errors import InvalidError
+
+_FORMAT = ByteFormat("confusion matrix", 1)
 
 
 def packed(matrix: list[list[int]], classes: int) -> bytes:
     """Little-endian int64, row by row, deflated."""
     if list(map(len, matrix)) != [classes] * classes:
         raise InvalidError.field("entries", f"the confusion matrix is not {classes} by {classes}")
-    return zlib.compress(np.array(matrix, "<i8").tobytes(), level=1)
+    return _FORMAT.marked(zlib.compress(np.array(matrix, "<i8").tobytes(), level=1))
 
 
 def unpacked(data: bytes, classes: int) -> NDArray[np.int64]:
-    return np.frombuffer(zlib.decompress(data), "<i8").reshape(classes, classes)
+    return np.frombuffer(zlib.decompress(_FORMAT.payload(data)), "<i8").reshape(classes, classes)
 
 
 def view(data: bytes, classes: list[str], epoch: int, step: int) -> Confusion:

@@ -7,6 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
+from towerwatch.formats.versions import ByteFormat
 from towerwatch.wire.reports import Histograms
 from towerwatch.wire.weight_stats import HISTOGRAM_BINS
 from towerwatch_server.db.database import Tx
@@ -14,7 +15,7 @@ from towerwatch_server.errors import InvalidError
 from towerwatch_server.insights import weight_stats
 from towerwatch_server.insights.tables import histograms
 
-_VERSION = b"\x01"
+_FORMAT = ByteFormat("row of histograms", 1)
 _HISTOGRAM = np.dtype([("low", "<f8"), ("high", "<f8"), ("counts", "<u4", HISTOGRAM_BINS)])
 """A row is its version and then, deflated, one of these for each weight and for each gradient."""
 _STEPS_AT_ONCE = 16
@@ -26,7 +27,7 @@ def record(tx: Tx, run_id: int, report: Histograms) -> None:
     if any(len(side) != len(layout.param_names) for side in sides):
         raise InvalidError.field("entries", "the histograms do not match the model's tensors")
     rows = [(one.low, one.high, one.counts) for side in sides for one in side]
-    data = _VERSION + zlib.compress(np.array(rows, _HISTOGRAM).tobytes(), level=1)
+    data = _FORMAT.marked(zlib.compress(np.array(rows, _HISTOGRAM).tobytes(), level=1))
     tx.insert_new(histograms, run_id=run_id, step=report.step, data=data)
 
 
@@ -42,7 +43,7 @@ def blocks(tx: Tx, run_id: int, wanted: Sequence[int]) -> Iterator[NDArray[np.vo
     for start in range(0, len(wanted), _STEPS_AT_ONCE):
         some = wanted[start : start + _STEPS_AT_ONCE]
         rows = tx.scalars(query.where(histograms.c.step.in_(some)))
-        inflated = b"".join(zlib.decompress(row[len(_VERSION) :]) for row in rows)
+        inflated = b"".join(zlib.decompress(_FORMAT.payload(row)) for row in rows)
         yield np.frombuffer(inflated, _HISTOGRAM).reshape(len(rows), sides, -1).transpose(1, 2, 0)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
+from towerwatch.formats.versions import ByteFormat
 from towerwatch.wire.checkpoints import Variable
 from towerwatch.wire.reports import LogPoint, Started
 from towerwatch.wire.weight_stats import (
@@ -21,7 +22,7 @@ from towerwatch_server.insights.tables import histograms, layouts, log_points
 Block = dict[Statistic, NDArray[np.float32]]
 """For each statistic, a row per tensor and a column per log point."""
 
-_VERSION = b"\x01"
+_FORMAT = ByteFormat("row of weight statistics", 1)
 _POINTS_AT_ONCE = 256
 
 
@@ -74,7 +75,7 @@ def record(tx: Tx, run_id: int, point: LogPoint) -> None:
     if any(len(point.statistics.get(key, [])) != len(rows) for key, rows in names.items()):
         raise InvalidError.field("entries", "the statistics do not match the model's tensors")
     values = np.array([value for key in names for value in point.statistics.get(key, [])], "<f4")
-    tx.insert_new(log_points, run_id=run_id, step=point.step, data=_VERSION + values.tobytes())
+    tx.insert_new(log_points, run_id=run_id, step=point.step, data=_FORMAT.marked(values.tobytes()))
 
 
 def steps(tx: Tx, run_id: int) -> list[int]:
@@ -90,7 +91,7 @@ def blocks(tx: Tx, run_id: int, watched: Layout, wanted: Sequence[int]) -> Itera
     for start in range(0, len(wanted), _POINTS_AT_ONCE):
         some = wanted[start : start + _POINTS_AT_ONCE]
         rows = tx.scalars(query.where(log_points.c.step.in_(some)))
-        matrix = np.stack([np.frombuffer(row, "<f4", offset=len(_VERSION)) for row in rows], axis=1)
+        matrix = np.stack([np.frombuffer(_FORMAT.payload(row), "<f4") for row in rows], axis=1)
         yield dict(zip(names, np.split(matrix, ends[:-1]), strict=True))
 
 

@@ -9,6 +9,7 @@ from tests.support.children import Bench
 from tests.support.datasets import noisy_patterns, store
 from tests.support.waiting import wait_for
 from towerwatch.formats.shards import decode_record
+from towerwatch.formats.versions import FormatError
 from towerwatch_worker.child.context import JobInterruptedError
 from towerwatch_worker.child.wish import Wish
 from towerwatch_worker.training.order import WINDOW, epoch_order
@@ -84,3 +85,10 @@ def test_a_stop_ends_the_wait_for_a_shard_but_no_other_read(reader):
     with pytest.raises(JobInterruptedError):
         reading.result()
     assert len(reader.records.read(np.arange(4))) == 4
+
+
+def test_a_shard_from_a_later_release_is_not_misread(reader):
+    data = reader.remove(0).replace(b"shard 1", b"shard 2")
+    reader.bench.path(reader.files.shards[0]).write_bytes(data)
+    with pytest.raises(FormatError, match="this shard has format version 2"):
+        reader.records.read(np.arange(2))

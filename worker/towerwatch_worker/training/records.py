@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from towerwatch.formats.arrays import Read
 from towerwatch.formats.dataset_index import DatasetIndex
+from towerwatch.formats.shards import check_shard
 from towerwatch.wire.protocol import DatasetFiles
 from towerwatch_worker.child.context import JobContext, JobInterruptedError
 from towerwatch_worker.child.wish import Wish
@@ -32,6 +33,7 @@ class Records:
         self._unread: dict[int, int] = {}
         """How many records the pass has still to read from each shard, by order of first use."""
         self._readers: Counter[int] = Counter()
+        self._checked: set[int] = set()
         self._open: set[int] = set()
         """The shards being read, and those that the pass has begun and not finished."""
 
@@ -83,6 +85,9 @@ class Records:
         try:
             file = self._descriptor(shard)
             try:
+                if shard not in self._checked:
+                    check_shard(lambda start, stop: os.pread(file, stop - start, start))
+                    self._checked.add(shard)
                 yield file
             finally:
                 os.close(file)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from towerwatch.formats.arrays import FormatError, read_arrays, write_arrays
+from towerwatch.formats.arrays import read_arrays, write_arrays
+from towerwatch.formats.versions import FormatError
 from towerwatch.wire.reports import Breakdown
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.training.ledger import Ledger
