@@ -73,7 +73,9 @@ def _quoted(value: str) -> str:
 
 
 def start_logging(settings: LogSettings) -> None:
-    as_text = sys.stderr.isatty() if settings.log_format == "auto" else settings.log_format == "text"
+    as_text = (
+        sys.stderr.isatty() if settings.log_format == "auto" else settings.log_format == "text"
+    )
     level = logging.getLevelNamesMapping()[settings.log_level.upper()]
     handler = logging.StreamHandler()
     handler.setFormatter(TextFormatter() if as_text else JsonFormatter())

@@ -8,6 +8,7 @@ import typer
 
 from towerwatch import __version__
 from towerwatch_cli.commands import (
+    backups,
     checkpoints,
     comparing,
     control,
@@ -47,6 +48,7 @@ for commands in (
     inspecting,
     syncing,
     exporting,
+    backups,
 ):
     app.add_typer(commands.app)
 app.add_typer(datasets.app, name="dataset")

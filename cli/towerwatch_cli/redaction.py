@@ -1,4 +1,4 @@
-"""Take secrets out of text. Nothing logs one on purpose, but an error may quote what it was given."""
+"""Take secrets out of text. Nothing logs one on purpose, but an error may quote its input."""
 
 import re
 

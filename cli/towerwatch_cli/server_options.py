@@ -110,4 +110,10 @@ def _network(text: str) -> str:
         ) from error
 
 
+def _stores(home: Home = DEFAULT_HOME, database: Database = None) -> ServerSettings:
+    return ServerSettings(home.expanduser(), database=database)
+
+
+Stores = Annotated[ServerSettings, MadeBy(_stores)]
+"""For the commands that open a server's data themselves."""
 Serving = Annotated[ServerSettings, MadeBy(_settings)]

@@ -9,8 +9,8 @@ from towerwatch.api import Api, route
 from towerwatch.connection import TowerwatchError
 from towerwatch.wire.access import CreatedToken, NewToken, Token
 from towerwatch_cli.groups import MadeBy
-from towerwatch_cli.options import DEFAULT_HOME, Connected, Home, option
-from towerwatch_cli.server_options import Database
+from towerwatch_cli.options import Connected, option
+from towerwatch_cli.server_options import Stores
 from towerwatch_server.errors import RefusalError, StartupError
 from towerwatch_server.settings import ServerSettings
 
@@ -61,18 +61,17 @@ class ByDatabase:
         from towerwatch_server.backend import open_backend
 
         try:
-            with open_backend(self._settings) as backend, backend.db.write() as tx:
+            with (
+                open_backend(self._settings, may_upgrade=False) as backend,
+                backend.db.write() as tx,
+            ):
                 yield tx
         except (StartupError, RefusalError) as error:
             raise TowerwatchError(str(error)) from error
 
 
-def _keeper(
-    api: Connected, local: Local = False, home: Home = DEFAULT_HOME, database: Database = None
-) -> ByServer | ByDatabase:
-    if local:
-        return ByDatabase(ServerSettings(home.expanduser(), database=database))
-    return ByServer(api)
+def _keeper(api: Connected, stores: Stores, local: Local = False) -> ByServer | ByDatabase:
+    return ByDatabase(stores) if local else ByServer(api)
 
 
 Keeper = Annotated[ByServer | ByDatabase, MadeBy(_keeper)]

@@ -32,7 +32,9 @@ _RETRY_SECONDS = 2.0
 
 
 class Part:
-    def __init__(self, name: str, settings: ServerSettings | WorkerSettings, logs: LogSettings) -> None:
+    def __init__(
+        self, name: str, settings: ServerSettings | WorkerSettings, logs: LogSettings
+    ) -> None:
         self.name = name
         self._logs = TypeAdapter(LogSettings).dump_json(logs).decode()
         self.settings = settings
@@ -80,7 +82,9 @@ class Part:
         return process
 
 
-def run_both(server: ServerSettings, worker: WorkerSettings, logs: LogSettings, *, demo: bool) -> None:
+def run_both(
+    server: ServerSettings, worker: WorkerSettings, logs: LogSettings, *, demo: bool
+) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, _interrupt)

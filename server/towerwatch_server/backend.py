@@ -1,15 +1,22 @@
 """The database and the blob store, opened together."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+
+import sqlalchemy as sa
 
 from towerwatch_server.blobs.store import FolderStore
 from towerwatch_server.db.database import Database
-from towerwatch_server.db.migrate import migrate
+from towerwatch_server.db.locks import taking_turns, using
+from towerwatch_server.db.migrate import is_blank, migrate
 from towerwatch_server.errors import StartupError
+from towerwatch_server.safe_files import make_private_folder
 from towerwatch_server.settings import ServerSettings
+
+RESTORING = "restoring"
+"""A file that is in a home from the start of a restore to its end."""
 
 
 @dataclass(frozen=True)
@@ -22,15 +29,43 @@ class Backend:
 
 
 @contextmanager
-def open_backend(settings: ServerSettings) -> Iterator[Backend]:
+def open_backend(settings: ServerSettings, *, may_upgrade: bool = True) -> Iterator[Backend]:
+    def prepare(db: Database) -> None:
+        if (settings.home / RESTORING).exists():
+            if is_blank(db):
+                raise StartupError(
+                    f"A restore into {settings.home} was cut short. Run it again to finish it."
+                )
+            (settings.home / RESTORING).unlink()
+        migrate(db, may_upgrade=may_upgrade)
+
+    store = open_store(settings)
+    with open_database(settings, prepare) as db:
+        yield Backend(settings, db, store)
+
+
+def open_store(settings: ServerSettings) -> FolderStore:
     try:
-        settings.home.mkdir(parents=True, exist_ok=True)
-        store = FolderStore(settings.home / "blobs")
+        make_private_folder(settings.home)
+        return FolderStore(settings.home / "blobs")
     except OSError as error:
         raise StartupError(f"Cannot keep data in {settings.home}: {error.strerror}.") from error
-    db = Database(settings.database_url)
-    try:
-        migrate(db)
-        yield Backend(settings, db, store)
-    finally:
-        db.close()
+
+
+@contextmanager
+def open_database(
+    settings: ServerSettings, prepare: Callable[[Database], object]
+) -> Iterator[Database]:
+    """`prepare` has it in its turn. From then to the block's end, no one changes its schema."""
+    with closing(Database(settings.database_url)) as db, ExitStack() as stack:
+        try:
+            with taking_turns(db):
+                prepare(db)
+                stack.enter_context(using(db))
+        except (sa.exc.DatabaseError, OSError) as error:
+            raise StartupError(f"Cannot open the database {db}: {cause_of(error)}") from error
+        yield db
+
+
+def cause_of(error: Exception) -> str:
+    return str(getattr(error, "orig", error)).strip().partition("\n")[0]

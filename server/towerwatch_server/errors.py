@@ -11,6 +11,10 @@ class StartupError(Exception):
     """The server cannot start. The message says why, for the operator."""
 
 
+class BackupError(Exception):
+    """A backup or a restore cannot be made. The message says why, for the operator."""
+
+
 class RefusalError(Exception):
     """A request that cannot be met. The message says what is wrong and what to do."""
 

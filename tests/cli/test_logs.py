@@ -6,6 +6,7 @@ import os
 import pty
 import socket
 import subprocess
+import traceback
 
 import pytest
 
@@ -15,6 +16,9 @@ from tests.support.server import Api
 from towerwatch_cli.logs import TextFormatter
 from towerwatch_cli.parts import FIRST_TOKEN
 from towerwatch_cli.redaction import without_secrets
+from towerwatch_server.backend import open_backend
+from towerwatch_server.errors import StartupError
+from towerwatch_server.settings import ServerSettings
 
 
 @pytest.mark.parametrize(
@@ -54,13 +58,13 @@ def test_text_cannot_forge_an_entry_or_drive_the_terminal():
         "mysql://ada:hunter2@127.0.0.1:{port}/x",
     ],
 )
-def test_an_error_at_start_does_not_show_the_databases_password(cli, tmp_path, url):
+def test_an_error_at_start_does_not_show_the_databases_password(tmp_path, url):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = url.format(port=closed.getsockname()[1])
-        said = cli("token", "list", "--local", "--home", tmp_path, "--database", url, status=1).err
-    assert "database" in said
-    assert "hunter2" not in said
+        with pytest.raises(StartupError, match="database") as refusal:
+            open_backend(ServerSettings(tmp_path, database=url)).__enter__()
+    assert "hunter2" not in "".join(traceback.format_exception(refusal.value))
 
 
 @pytest.mark.heavy
@@ -91,7 +95,10 @@ def test_a_real_server_logs_json_without_secrets_even_when_debugging(tmp_path, p
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize(("flags", "start"), [([], b"20"), (["--log-format", "json"], b'{"time"')])
+@pytest.mark.parametrize(
+    ("flags", "start"),
+    [([], b"20"), pytest.param(["--log-format=json"], b'{"time"', marks=pytest.mark.slow)],
+)
 def test_a_terminal_gets_text_unless_told_otherwise(tmp_path, server, flags, start):
     screen, terminal = pty.openpty()
     command = [*TOWERWATCH, "worker", "--home", tmp_path, "--server", server.url, *flags]

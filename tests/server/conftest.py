@@ -7,7 +7,9 @@ from hypothesis import HealthCheck, settings
 
 from tests.conftest import DATABASES
 from tests.support.fake_worker import FakeWorker
+from tests.support.next_release import write_migrations
 from tests.support.server import running_server
+from towerwatch_server.db import migrate
 from towerwatch_server.db.schema import metadata
 from towerwatch_server.runs.tables import projects
 
@@ -87,3 +89,9 @@ def submit(api, worker):
 def track(api):
     """Starts tracked runs, and returns their paths."""
     return lambda **fields: "/runs/" + api.write("/runs", fields, 201)["id"]
+
+
+@pytest.fixture
+def upgrade_program(tmp_path, monkeypatch):
+    """Call it, and from then on this is a release with one more migration."""
+    return lambda: monkeypatch.setattr(migrate, "SCRIPTS", write_migrations(tmp_path / "next"))

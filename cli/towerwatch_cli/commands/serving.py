@@ -36,7 +36,9 @@ def server(settings: Serving, logs: Logging) -> None:
 
 
 @app.command()
-def worker(settings: Working, logs: Logging, server: Server = DEFAULT_SERVER, token: Token = None) -> None:
+def worker(
+    settings: Working, logs: Logging, server: Server = DEFAULT_SERVER, token: Token = None
+) -> None:
     """Run a worker alone."""
     start_logging(logs)
     parts.run_worker(replace(settings, server=server_url(server), token=chosen_token(token)))

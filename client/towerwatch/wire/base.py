@@ -77,4 +77,6 @@ class Problem(Reply):
     status: int
     detail: str
     errors: list[FieldError] | None = None
-    request_id: str | None = Field(None, description="Of a 5xx: what the server has logged it under.")
+    request_id: str | None = Field(
+        None, description="Of a 5xx: what the server has logged it under."
+    )

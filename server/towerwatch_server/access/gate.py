@@ -13,8 +13,8 @@ from starlette.concurrency import run_in_threadpool
 from towerwatch_server.access import sessions, tables
 from towerwatch_server.access.callers import Caller, trusted_caller
 from towerwatch_server.access.failures import Failures
-from towerwatch_server.access.tables import IN_FORCE, tokens
 from towerwatch_server.access.secrets import digest
+from towerwatch_server.access.tables import IN_FORCE, tokens
 from towerwatch_server.backend import Backend
 from towerwatch_server.db.database import Select, Tx
 from towerwatch_server.errors import RefusalError, TryAgainError, UnauthorizedError

@@ -2,8 +2,8 @@
 
 from fastapi import Request, Response
 
-from towerwatch_server.access.tables import sessions
 from towerwatch_server.access.secrets import digest, new_secret
+from towerwatch_server.access.tables import sessions
 from towerwatch_server.db.database import Tx
 
 KEPT_SECONDS = 30 * 24 * 3600

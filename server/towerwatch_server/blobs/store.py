@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from towerwatch_server.safe_files import sync
+
 _BLOCK = 1 << 20
 
 
@@ -24,11 +26,7 @@ class BlobWriter:
             self._file.flush()
             os.fsync(self._file.fileno())
         for folder in self._path.parents[:2]:
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            sync(folder)
 
     def abort(self) -> None:
         self._path.unlink(missing_ok=True)
@@ -38,7 +36,7 @@ class BlobWriter:
 class FolderStore:
     def __init__(self, root: Path) -> None:
         self._root = root
-        root.mkdir(exist_ok=True)
+        root.mkdir(mode=0o700, exist_ok=True)
 
     def create(self, key: str) -> BlobWriter:
         path = self._path(key)
@@ -62,6 +60,9 @@ class FolderStore:
 
     def delete(self, key: str) -> None:
         self._path(key).unlink(missing_ok=True)
+
+    def all_keys(self) -> Iterator[str]:
+        return (path.name for path in self._root.glob("??/*"))
 
     def _path(self, key: str) -> Path:
         return self._root / key[:2] / key

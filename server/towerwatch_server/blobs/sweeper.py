@@ -3,13 +3,13 @@
 import sqlalchemy as sa
 
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.tables import blobs
+from towerwatch_server.blobs.tables import blobs, referred_to
 from towerwatch_server.db.schema import metadata
 
 
 def sweep_blobs(backend: Backend) -> None:
     """Doom the row, delete the file, delete the row: a pass cut short is finished by the next."""
-    in_use = _in_use()
+    in_use = referred_to(metadata)
     with backend.db.read() as tx:
         unused = tx.scalars(sa.select(blobs.c.id).where(~in_use))
     with backend.db.write() as tx:
@@ -25,9 +25,3 @@ def sweep_blobs(backend: Backend) -> None:
     with backend.db.write() as tx:
         by_id = blobs.delete().where(blobs.c.id == sa.bindparam("blob"))
         tx.each(by_id, [{"blob": blob.id} for blob in doomed])
-
-
-def _in_use() -> sa.ColumnElement[bool]:
-    keys = [key for table in metadata.tables.values() for key in table.foreign_keys]
-    columns = [key.parent for key in keys if key.references(blobs)]
-    return sa.or_(*(sa.exists().where(column == blobs.c.id) for column in columns))

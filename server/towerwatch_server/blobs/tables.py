@@ -20,3 +20,12 @@ blobs = sa.Table(
 def blob_reference(name: str, *, nullable: bool = False) -> sa.Column[int]:
     """A column that keeps a blob alive. The sweeper finds every such column by itself."""
     return sa.Column(name, Id, sa.ForeignKey(blobs.c.id), nullable=nullable, index=True)
+
+
+def referred_to(tables: sa.MetaData) -> sa.ColumnElement[bool]:
+    """Whether any row of these tables keeps a blob alive."""
+    own = tables.tables["blobs"]
+    keys = [key for table in tables.tables.values() for key in table.foreign_keys]
+    return sa.or_(
+        *(sa.exists().where(key.parent == own.c.id) for key in keys if key.references(own))
+    )

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import pydantic_core
@@ -20,7 +21,6 @@ Select: TypeAlias = sa.Select[*tuple[Any, ...]]
 _URL_FORMS = "The database URL must be postgresql://USER@HOST:PORT/NAME or sqlite:///FILE."
 _BUSY_SECONDS = 60
 _PRAGMAS = (
-    "auto_vacuum = INCREMENTAL",  # takes effect only before the file's first write
     "journal_mode = WAL",
     "journal_size_limit = 67108864",
     "synchronous = FULL",
@@ -109,12 +109,24 @@ class Database:
     def __init__(self, url: str) -> None:
         self.engine = _engine(url)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self.file = Path(str(self.engine.url.database)) if self.is_sqlite else None
         self.clock_offset = 0.0
         """Added to every reading of the clock, so that a test can let a week pass."""
         # SQLite makes a blocked writer poll, and the unlucky starve. They queue here instead.
         self._writer: AbstractContextManager[object] = (
             threading.Lock() if self.is_sqlite else nullcontext()
         )
+
+    def __str__(self) -> str:
+        """For messages, so without the password or the options, which may hold one."""
+        return str(self.file or self.engine.url.set(drivername="postgresql", query={}))
+
+    @contextmanager
+    def own_connection(self) -> Iterator[sa.Connection]:
+        """One that is closed afterwards, so that its settings and locks end with it."""
+        with self.engine.connect() as connection:
+            connection.detach()
+            yield connection
 
     @contextmanager
     def read(self) -> Iterator[Tx]:
@@ -192,6 +204,9 @@ def _empty_write_ahead_log(connection: sqlite3.Connection) -> None:
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # `read` and `write` say BEGIN themselves
+    # It must come before a file's first write. Later it would be a write, by whoever only reads.
+    if connection.execute("PRAGMA page_count").fetchone() == (0,):
+        connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
     for pragma in _PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
     # SQLite's own knows only ASCII.

@@ -62,7 +62,9 @@ class _Queue:
         try:
             with self._db.read() as tx:
                 counts = {(kind, state): count for kind, state, count in tx.all(counting)}
-                online = tx.scalar(sa.select(sa.func.count()).where(workers.c.online_until > tx.now))
+                online = tx.scalar(
+                    sa.select(sa.func.count()).where(workers.c.online_until > tx.now)
+                )
         except (sa.exc.OperationalError, sa.exc.TimeoutError):
             return  # The counts of failed requests are wanted most at such a time.
         depth = GaugeMetricFamily("towerwatch_jobs", "Jobs in the queue.", labels=["kind", "state"])

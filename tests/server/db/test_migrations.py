@@ -26,11 +26,18 @@ def described(connection):
         options = {key: str(value) for key, value in item.pop("dialect_options", {}).items()}
         return repr((item, options))
 
-    return {
-        (table, aspect): sorted(map(as_text, getattr(inspector, f"get_{aspect}")(table)))
-        for table in set(inspector.get_table_names()) - {"alembic_version"}
-        for aspect in aspects
-    } | {table: inspector.get_pk_constraint(table) for table in metadata.tables}
+    # A rebuild of a SQLite table drops AUTOINCREMENT, unless its migration names it again.
+    counting = sa.text("SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%'")
+    is_sqlite = connection.dialect.name == "sqlite"
+    return (
+        {"counting": is_sqlite and set(connection.scalars(counting))}
+        | {
+            (table, aspect): sorted(map(as_text, getattr(inspector, f"get_{aspect}")(table)))
+            for table in set(inspector.get_table_names()) - {"alembic_version"}
+            for aspect in aspects
+        }
+        | {table: inspector.get_pk_constraint(table) for table in metadata.tables}
+    )
 
 
 def test_migrations_equal_the_declared_schema(settings):
@@ -41,17 +48,18 @@ def test_migrations_equal_the_declared_schema(settings):
         assert described(tx.connection) == migrated
 
 
-def test_a_database_from_a_newer_version_is_refused_untouched(settings):
+def test_another_programs_database_is_refused(settings):
     with open_backend(settings) as backend, backend.db.write() as tx:
-        tx.execute(sa.text("UPDATE alembic_version SET version_num = 'r9999'"))
-        before = described(tx.connection)
-    with pytest.raises(StartupError, match="r9999, from a newer Towerwatch"):
+        tx.execute(sa.text("UPDATE alembic_version SET version_num = '451aebb31d03'"))
+    with pytest.raises(StartupError, match="another program's"):
         open_backend(settings).__enter__()
-    db = Database(settings.database_url)
-    with db.read() as tx:
-        assert tx.scalar(sa.text("SELECT version_num FROM alembic_version")) == "r9999"
-        assert described(tx.connection) == before
-    db.close()
+
+
+def test_a_new_home_is_private(tmp_path):
+    with open_backend(ServerSettings(tmp_path / "home")):
+        made = [tmp_path / "home", *(tmp_path / "home").iterdir()]
+        assert {"blobs", "towerwatch.db"} < {path.name for path in made}
+        assert {path.stat().st_mode & 0o077 for path in made} == {0}
 
 
 def test_a_migration_that_dies_before_its_commit_leaves_nothing(settings, monkeypatch):

@@ -1,4 +1,4 @@
-"""A server of each test's own, so that its figures and its allowance of log lines start at zero."""
+"""A server that requires tokens, and its log."""
 
 import json
 import logging
@@ -9,9 +9,9 @@ from tests.support.server import Api, running_server
 from towerwatch_cli.logs import JsonFormatter
 
 
-@pytest.fixture
-def server(tmp_path):
-    with running_server(tmp_path, auth=True, with_duties=False) as started:
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with running_server(tmp_path_factory.mktemp("home"), auth=True, with_duties=False) as started:
         yield started
 
 

@@ -27,13 +27,14 @@ def samples(server):
     }
 
 
-def test_lost_storage_is_unready_and_only_the_log_says_where(server, root, logged, tmp_path):
+def test_lost_storage_is_unready_and_only_the_log_says_where(server, root, logged):
+    home, files = server.backend.settings.home, server.stored_files()
     assert root.read("/readyz") == READY
-    assert server.stored_files() == []
-    (tmp_path / "blobs").rename(tmp_path / "unmounted")
+    assert server.stored_files() == files
+    (home / "blobs").rename(home / "unmounted")
     assert root.read("/readyz", 503) == READY | {"storage": "failed"}
-    assert str(tmp_path) in logged()[0]["message"]
-    (tmp_path / "unmounted").rename(tmp_path / "blobs")
+    assert str(home) in logged()[0]["message"]
+    (home / "unmounted").rename(home / "blobs")
     assert root.read("/readyz") == READY
 
 
@@ -94,11 +95,13 @@ def test_the_figures_give_the_queue_the_points_and_latency_by_route(server, root
 
 
 def test_no_request_can_add_a_label_of_its_own(server):
+    before = samples(server)
     for method, path in (("GET", "/odd1"), ("PURGE", "/runs"), ("GET", "/runs/odd2")):
         server.api.request(method, path)
-    counted = {key[1:] for key in samples(server) if key[0] == "towerwatch_requests_total"}
-    assert counted == {
+    changed = dict(samples(server).items() - before.items())
+    assert {key[1:] for key in changed if key[0] == "towerwatch_requests_total"} == {
         ("other", "other", "404"),
         ("other", "other", "405"),
         ("GET", "/api/v1/runs/{id}", "404"),
+        ("GET", "/metrics", "200"),
     }

@@ -60,15 +60,21 @@ def test_a_bug_is_logged_under_the_id_that_its_reply_names(server, logged, monke
     def absorb(*_):
         raise RuntimeError(f"it quotes {token}")
 
+    def points_counted():
+        return re.findall("points_total [0-9.]+", server.api.get(f"{server.url}/metrics").text)[0]
+
+    before = points_counted()
     monkeypatch.setattr(summaries, "absorb", absorb)
     batch = {"series": [{"name": "loss", "steps": [1], "values": [1]}]}
-    problems = [server.api.write(f"{run}/metrics", batch, 500) for _ in range(FAILURES_A_MINUTE + 1)]
+    problems = [
+        server.api.write(f"{run}/metrics", batch, 500) for _ in range(FAILURES_A_MINUTE + 1)
+    ]
     entries = [entry for entry in logged() if entry["level"] == "error"]
     for problem, entry in zip(problems, entries, strict=True):
         assert problem["request_id"] == entry["request_id"]
         assert problem["request_id"] in problem["detail"]
         assert entry["traceback"].endswith("RuntimeError: it quotes tw_***")
-    assert "towerwatch_points_total 0.0" in server.api.get(f"{server.url}/metrics").text
+    assert points_counted() == before
 
 
 def test_a_reply_that_breaks_off_is_logged_and_does_not_look_whole(server, logged, monkeypatch):

@@ -80,7 +80,9 @@ class Attempt:
             await race(self._report(work), self._keep_lease())
         except AttemptOverError:
             if not self._concluding:  # when it is the worker's own outcome that has ended it
-                self._logger.warning("%s is no longer this worker's: the server has ended it.", self._title)
+                self._logger.warning(
+                    "%s is no longer this worker's: the server has ended it.", self._title
+                )
         except (TowerwatchError, OSError) as error:
             self._logger.error("%s is left for its lease to expire: %s", self._title, error)
         finally:
@@ -156,7 +158,9 @@ class Attempt:
 
     def _log(self, outcome: Outcome) -> None:
         verb = "was interrupted" if outcome.outcome == "interrupted" else outcome.outcome
-        self._logger.info("%s %s%s", self._title, verb, f": {outcome.reason}" if outcome.reason else ".")
+        self._logger.info(
+            "%s %s%s", self._title, verb, f": {outcome.reason}" if outcome.reason else "."
+        )
         if outcome.outcome in ("failed", "crashed"):  # The server keeps only a run's log.
             output = deaths.tail(self._folder.log)
             if output not in ("", outcome.reason):

@@ -52,8 +52,9 @@ def discard(folder: AttemptFolder) -> None:
 def open_home(path: Path) -> Iterator[Home]:
     with ExitStack() as stack:
         try:
-            for name in ("cache", "attempts"):
-                (path / name).mkdir(parents=True, exist_ok=True)
+            # Private, since they hold copies of data sets. Those that exist keep their rights.
+            for folder in (path.parent, path, path / "cache", path / "attempts"):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             identity = stack.enter_context((path / "id").open("a+"))
             fcntl.flock(identity, fcntl.LOCK_EX | fcntl.LOCK_NB)
             if not os.fstat(identity.fileno()).st_size:
