@@ -1,6 +1,8 @@
 """Every route has a rule, and is held to it."""
 
 import re
+import threading
+from dataclasses import replace
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -70,7 +72,8 @@ def test_a_member_does_all_but_work_and_manage_tokens(answers):
 
 
 def test_a_route_without_a_rule_is_refused_even_where_no_token_is_required(sqlite_server):
-    http = HttpServer(sqlite_server.backend)
+    # Stopping this server must not end the shared one's claims and streams.
+    http = HttpServer(replace(sqlite_server.backend, closing=threading.Event()))
     http.config.app.add_api_route("/forgotten", lambda: pytest.fail("it was called"))
     with listening(http) as url, Api(url, "") as api:
         assert "No rule" in api.read("/forgotten", 403)["detail"]
