@@ -94,7 +94,7 @@ def _answers(api):
 
 @pytest.mark.parametrize(
     ("flags", "message"),
-    [(["--database", "mysql://db"], "mysql"), (["--gpus", "99"], "--gpus names GPU")],
+    [(["--database", "mysql://db"], "URL must be"), (["--gpus", "99"], "--gpus names GPU")],
 )
 def test_a_part_that_cannot_start_ends_it_with_the_cause(tmp_path, flags, message):
     with up(tmp_path, *flags) as service:
