@@ -6,6 +6,9 @@ GPU := $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo gpu)
 WEB_SOURCES := $(shell find web -path web/node_modules -prune -o -type f -not -name '*.pyc' -not -name schema.d.ts -print)
 DASHBOARD := server/towerwatch_server/static/index.html
 
+# The tests start hundreds of processes, each of which would compile the sources again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo install install-dev test test-quick test-slow lint lint-python lint-web constraints
 
 demo: install

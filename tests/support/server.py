@@ -3,6 +3,7 @@
 import threading
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 import httpx
 import pydantic_core
@@ -12,6 +13,7 @@ from tests.support.waiting import wait_for
 from towerwatch.wire.access import NewToken
 from towerwatch_server import duties
 from towerwatch_server.access import tokens
+from towerwatch_server.app import build_app
 from towerwatch_server.backend import Backend, open_backend
 from towerwatch_server.serve import HttpServer, listen, url_of
 from towerwatch_server.settings import ServerSettings
@@ -110,12 +112,23 @@ def running_server(home, *, with_duties=True, port=0, **settings):
         backend = stack.enter_context(open_backend(ServerSettings(home, **settings)))
         if with_duties:
             stack.enter_context(duties.running_duties(backend))
-        url = stack.enter_context(listening(HttpServer(backend), port))
+        url = stack.enter_context(listening(_with_shared_routes(HttpServer(backend)), port))
         token = None
         if backend.settings.tokens_required:
             with backend.db.write() as tx:
                 token = tokens.create(tx, NewToken(name="root", role="admin"), None).token
         yield Server(url, backend, stack.enter_context(Api(url, token=token)))
+
+
+def _with_shared_routes(http):
+    """FastAPI takes most of a second to prepare them, and they hold nothing of one server's."""
+    http.config.app.routes[:] = _routes()
+    return http
+
+
+@cache
+def _routes():
+    return build_app().routes
 
 
 @contextmanager

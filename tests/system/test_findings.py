@@ -83,6 +83,7 @@ def follow(cluster, run, finding):
     return ended
 
 
+@pytest.mark.slow
 def test_the_command_that_follows_a_breakdown_gives_a_run_that_finishes(cluster, train):
     run, found = train(model=plain(activation="linear"), **after_a_calm_start(50, "sgd"))
     finding, failed = found["non_finite"], cluster.api.read(run)

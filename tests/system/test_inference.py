@@ -281,6 +281,7 @@ def test_a_killed_prediction_goes_on_and_has_each_item_once(cluster, validation,
     assert cluster.api.get(f"{job}/items.csv").text.count("\n") == len(names) + 1
 
 
+@pytest.mark.slow
 def test_two_runs_are_paired_on_the_same_validation_pictures_under_other_names(cluster, files):
     renamed = {name.replace(".jpg", "b.jpg"): data for name, data in list(files.items())[6:]}
     cluster.add_dataset("fewer", zipped(renamed), max_side=80)

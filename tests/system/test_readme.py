@@ -53,6 +53,7 @@ def test_the_curl_walk_through(follow, tmp_path):
         assert h5["norms"].shape[2] > 0
 
 
+@pytest.mark.slow
 def test_the_command_line_walk_through(follow):
     lines = follow("The same, with the command line").splitlines()
     answers = [json.loads(line) for line in lines if line.startswith("{")]

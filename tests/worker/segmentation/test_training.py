@@ -74,7 +74,7 @@ def trained(bench, job):
     return run
 
 
-@both_models
+@long_for_the_unet
 def test_every_tensor_gets_a_gradient_from_the_data_from_the_first_step_on(trained, model):
     """`gradnorms` are taken before any penalty is added."""
     child = trained(model)

@@ -71,6 +71,7 @@ def test_the_log_arrives_whole_whatever_bytes_it_holds(rig):
     assert "损\\x00\ufffd" + "é" * 200_000 + "end\ufffd" in rig.api.get(f"{run}/log").text
 
 
+@pytest.mark.slow
 def test_a_full_outbox_sheds_old_checkpoints_and_no_point(rig):
     worker = rig.start_worker("--outbox-gib", 450_000 / 2**30)
     run = rig.queue(steps=120)

@@ -70,7 +70,8 @@ def import_pictures(bench, folder):
     return DatasetFiles(facts=imported.facts, index=imported.index, shards=imported.shards)
 
 
-@pytest.mark.parametrize("channels", [3, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("channels", [3, 1])
 def test_the_model_and_its_card_reproduce_validation_from_the_files(bench, tmp_path, channels):
     dataset = import_pictures(bench, tmp_path)
     shape = {"size": [12, 18], "channels": channels}

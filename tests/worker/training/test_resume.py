@@ -113,6 +113,7 @@ def test_a_resumed_run_repeats_every_bit(bench, job, unbroken, step):
     assert record_after(child, -1) == record_after(unbroken, step)
 
 
+@pytest.mark.slow
 def test_a_run_that_is_stopped_twice_ends_with_the_same_bits(bench, dataset, job, unbroken):
     no_cadence = train_job(dataset, **SPEC | {"checkpoints": {}})
     first = run_with_spy(bench, no_cadence, "sigterm_in_step_7")

@@ -95,8 +95,8 @@ def rmsprop(slots, gradient, rate, step):
 @pytest.mark.parametrize(
     ("name", "rule"),
     [
-        ("sgd", sgd),
-        ("adam", adam),
+        pytest.param("sgd", sgd, marks=pytest.mark.slow),
+        pytest.param("adam", adam, marks=pytest.mark.slow),
         ("adamw", adam),
         pytest.param("rmsprop", rmsprop, marks=pytest.mark.slow),
     ],
