@@ -16,6 +16,7 @@ from playwright.sync_api import Page, Request
 
 from tests.support.browser import chromium, watched_page
 from tests.support.cluster import Cluster
+from tests.web import reading
 from towerwatch.wire.metrics import MetricsBatch, Points
 from towerwatch.wire.runs import Finish, NewRun
 from towerwatch_server.backend import open_backend
@@ -89,7 +90,7 @@ class Meter:
         before = self._clocks()
         act()
         if until:
-            self._page.wait_for_function(f"() => document.querySelector({until!r})")
+            reading.until(self._page, f"() => document.querySelector({until!r})")
         after, calls = self._clocks(), list(self._calls)
         # A new document may be in a new process, whose clock starts again.
         spent = np.where(after < before, after, after - before)

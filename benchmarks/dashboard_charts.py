@@ -15,6 +15,7 @@ import numpy as np
 
 from tests.support.browser import chromium, watched_page
 from tests.support.server import Api, running_server
+from tests.web.reading import until
 
 DRAWN = """() => {
   const seen = [...document.querySelectorAll("figure")].filter((figure) => {
@@ -68,7 +69,7 @@ def measure(browser: Any, url: str, repeats: int) -> str:
         with watched_page(browser) as page:
             started = time.perf_counter()
             page.goto(url, wait_until="commit")
-            page.wait_for_function(DRAWN)
+            until(page, DRAWN)
             loads.append((time.perf_counter() - started) * 1000)
             if repeat < repeats - 1:
                 continue

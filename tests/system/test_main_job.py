@@ -17,7 +17,7 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from tests.support.browser import browser_page
 from tests.support.cluster import Cluster
 from tests.support.records import events_of
-from tests.web.reading import chart, downloaded, link, row, state, table
+from tests.web.reading import chart, downloaded, link, row, state
 
 pytestmark = pytest.mark.heavy
 
@@ -116,9 +116,9 @@ def browse(cluster, run, page):
     cells = [
         str(count) for line in cluster.api.read(f"{run}/confusion")["matrix"] for count in line
     ]
-    expect(table(page, "Confusion matrix").locator("tbody td")).to_have_text(cells)
+    expect(page.get_by_role("grid").locator("tbody td")).to_have_text(cells)
     link(page, "Layers").click()
-    expect(row(page, "Tensors", "head/logits/kernel")).to_be_visible()
+    expect(page.get_by_role("combobox", name="Layer")).to_contain_text("head/logits/kernel")
     link(page, "Log").click()
     expect(page.get_by_role("log")).to_contain_text("Epoch 5")
     link(page, "Details").click()

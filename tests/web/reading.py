@@ -8,6 +8,34 @@ from PIL import Image
 from tests.support.waiting import wait_for
 
 BLUE, ORANGE, RED = (0, 114, 178), (224, 134, 0), (184, 50, 26)
+_SETTLED = """() => {
+  const inView = (picture) => picture.getBoundingClientRect().top < innerHeight;
+  const ready =
+    document.querySelector("main > *") &&
+    !document.querySelector(".loading, [aria-busy=true]") &&
+    [...document.images].filter(inView).every((picture) => picture.complete);
+  // One reply may lead to the next request, so it has to hold for some frames.
+  window.calmFrames = ready ? (window.calmFrames + 1) % 21 || 0 : 0;
+  return window.calmFrames === 20;
+}"""
+
+
+def until(page, condition):
+    """`condition` is a function in JavaScript. The page's policy stops Playwright's own wait."""
+    page.evaluate(
+        f"""async () => {{
+          const deadline = performance.now() + 60_000;
+          while (!({condition})()) {{
+            if (performance.now() > deadline) throw new Error("It never held.");
+            await new Promise(requestAnimationFrame);
+          }}
+        }}"""
+    )
+
+
+def settle(page):
+    """Wait until nothing in view is on its way."""
+    until(page, _SETTLED)
 
 
 def chart(page, title):

@@ -45,7 +45,7 @@ def test_o7_pages_streams_and_downloads_work(browser, server, url, submit, worke
         expect(chart(page, "loss")).to_contain_text("val 0.2500 at step 8")
         assert downloaded(page, link(page, "Download best model"))[1] == b"model of net at 8"
         button(page, "Pause").click()
-        expect(page.get_by_role("main")).to_contain_text("paus")
+        expect(page.get_by_role("main")).to_contain_text("Pausing")
 
         [cookie] = page.context.cookies()
         assert (cookie["path"], cookie["secure"]) == ("/towerwatch/api", True)

@@ -10,7 +10,7 @@ from tests.support.accessibility import assert_accessible
 from tests.support.fake_segmenter import add_volumes
 from tests.support.fake_worker import FakeWorker
 from tests.support.volumes import case_of, phantom
-from tests.web.reading import button, link, row
+from tests.web.reading import button, link, row, until
 from towerwatch.wire import reports
 from towerwatch.wire.datasets import DatasetProblem
 
@@ -155,7 +155,7 @@ def test_deleting_what_a_run_used_takes_force(page, api, worker, submit, allowed
     page.goto("/#/datasets/shapes")
     link(page, "version 1").click()
     expect(link(page, "version 1")).to_have_attribute("aria-current", "page")
-    page.wait_for_function("[...document.images].every((image) => image.complete)")
+    until(page, "() => [...document.images].every((image) => image.complete)")
 
     button(page, "Delete").click()
     button(page, "Delete for good").click()
