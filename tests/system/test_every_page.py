@@ -1,4 +1,4 @@
-"""Every page, with what real runs of both tasks left, in both themes, narrow and behind a prefix."""
+"""Every page, on real runs of both tasks, in both themes, narrow and behind a prefix."""
 
 import pytest
 from playwright.sync_api import expect
