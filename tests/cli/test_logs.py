@@ -6,6 +6,7 @@ import os
 import pty
 import socket
 import subprocess
+import sys
 import traceback
 
 import pytest
@@ -65,6 +66,24 @@ def test_an_error_at_start_does_not_show_the_databases_password(tmp_path, url):
         with pytest.raises(StartupError, match="database") as refusal:
             open_backend(ServerSettings(tmp_path, database=url)).__enter__()
     assert "hunter2" not in "".join(traceback.format_exception(refusal.value))
+
+
+@pytest.mark.heavy
+def test_a_crash_is_an_entry_like_any_other():
+    program = """
+import threading, warnings
+from towerwatch_cli.logs import LogSettings, start_logging
+start_logging(LogSettings())
+def crash():
+    raise ValueError("tw_" + "a" * 64)
+warnings.warn("tw_" + "a" * 64)
+thread = threading.Thread(target=crash)
+thread.start(), thread.join(), crash()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    levels = [json.loads(line)["level"] for line in done.stderr.splitlines()]
+    assert (done.returncode, levels) == (1, ["warning", "critical", "critical"])
+    assert done.stderr.count(b"tw_***") == 3
 
 
 @pytest.mark.heavy

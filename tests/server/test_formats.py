@@ -13,7 +13,6 @@ REFUSAL = "has format version 2, and this Towerwatch reads up to 1: upgrade it."
     ("column", "path"),
     [
         (log_points.c.data, "/weight-stats"),
-        (log_points.c.data, "/weight-stats.h5"),
         (histograms.c.data, "/histograms?name=head/bias"),
         (epochs.c.confusion, "/confusion"),
     ],

@@ -75,7 +75,7 @@ def back_up(
                     raise BackupError(
                         f"No backup was made, and any earlier one is as it was. The server's store "
                         f"in {settings.home} has lost or damaged these files: {listing(missing)}. "
-                        "To back up all the rest, give --allow-missing."
+                        "If that is the right --home, --allow-missing backs up all the rest."
                     )
                 database = _copy_database(db, tx, revision, folder.new_database())
             sizes = {file.sha256: file.size for file in files if file.key not in missing}

@@ -132,6 +132,7 @@ def test_an_older_releases_backup_is_migrated_and_a_newer_ones_refused(
     assert not (tmp_path / "older").exists()
 
 
+@pytest.mark.heavy
 @from_sqlite
 def test_nothing_is_overwritten(source, folder, target):
     with pytest.raises(BackupError, match="no finished backup"):
@@ -150,6 +151,7 @@ def test_nothing_is_overwritten(source, folder, target):
         (target.home / name).unlink()
 
 
+@pytest.mark.heavy
 @from_sqlite
 def test_a_damaged_backup_is_named_and_makes_no_server(api, track, source, folder, target):
     api.put(f"{track()}/files/a", content=b"model")

@@ -60,6 +60,7 @@ def test_a_repeat_copies_what_is_new_and_drops_what_has_gone(api, track, source,
 
 
 @pytest.mark.heavy
+@from_sqlite
 def test_files_that_are_swept_meanwhile_do_not_spoil_it(
     server, api, track, source, folder, target, monkeypatch
 ):
@@ -78,6 +79,24 @@ def test_files_that_are_swept_meanwhile_do_not_spoil_it(
     restore(target, folder)
     assert_whole(target)
     assert list(files_in(target.home / "blobs").values()) == [b"4"]
+
+
+@pytest.mark.heavy
+def test_a_file_that_arrives_after_the_snapshot_is_left_out_with_its_row(
+    api, track, source, folder, target, monkeypatch
+):
+    run, names, listed = track(), ["late", "early"], taking.files_in_use
+
+    def list_and_add(*args):
+        files = listed(*args)
+        put(api, run, name := names.pop(), name.encode())
+        return files
+
+    monkeypatch.setattr(taking, "files_in_use", list_and_add)
+    back_up(source, folder)
+    restore(target, folder)
+    assert [row.name for row in rows_of(target)["run_files"]] == ["early"]
+    assert_whole(target)
 
 
 @pytest.mark.slow
@@ -158,7 +177,7 @@ def test_a_damaged_file_stops_it_unless_the_backup_has_it(api, track, source, fo
     assert list(files_in(target.home / "blobs").values()) == [b"backed up"]
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_a_damaged_database_does_not_replace_a_good_backup(tmp_path, folder):
     source = ServerSettings(tmp_path / "home")
     with open_backend(source):
