@@ -1,6 +1,13 @@
 // How numbers, sizes and times read.
 import { expect, test } from "vitest";
-import { formatAge, formatBytes, formatDuration, formatTick, formatValue } from "./format";
+import {
+  formatAge,
+  formatBytes,
+  formatDuration,
+  formatSetting,
+  formatTick,
+  formatValue,
+} from "./format";
 
 test.each([
   [0.123456, "0.1235"],
@@ -24,4 +31,13 @@ test("sizes and times keep two units at most", () => {
   expect([0, 999, 1_250_000].map(formatBytes)).toEqual(["0 B", "999 B", "1.3 MB"]);
   expect([59.6, 3725, 90_000].map(formatDuration)).toEqual(["1m 0s", "1h 2m", "1d 1h"]);
   expect(formatAge(3725)).toBe("1h ago");
+});
+
+test.each([
+  [[48, 48], "[48, 48]"],
+  [["48", "true", true, "a, b", "sgd", null], '["48", "true", true, "a, b", sgd, null]'],
+  [[{ name: "shift", by: 0.1 }, { name: "flip" }], "[shift(by: 0.1), flip()]"],
+  [{ name: 1, whole: [1, 4] }, "{name: 1, whole: [1, 4]}"],
+])("the setting %j reads %s", (value, text) => {
+  expect(formatSetting(value)).toBe(text);
 });

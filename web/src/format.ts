@@ -45,9 +45,24 @@ export function formatDuration(seconds: number): string {
 export const formatAge = (seconds: number) =>
   seconds < 60 ? "just now" : `${formatDuration(seconds).split(" ")[0] ?? ""} ago`;
 
-/** A param or a field of a spec. */
+/** A param or a field of a spec. Nothing is left out, so lists that differ read differently. */
 export const formatSetting = (value: unknown) =>
-  value === undefined ? "–" : typeof value === "string" ? value : JSON.stringify(value);
+  value === undefined ? "–" : typeof value === "string" ? value : formatPart(value);
+
+const isWord = (value: unknown): value is string =>
+  typeof value === "string" && /^(?!true$|false$|null$)[a-z_][\w./-]*$/i.test(value);
+
+/** What has a name starts with it, as a narrow column shows only the start. */
+function formatPart(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(formatPart).join(", ")}]`;
+  if (typeof value !== "object" || !value) return isWord(value) ? value : JSON.stringify(value);
+  const fields = (object: object) =>
+    Object.entries(object)
+      .map((entry) => entry.map(formatPart).join(": "))
+      .join(", ");
+  const { name, ...options } = value as Record<string, unknown>;
+  return isWord(name) ? `${name}(${fields(options)})` : `{${fields(value)}}`;
+}
 
 export const plural = (count: number, noun: string) =>
   `${COUNT.format(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -27,7 +27,7 @@ export function submitCommand(request: Request, server: string) {
   return ["towerwatch submit run.yaml", ...flags].join(" \\\n  ");
 }
 
-export const BEARER = '-H "Authorization: Bearer $TOWERWATCH_TOKEN"';
+export const BEARER = '--oauth2-bearer "$TOWERWATCH_TOKEN"';
 
 export const curlCommand = (request: Request, server: string, withToken: boolean) =>
   [
