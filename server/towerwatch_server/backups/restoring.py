@@ -57,11 +57,7 @@ def restore(
             draft = drafting(db.file) if db.file else scratch_file(settings.home / "restored.db")
             with draft as file, closing(Database(f"sqlite:///{file}")) as copy:
                 _fetch_database(folder, manifest, file)
-                upgrade(copy)
-                with copy.write() as tx:
-                    tables = tables_of(tx.connection)
-                    files = files_in_use(tx, tables)
-                    settled = settle(tx, tables, manifest.taken_at.timestamp())
+                files, settled = _bring_up_to_date(copy, manifest)
                 _require_room(settings, store, files if marker.exists() else [])
                 marker.touch()
                 sync(settings.home)
@@ -86,6 +82,18 @@ def _fetch_database(folder: BackupFolder, manifest: Manifest, file: Path) -> Non
             copy.writelines(checked(blocks_of(source), manifest.database_sha256))
     except (FileNotFoundError, ChangedError) as error:
         raise BackupError(f"The backup's database, {source}, is missing or damaged.") from error
+
+
+def _bring_up_to_date(copy: Database, manifest: Manifest) -> tuple[Sequence[Row], Settled]:
+    upgrade(copy)
+    with copy.write() as tx:
+        tables = tables_of(tx.connection)
+        settled = settle(tx, tables, manifest.taken_at.timestamp())
+        files = files_in_use(tx, tables)
+    with copy.own_connection() as connection:
+        # Only the file itself is kept. Closing would do this too, and say nothing if it failed.
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+    return files, settled
 
 
 def _require_room(settings: ServerSettings, store: FolderStore, begun: Sequence[Row]) -> None:

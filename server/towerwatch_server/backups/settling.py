@@ -26,7 +26,8 @@ class Settled:
 
 
 def settle(tx: Tx, tables: sa.MetaData, taken_at: float) -> Settled:
-    # Their files are not in a backup, so no upload must be taken for one of them.
+    interrupted = _interrupt_attempts(tx)
+    # Their files are not restored, so no upload must be taken for one of them.
     tx.execute(tables.tables["blobs"].delete().where(~referred_to(tables)))
     # People may have signed out since.
     tx.execute(sessions.delete())
@@ -35,7 +36,7 @@ def settle(tx: Tx, tables: sa.MetaData, taken_at: float) -> Settled:
         later = table.c.deleted_at + max(0, tx.now - taken_at)
         tx.execute(table.update().where(table.c.deleted_at.is_not(None)).values(deleted_at=later))
     names = [token.name for token in tokens.every(tx, revoked=False)]
-    return Settled(_interrupt_attempts(tx), names)
+    return Settled(interrupted, names)
 
 
 def _interrupt_attempts(tx: Tx) -> int:

@@ -156,6 +156,7 @@ def _copy_database(db: Database, tx: Tx, revision: str, path: Path) -> Path:
             # Not a `Database`, whose write-ahead log a file server may not support.
             url = sa.URL.create("sqlite", database=str(draft))
             with sa.create_engine(url, poolclass=sa.NullPool).begin() as copy:
+                copy.exec_driver_sql("PRAGMA auto_vacuum = INCREMENTAL")  # as a server's own has
                 copy.exec_driver_sql("BEGIN")
                 run_migrations(copy, revision)
                 copy_rows(tx.connection, copy)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+import sqlalchemy as sa
 
 from tests.server.backups.reading import (
     assert_whole,
@@ -56,6 +57,8 @@ def test_a_home_moves_to_postgres_and_back_with_every_row_and_counter(
         restore(after, folder)
         assert rows_of(after) == rows
         assert_whole(after)
+    with open_backend(target) as backend, backend.db.read() as tx:
+        assert tx.scalar(sa.text("PRAGMA auto_vacuum")) == 2  # or a purge would free no disk
     with pytest.raises(BackupError, match="already a database"):
         restore(replace(middle, home=tmp_path / "another"), folder)
 

@@ -1,6 +1,8 @@
 """Each reply has an id, and the log tells who changed what and what failed."""
 
 import re
+import time
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -9,6 +11,7 @@ from tests.support.fake_worker import FakeWorker
 from tests.support.server import Api
 from towerwatch_server.blobs.store import FolderStore
 from towerwatch_server.metrics import summaries
+from towerwatch_server.monitoring import request_log
 from towerwatch_server.monitoring.request_log import FAILURES_A_MINUTE
 
 
@@ -93,8 +96,15 @@ def test_a_reply_that_breaks_off_is_logged_and_does_not_look_whole(server, logge
     assert "the disk has gone" in entry["traceback"]
 
 
-def test_a_failure_that_repeats_does_not_flood_the_log_or_hide_another(server, root, logged):
+def test_a_failure_that_repeats_does_not_flood_the_log_or_hide_another(
+    server, root, logged, monkeypatch
+):
     for _ in range(3 * FAILURES_A_MINUTE):
         root.read("/api/v1/runs", 401)
     server.api.read("/runs/0", 404)
     assert [entry["status"] for entry in logged()] == [401] * FAILURES_A_MINUTE + [404]
+
+    a_minute_on = SimpleNamespace(monotonic=lambda: time.monotonic() + 61)
+    monkeypatch.setattr(request_log, "time", a_minute_on)
+    root.read("/api/v1/runs", 401)
+    assert logged()[-1]["omitted"] == 2 * FAILURES_A_MINUTE
