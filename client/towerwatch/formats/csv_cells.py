@@ -15,6 +15,11 @@ def text_cell(text: str) -> str:
     return '"' + guard + text.replace('"', '""') + '"'
 
 
+def heading_cell(name: str) -> str:
+    """Bare if it is a plain word, as the columns that scripts look for are."""
+    return name if name.isidentifier() else text_cell(name)
+
+
 def number_cell(value: np.floating[Any]) -> str:
     """The fewest digits that give the same value back, at its own precision."""
     text = str(value)

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from towerwatch.formats.csv_cells import number_cell, text_cell
+from towerwatch.formats.csv_cells import heading_cell, number_cell, text_cell
 from towerwatch_server.backend import Backend
 from towerwatch_server.examples import sheets
 from towerwatch_server.examples.lookup import Recording
@@ -27,7 +27,7 @@ def stream(
         first = sheets.last(backend, recording, choice)
     first.chosen(recording.classes, choice)
     names = ["epoch", "index", "source", *list(first.columns)[2:]]
-    heading = ",".join(name if name.isidentifier() else text_cell(name) for name in names)
+    heading = ",".join(map(heading_cell, names))
     rows = (
         block
         for sheet in chain([first], epochs if every_epoch else ())

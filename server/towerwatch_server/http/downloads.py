@@ -20,6 +20,8 @@ from towerwatch_server.http.problems import problem
 
 _RANGE = re.compile(r"bytes=(\d{0,19})-(\d{0,19})")
 _WHOLE = "bytes=0-"
+_UNFIT_IN_A_NAME = re.compile(r"[\x00-\x1f\x7f-\x9f/\\\u202a-\u202e\u2066-\u2069]")
+"""Controls, separators of paths, and the marks that turn text round to hide its extension."""
 
 
 @dataclass(frozen=True)
@@ -113,8 +115,16 @@ def not_modified(request: Request, etag: str) -> Response | None:
 def _headers(etag: str, filename: str | None) -> dict[str, str]:
     headers = {"ETag": f'"{etag}"', "Accept-Ranges": "bytes", "Cache-Control": "private, no-cache"}
     if filename is not None:
-        headers["Content-Disposition"] = f'attachment; filename="{quote(filename)}"'
+        headers["Content-Disposition"] = _attachment(filename)
     return headers
+
+
+def _attachment(filename: str) -> str:
+    """As RFC 6266 has it: a plain name for old clients and, if that differs, the true one."""
+    name = _UNFIT_IN_A_NAME.sub("_", filename)
+    plain = re.sub(r'[^ -~]|["%;]', "_", name)
+    true = f"; filename*=UTF-8''{quote(name, safe='', errors='replace')}" * (plain != name)
+    return f'attachment; filename="{plain}"{true}'
 
 
 def _parse_range(header: str, size: int) -> tuple[int, int] | None:

@@ -1,11 +1,10 @@
 """Each epoch's figures and confusion matrix."""
 
-import csv
-import io
 import re
 
 import sqlalchemy as sa
 
+from towerwatch.formats.csv_cells import heading_cell
 from towerwatch.wire.checkpoints import Confusion, Epoch
 from towerwatch.wire.reports import Scores
 from towerwatch_server.blobs.tables import blobs
@@ -55,13 +54,11 @@ def as_csv(tx: Tx, run: Row) -> bytes:
     first = _SEGMENTERS_FIRST if segmenter else ()
     rest = {name for row in rows for name in row.metrics} - {"train/learning_rate", *first}
     ordered = [*first, *sorted(rest, key=_place)]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["epoch", "lr", *map(_heading, ordered), "step"])
+    lines = [["epoch", "lr", *map(heading_cell, map(_heading, ordered)), "step"]]
     for row in rows:
         values = [row.metrics.get(name) for name in ("train/learning_rate", *ordered)]
-        writer.writerow([row.epoch, *values, row.step])
-    return text.getvalue().encode()
+        lines.append(["" if cell is None else str(cell) for cell in (row.epoch, *values, row.step)])
+    return "".join(",".join(line) + "\n" for line in lines).encode()
 
 
 def find(tx: Tx, run_id: int, epoch: int | None, wanted: str) -> Row:

@@ -5,6 +5,8 @@ import csv
 import numpy as np
 from sklearn import metrics
 
+from towerwatch_server.insights.tables import epochs
+
 
 def test_per_class_figures_agree_with_scikit_learn(api, submit, worker):
     # Class 3 is never predicted, class 4 has no examples, and class 5 has neither.
@@ -36,3 +38,12 @@ def test_the_table_has_a_row_per_epoch_even_when_its_checkpoint_was_pruned(api, 
         ["1", "0.5", "0.25", "0.4", "4"],
     ]
     assert [row[0] for row in rows[1:]] == ["1", "2", "3", "4"]
+
+
+def test_no_figure_s_name_becomes_a_formula_in_the_table(server, api, submit, worker):
+    run = submit()
+    worker.claim().start().finish(0.4, 0.3, 0.2)
+    with server.backend.db.write() as tx:
+        tx.execute(epochs.update().values(metrics={"=1+1": -1.0, "val/dice/a;=2": 2.0}))
+    heading, first, *_ = api.get(f"{run}/epochs.csv").text.splitlines()
+    assert (heading, first) == ('epoch,lr,"\'=1+1","val_dice_a;=2",step', "1,,-1.0,2.0,4")
