@@ -8,6 +8,7 @@ from typing import Annotated
 import httpx
 
 from towerwatch.connection import TowerwatchError, server_url
+from towerwatch.wire.limits import Limits
 from towerwatch_cli.groups import MadeBy
 from towerwatch_cli.options import DEFAULT_HOME, Home, option
 from towerwatch_server.settings import ServerSettings
@@ -53,6 +54,10 @@ MlflowSilence = Annotated[
         max=1e9,
     ),
 ]
+LimitSettings = Annotated[
+    list[str] | None,
+    option("--limit", "Such as upload_bytes=10GiB. May be repeated.", metavar="NAME=VALUE"),
+]
 
 
 def _settings(
@@ -68,6 +73,7 @@ def _settings(
     max_attempts: MaxAttempts = ServerSettings.max_attempts,
     trash_days: TrashDays = ServerSettings.trash_days,
     mlflow_silence_seconds: MlflowSilence = ServerSettings.mlflow_silence_seconds,
+    limit: LimitSettings = None,
 ) -> ServerSettings:
     return ServerSettings(
         home=home.expanduser(),
@@ -83,11 +89,21 @@ def _settings(
         max_attempts=max_attempts,
         trash_days=trash_days,
         mlflow_silence_seconds=mlflow_silence_seconds,
+        limits=_limits(limit or []),
     )
 
 
 def _words(values: list[str] | None) -> list[str]:
     return " ".join(values or []).replace(",", " ").split()
+
+
+def _limits(values: list[str]) -> Limits:
+    # Not at every comma: 1,000 must be refused whole, and not be taken for 1.
+    settings = (part for value in values for part in re.split(r"[,\s]+(?=[\w-]+=)", value) if part)
+    try:
+        return Limits.parse(settings)
+    except ValueError as error:
+        raise TowerwatchError(f"--limit: {error}") from None
 
 
 def _host_name(text: str) -> str:

@@ -19,6 +19,8 @@ from towerwatch_server.findings import routes as findings
 from towerwatch_server.forms import routes as forms
 from towerwatch_server.http import dashboard
 from towerwatch_server.http.body_limit import BodyLimit
+from towerwatch_server.http.connections import Capacity, Crowding
+from towerwatch_server.http.full_disk import FullDisk
 from towerwatch_server.http.guard import Guard
 from towerwatch_server.http.known_parameters import refuse_unknown
 from towerwatch_server.http.openapi import complete_openapi
@@ -93,8 +95,11 @@ def create_app(backend: Backend) -> FastAPI:
     app = build_app()
     app.state.backend, app.state.gate = backend, Gate(backend)
     app.state.figures, app.state.readiness = Figures(backend.db), Readiness(backend)
+    app.state.capacity = Capacity(backend.settings.limits)
     # A request meets these from the last to the first.
-    app.add_middleware(BodyLimit)
+    app.add_middleware(BodyLimit, limits=backend.settings.limits)
+    app.add_middleware(FullDisk, disk=backend.disk)
+    app.add_middleware(Crowding, capacity=app.state.capacity)
     app.add_middleware(Enforcement, routes=app.routes)
     app.add_middleware(Guard, settings=backend.settings)
     app.add_middleware(Observation, figures=app.state.figures)

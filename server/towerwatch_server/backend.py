@@ -11,6 +11,7 @@ from towerwatch_server.blobs.store import FolderStore
 from towerwatch_server.db.database import Database
 from towerwatch_server.db.locks import taking_turns, using
 from towerwatch_server.db.migrate import is_blank, migrate
+from towerwatch_server.disk import Disk
 from towerwatch_server.errors import StartupError
 from towerwatch_server.safe_files import make_private_folder
 from towerwatch_server.settings import ServerSettings
@@ -24,6 +25,7 @@ class Backend:
     settings: ServerSettings
     db: Database
     store: FolderStore
+    disk: Disk
     closing: threading.Event = field(default_factory=threading.Event)
     """Set at shutdown, so that streams and long polls let go."""
 
@@ -39,9 +41,9 @@ def open_backend(settings: ServerSettings, *, may_upgrade: bool = True) -> Itera
             (settings.home / RESTORING).unlink()
         migrate(db, may_upgrade=may_upgrade)
 
-    store = open_store(settings)
-    with open_database(settings, prepare) as db:
-        yield Backend(settings, db, store)
+    store, disk = open_store(settings), Disk(settings.home, settings.limits)
+    with open_database(settings, prepare) as db, closing(disk):
+        yield Backend(settings, db, store, disk)
 
 
 def open_store(settings: ServerSettings) -> FolderStore:
@@ -57,7 +59,7 @@ def open_database(
     settings: ServerSettings, prepare: Callable[[Database], object]
 ) -> Iterator[Database]:
     """`prepare` has it in its turn. From then to the block's end, no one changes its schema."""
-    with closing(Database(settings.database_url)) as db, ExitStack() as stack:
+    with closing(Database(settings.database_url, settings.limits)) as db, ExitStack() as stack:
         try:
             with taking_turns(db):
                 prepare(db)

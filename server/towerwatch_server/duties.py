@@ -53,12 +53,19 @@ def cleaning_pass(backend: Backend) -> None:
     backend.db.release_free_pages()
 
 
+def full_disk_pass(backend: Backend) -> None:
+    """Whoever deletes something to make room should not have to wait minutes for it."""
+    if backend.disk.is_full():
+        cleaning_pass(backend)
+
+
 @contextmanager
 def running_duties(backend: Backend) -> Iterator[None]:
     settings = backend.settings
     intervals = {
         rescue_pass: min(1.0, settings.lease_seconds / 8),
         preemption_pass: 0.5,
+        full_disk_pass: 2.0,
         cleaning_pass: min(60.0, max(0.5, settings.grace_seconds / 2)),
     }
     threads = [

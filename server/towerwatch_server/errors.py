@@ -40,6 +40,10 @@ class ConflictError(RefusalError):
     status = 409
 
 
+class TooLargeError(RefusalError):
+    status = 413
+
+
 class TooManyError(RefusalError):
     status = 429
 
@@ -52,6 +56,17 @@ class TryAgainError(RefusalError):
     """The same request may well succeed. Workers send it again, where a 4xx ends their job."""
 
     status = 503
+
+
+class BusyError(TryAgainError):
+    headers: Mapping[str, str] = {"Retry-After": "1"}
+
+
+class DiskFullError(RefusalError):
+    status = 507
+
+    def __init__(self, cause: str = "The server's disk is full, so this was not stored.") -> None:
+        super().__init__(f"{cause} Free some space and send it again.")
 
 
 class DamagedError(RefusalError):

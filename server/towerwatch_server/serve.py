@@ -4,7 +4,9 @@ import errno
 import ipaddress
 import socket
 from collections.abc import Callable
+from functools import partial
 from types import FrameType
+from typing import Any
 
 import uvicorn
 
@@ -13,13 +15,20 @@ from towerwatch_server.app import create_app
 from towerwatch_server.backend import Backend, open_backend
 from towerwatch_server.duties import running_duties
 from towerwatch_server.errors import StartupError
+from towerwatch_server.http.connections import ACCEPTED_AT_ONCE, Connection
 from towerwatch_server.settings import ServerSettings
+
+_BACKLOG = 2048
 
 
 class HttpServer(uvicorn.Server):
     def __init__(self, backend: Backend) -> None:
+        app = create_app(backend)
+        protocol: Any = partial(Connection, most=app.state.capacity.connections)
         config = uvicorn.Config(
-            create_app(backend),
+            app,
+            http=protocol,
+            backlog=ACCEPTED_AT_ONCE,
             root_path=backend.settings.root_path.rstrip("/"),
             forwarded_allow_ips=list(backend.settings.trusted_proxies),
             server_header=False,
@@ -31,6 +40,12 @@ class HttpServer(uvicorn.Server):
         )
         super().__init__(config)
         self._backend = backend
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        # asyncio has one number for how many it accepts at once and how many may wait for that.
+        for listener in sockets or []:
+            listener.listen(_BACKLOG)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:  # noqa: ARG002
         """Unlike uvicorn's own, this ends streams at once and does not raise the signal again."""
@@ -61,7 +76,7 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server(
             (host, port),
             family=family,
-            backlog=2048,
+            backlog=_BACKLOG,
             dualstack_ipv6=host == "::" and socket.has_dualstack_ipv6(),
         )
     except OSError as error:
@@ -70,6 +85,8 @@ def listen(host: str, port: int) -> socket.socket:
         raise StartupError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from error
     # Accepted sockets inherit this. Without it, each small reply waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Or a laptop that sleeps in mid-upload would hold its connection's place for ever.
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     return listener
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from towerwatch.connection import is_loopback
 from towerwatch.wire.access import Role
-from towerwatch_server.limits import Limits
+from towerwatch.wire.limits import Limits
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,7 @@ class Attempt:
     def __init__(self, worker, assignment):
         self.worker, self.job, self.gpus = worker, assignment.job, assignment.gpus
         self.id, self.token, self.sequence = assignment.attempt, assignment.token, 0
+        self.limits = assignment.limits
         self.step, self._log_end, self._predicted = 0, 0, 0
         worker.holding.add(self.id)
 

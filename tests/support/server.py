@@ -1,7 +1,7 @@
 """A real server on a loopback port, in a thread of the test's own process."""
 
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -99,7 +99,11 @@ class Server:
     def stored_files(self):
         """The contents of the blob store."""
         files = (self.backend.settings.home / "blobs").glob("*/*")
-        return sorted(file.read_bytes() for file in files)
+        contents = []
+        for file in files:
+            with suppress(FileNotFoundError):  # It has just been swept.
+                contents.append(file.read_bytes())
+        return sorted(contents)
 
 
 @contextmanager

@@ -8,11 +8,12 @@ import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Literal
 
 from towerwatch.api import Api, route
-from towerwatch.connection import TowerwatchError
+from towerwatch.connection import RefusedError, TowerwatchError
 from towerwatch.wire.access import Session
 from towerwatch.wire.base import Reply, made_storable
 from towerwatch.wire.metrics import BatchReceipt, MetricsBatch
@@ -81,7 +82,7 @@ def _import(api: Api, source: Source, spool: Spool) -> Imported:
     if earlier and earlier.is_copy:
         return _report(source, run, "unchanged")
     relabelled = earlier is not None and _relabel(api, run, source, tags)
-    points = _send(api, run, spool, held=earlier.overlap.shared if earlier else 0)
+    points = _send(api, run, source, spool, held=earlier.overlap.shared if earlier else 0)
     files = copy_files(api, run.id, source)
     ended = _end(api, run, source, grown=points > 0)
     changed = relabelled or points or files or ended
@@ -144,9 +145,9 @@ def _relabel(api: Api, run: RunBrief, source: Source, tags: dict[str, str]) -> b
     return changed
 
 
-def _send(api: Api, run: RunBrief, spool: Spool, held: int) -> int:
+def _send(api: Api, run: RunBrief, source: Source, spool: Spool, held: int) -> int:
     stored = sum(summary.count for summary in run.summary.values())
-    sent = 0
+    sent, refusals = 0, set()
     with work_bar() as bar:
         task = bar.add_task("Sending", total=spool.count - held, detail="")
         for series in spool.batches():
@@ -154,10 +155,19 @@ def _send(api: Api, run: RunBrief, spool: Spool, held: int) -> int:
             content = MetricsBatch(series=series).model_dump_json()
             batch_id = hashlib.sha256(f"{stored + sent} {content}".encode()).hexdigest()
             body = json.loads(content) | {"batch_id": batch_id}
-            api.create(route("runs", run.id, "metrics"), BatchReceipt, body)
+            try:
+                api.create(route("runs", run.id, "metrics"), BatchReceipt, body)
+            except RefusedError as refusal:
+                if refusal.problem.status != HTTPStatus.UNPROCESSABLE_ENTITY:
+                    raise
+                refusals.add(str(refusal))  # Of series past a limit. The others were stored.
             sent += sum(len(points.steps) for points in series)
             bar.update(task, completed=sent)
-    return sent
+    if not refusals:
+        return sent
+    for cause in sorted(refusals):
+        source.fail(f"Not every point was imported: {cause}.")
+    return sum(one.count for one in api.get(route("runs", run.id), Run).summary.values()) - stored
 
 
 def _end(api: Api, run: RunBrief, source: Source, *, grown: bool) -> bool:

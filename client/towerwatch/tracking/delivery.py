@@ -65,8 +65,7 @@ class Delivery:
     def _deliver(self, batch: Batch) -> None:
         match batch.entries[0]:
             case ["points", *_]:
-                body = _json({"batch_id": batch.id, "series": _series(batch.entries)})
-                self._offer("a batch of points", "POST", f"{self._run}/metrics", body)
+                self._offer_points(batch.id, batch.entries)
             case ["request", what, method, path, body]:
                 self._offer(what, method, self._run + path, _json(body))
             case ["file", name, copy]:
@@ -76,6 +75,18 @@ class Delivery:
                     target = file_route(self.spool.header.run, name)
                     self._offer(f"the file {name!r}", "PUT", target, file)
                 path.unlink(missing_ok=True)
+
+    def _offer_points(self, batch_id: str, entries: list[list[Any]]) -> None:
+        """What is too large for the server, or for a proxy, goes in halves."""
+        body = _json({"batch_id": batch_id, "series": _series(entries)})
+        if not (refusal := self._refusal_of("POST", f"{self._run}/metrics", body)):
+            return
+        if refusal.problem.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and len(entries) > 1:
+            half = len(entries) // 2
+            self._offer_points(f"{batch_id}a", entries[:half])
+            self._offer_points(f"{batch_id}b", entries[half:])
+        else:
+            self._report("a batch of points", refusal)
 
     def _finish(self, ending: bytes) -> None:
         refusal = self._refusal_of("POST", f"{self._run}/finish", ending)

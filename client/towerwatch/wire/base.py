@@ -1,8 +1,16 @@
 """Base models and the scalar types that every request and reply is built from."""
 
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    WithJsonSchema,
+)
+from pydantic_core import CoreSchema
 
 MAX_STEP = 2**53 - 1
 """The largest integer that a JSON reader using doubles keeps exactly."""
@@ -11,13 +19,34 @@ MAX_NAME_LENGTH = 500
 """Names are indexed, and 500 four-byte characters still fit a PostgreSQL index entry."""
 
 
-class Request(BaseModel):
+def _fail_fast(schema: Any) -> None:
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "dict") and "max_length" not in schema:
+            schema["fail_fast"] = True
+        schema = [part for key, part in schema.items() if key not in ("default", "metadata")]
+    for part in schema if isinstance(schema, list | tuple) else ():
+        _fail_fast(part)
+
+
+class Checked(BaseModel):
+    """A list or a dict with no length limit is checked up to its first error.
+
+    An error takes 700 bytes, so a body of a million wrong numbers would take 700 MB.
+    """
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        _fail_fast(handler.resolve_ref_schema(schema := handler(source)))
+        return schema
+
+
+class Request(Checked):
     """Input. An unknown field is an error, since it is nearly always a misspelt one."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, ser_json_inf_nan="strings")
 
 
-class Reply(BaseModel):
+class Reply(Checked):
     """Output. Unknown fields are ignored, so that an older client reads a newer server."""
 
     model_config = ConfigDict(

@@ -8,12 +8,13 @@ from towerwatch.spec.parts import Tta
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.wire.base import Name, Number, Reply, Step, Text
 from towerwatch.wire.datasets import DatasetFacts, ImportOptions, Split
+from towerwatch.wire.limits import Limits
 from towerwatch.wire.queue import Gpu
 from towerwatch.wire.reports import BlobRef, Report
 from towerwatch.wire.runs import Environment
 from towerwatch.wire.volumes import VolumeFacts
 
-PROTOCOL = 6
+PROTOCOL = 7
 """Raise it with any change here, in the reports or in the spec that an older side would misread."""
 
 PROTOCOL_HEADER = "Towerwatch-Protocol"
@@ -159,6 +160,7 @@ class Assignment(Reply):
     lease_seconds: float
     gpus: list[int]
     job: JobOrder
+    limits: Limits
 
 
 class Heartbeat(Reply):

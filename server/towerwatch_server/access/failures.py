@@ -3,6 +3,7 @@
 import ipaddress
 import math
 
+from towerwatch.wire.limits import Limits
 from towerwatch_server.errors import TooManyError
 
 WINDOW_SECONDS = 300
@@ -13,16 +14,17 @@ class Failures:
     """A token counts once however often it is sent, so that a script that keeps trying a revoked
     one does not shut out the other people on its machine. It is for the event loop's thread."""
 
-    def __init__(self, most: int) -> None:
-        self._most = most
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self._tried: dict[str, dict[str, float]] = {}
 
     def check(self, address: str, now: float) -> None:
         recent = self._recent(address, now)
-        if len(recent) >= self._most:
+        if len(recent) >= self._limits.failed_sign_ins:
             wait = math.ceil(min(recent.values()) + WINDOW_SECONDS - now)
             message = f"Too many wrong tokens have come from this address. Try again in {wait} s."
-            raise TooManyError(message, retry_seconds=wait)
+            remedy = self._limits.stated("failed_sign_ins")
+            raise TooManyError(f"{message} {remedy}", retry_seconds=wait)
 
     def note(self, address: str, digest: str, now: float) -> None:
         self._tried[_network(address)] = {digest: now} | self._recent(address, now)

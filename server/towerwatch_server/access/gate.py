@@ -8,7 +8,6 @@ from typing import Annotated
 
 import sqlalchemy as sa
 from fastapi import Depends, Request
-from starlette.concurrency import run_in_threadpool
 
 from towerwatch_server.access import sessions, tables
 from towerwatch_server.access.callers import Caller, trusted_caller
@@ -18,6 +17,7 @@ from towerwatch_server.access.tables import IN_FORCE, tokens
 from towerwatch_server.backend import Backend
 from towerwatch_server.db.database import Select, Tx
 from towerwatch_server.errors import RefusalError, TryAgainError, UnauthorizedError
+from towerwatch_server.http.threads import TOKENS
 
 TRUSTED_SECONDS = 2.0
 """How long it takes for a revocation elsewhere to be noticed here."""
@@ -27,7 +27,7 @@ _NOTED_SECONDS = 3600
 class Gate:
     def __init__(self, backend: Backend) -> None:
         self._db, self._settings = backend.db, backend.settings
-        self._failures = Failures(backend.settings.limits.failed_sign_ins)
+        self._failures = Failures(backend.settings.limits)
         self._given = {
             digest(given.secret): Caller(given.name, given.role)
             for given in backend.settings.given_tokens
@@ -77,7 +77,7 @@ class Gate:
         if caller and read_at > max(self._changed_at, now - TRUSTED_SECONDS):
             return caller
         try:
-            caller = await run_in_threadpool(self._read, query, sha256)
+            caller = await TOKENS.run(self._read, query, sha256)
         except (sa.exc.OperationalError, sa.exc.TimeoutError) as error:
             raise TryAgainError("The database cannot be reached. Try again.") from error
         if caller:

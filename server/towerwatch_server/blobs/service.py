@@ -3,7 +3,6 @@
 import hashlib
 import time
 import uuid
-from collections.abc import AsyncIterator
 from functools import partial
 
 from starlette.concurrency import run_in_threadpool
@@ -12,18 +11,20 @@ from towerwatch.wire.reports import BlobRef
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.errors import DamagedError, TryAgainError
+from towerwatch_server.errors import DamagedError, TooLargeError, TryAgainError
 from towerwatch_server.http.downloads import Download
+from towerwatch_server.http.file_bodies import FileBody
 
 _BUFFER = 1 << 20
 
 
-async def receive(backend: Backend, stream: AsyncIterator[bytes]) -> Row:
+async def receive(backend: Backend, body: FileBody) -> Row:
     """The new blob's row. Unless something soon refers to it, it is swept."""
+    _require_fit(backend, body.declared_size, body.declared_size)
     incoming = await run_in_threadpool(_Incoming, backend)
     try:
         buffer = bytearray()
-        async for data in stream:
+        async for data in body.pieces:
             buffer += data
             if len(buffer) >= _BUFFER:
                 await run_in_threadpool(incoming.add, bytes(buffer))
@@ -34,6 +35,13 @@ async def receive(backend: Backend, stream: AsyncIterator[bytes]) -> Row:
         incoming.writer.abort()
         raise
     return await run_in_threadpool(incoming.finish)
+
+
+def _require_fit(backend: Backend, size: int, still_to_write: int) -> None:
+    limits = backend.settings.limits
+    if size > limits.upload_bytes:
+        raise TooLargeError(f"The file is too large. {limits.stated('upload_bytes')}")
+    backend.disk.require_room(still_to_write)
 
 
 class _Incoming:
@@ -47,6 +55,7 @@ class _Incoming:
         self._touched = time.monotonic()
 
     def add(self, data: bytes) -> None:
+        _require_fit(self._backend, self._size + len(data), len(data))
         self.writer.write(data)
         self._digest.update(data)
         self._size += len(data)

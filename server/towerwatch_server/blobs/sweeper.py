@@ -6,10 +6,15 @@ from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.tables import blobs, referred_to
 from towerwatch_server.db.schema import metadata
 
+_GRACE_ON_A_FULL_DISK = 10.0
+"""No new file is taken then, so it only has to cover one that is about to be registered."""
+
 
 def sweep_blobs(backend: Backend) -> None:
     """Doom the row, delete the file, delete the row: a pass cut short is finished by the next."""
-    in_use = referred_to(metadata)
+    in_use, grace = referred_to(metadata), backend.settings.grace_seconds
+    if backend.disk.is_full():
+        grace = min(grace, _GRACE_ON_A_FULL_DISK)
     with backend.db.read() as tx:
         unused = tx.scalars(sa.select(blobs.c.id).where(~in_use))
     with backend.db.write() as tx:
@@ -17,7 +22,7 @@ def sweep_blobs(backend: Backend) -> None:
         tx.execute(blobs.update().where(marked, in_use).values(unused_since=None))
         unmarked = blobs.update().where(blobs.c.id == sa.bindparam("blob"), ~marked)
         tx.each(unmarked.values(unused_since=tx.now), [{"blob": blob} for blob in unused])
-        due = blobs.c.unused_since <= tx.now - backend.settings.grace_seconds
+        due = blobs.c.unused_since <= tx.now - grace
         tx.execute(blobs.update().where(due, ~in_use).values(state="doomed"))
         doomed = tx.all(blobs.select().where(blobs.c.state == "doomed"))
     for blob in doomed:

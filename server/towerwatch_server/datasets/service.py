@@ -13,6 +13,7 @@ from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import ConflictError, NotFoundError, did_you_mean
 from towerwatch_server.evaluations.tables import evaluations
 from towerwatch_server.inferences.tables import UNFINISHED, inferences
+from towerwatch_server.names import require_short
 from towerwatch_server.queue import jobs
 from towerwatch_server.runs.tables import runs
 from towerwatch_server.uploads import service as uploads
@@ -27,6 +28,7 @@ def address(dataset: Row) -> str:
 def create(tx: Tx, request: NewDataset) -> str:
     """Queue the import of a new version, and return its address."""
     upload = None if request.upload is None else uploads.find(tx, request.upload)
+    require_short(tx, "name", request.name)
     values = {
         "name": request.name,
         "state": "importing",

@@ -13,7 +13,8 @@ import pydantic_core
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from towerwatch_server.errors import StartupError
+from towerwatch.wire.limits import Limits
+from towerwatch_server.errors import RefusalError, StartupError
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 Select: TypeAlias = sa.Select[*tuple[Any, ...]]
@@ -32,8 +33,11 @@ _PRAGMAS = (
 class Tx:
     """One transaction. Services take it; whoever opened it commits."""
 
-    def __init__(self, connection: sa.Connection, clock_offset: float) -> None:
+    def __init__(self, connection: sa.Connection, clock_offset: float, limits: Limits) -> None:
         self.connection = connection
+        self.limits = limits
+        self.late_refusal: RefusalError | None = None
+        """Raised after the commit, for a request of which only a part could be stored."""
         self._clock_offset = clock_offset
         self._is_sqlite = connection.dialect.name == "sqlite"
 
@@ -106,7 +110,8 @@ class Tx:
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, limits: Limits | None = None) -> None:
+        self._limits = limits or Limits()
         self.engine = _engine(url)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.file = Path(str(self.engine.url.database)) if self.is_sqlite else None
@@ -136,7 +141,7 @@ class Database:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
-            yield Tx(connection, self.clock_offset)
+            yield Tx(connection, self.clock_offset, self._limits)
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
@@ -144,7 +149,9 @@ class Database:
         with self._writer, self.engine.begin() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield Tx(connection, self.clock_offset)
+            yield (tx := Tx(connection, self.clock_offset, self._limits))
+        if tx.late_refusal:
+            raise tx.late_refusal
 
     def release_free_pages(self) -> None:
         """Give deleted rows' space back to the file system. PostgreSQL has autovacuum."""
@@ -173,8 +180,9 @@ def _engine(url: str) -> sa.Engine:
         if rest.partition(":")[2].count("@") > 1:  # Half the password would be taken for the host.
             raise StartupError("The database URL must have %40 for each @ in its password.")
         try:
+            # One for each of the server's threads, so that a heartbeat never waits for one.
             return _create_engine(
-                f"postgresql+psycopg://{rest}", max_overflow=16, pool_pre_ping=True
+                f"postgresql+psycopg://{rest}", max_overflow=48, pool_pre_ping=True
             )
         except ModuleNotFoundError as error:
             raise StartupError("PostgreSQL needs Towerwatch's `postgres` extra.") from error

@@ -7,17 +7,18 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Query
 from fastapi.sse import EventSourceResponse, ServerSentEvent
-from starlette.concurrency import run_in_threadpool
 
 from towerwatch.wire.base import Text
 from towerwatch_server.access.gate import StillAdmitted
 from towerwatch_server.backend import Backend
 from towerwatch_server.errors import InvalidError
 from towerwatch_server.events.service import News, news_since
+from towerwatch_server.http.connections import stream_place
 from towerwatch_server.http.dependencies import BackendDep, RunRef
+from towerwatch_server.http.threads import STREAMS
 from towerwatch_server.runs.lookup import find_run
 
-router = APIRouter(tags=["events"])
+router = APIRouter(tags=["events"], dependencies=[Depends(stream_place)])
 
 _POLL_SECONDS = 0.2
 
@@ -85,7 +86,7 @@ async def _follow(
             return news_since(tx, seen)
 
     while not backend.closing.is_set() and await admitted():
-        if (news := await run_in_threadpool(poll)).ended:
+        if (news := await STREAMS.run(poll)).ended:
             return
         for event in news.events:
             seen[event.run_id] = event.revision

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import ConflictError, NotFoundError
+from towerwatch_server.names import require_short
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Folder:
     def put(self, tx: Tx, name: str, blob_id: int) -> None:
         """In place of any file of that name. The caller holds the owner's lock."""
         files = self.owner.table
+        require_short(tx, "name", name)
         self._require_no_clash(tx, name)
         tx.execute(files.delete().where(self._mine, files.c.name == name))
         owner = {self.owner.name: self.owner_id}

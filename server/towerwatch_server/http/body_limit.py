@@ -1,33 +1,64 @@
-"""Refuse a JSON body too large to hold in memory, as when a file is sent to the wrong route."""
+"""Refuse a body that would be too much to hold in memory, as soon as that can be told."""
 
-import re
-
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_MOST_MIB = 64
-_UNLIMITED = re.compile(
-    r"/api/v1/uploads|/api/v1/runs/[^/]+/files/|/api/worker/|/api/2\.0/mlflow-artifacts/artifacts/"
-)
+from towerwatch.wire.limits import LimitName, Limits
+from towerwatch_server.http.json_gauge import JsonGauge
+
+_FROM_STRANGERS = 16 << 10
+_FILES = "Files go to /api/v1/uploads."
 
 
 class BodyLimit:
-    """Starlette's own limit replies in plain text, and not with a problem document."""
+    """Every body is taken for JSON, unless its route calls `file_bodies.file_body`."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, limits: Limits) -> None:
+        self._app, self._limits = app, limits
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        received = 0
+        if scope["type"] != "http" or scope["method"] in ("GET", "HEAD"):
+            await self._app(scope, receive, send)
+            return
+        gauge, received = JsonGauge(), 0
+        state, declared = scope["state"], declared_length(scope)
 
-        async def counting() -> Message:
+        async def measuring() -> Message:
             nonlocal received
+            if state.get("body_is_file"):
+                return await receive()
+            # Before the first read, which tells a client that is waiting to go ahead and send.
+            self._check_size(declared, known="caller" in state)
             message = await receive()
-            received += len(message.get("body", b""))
-            if received > _MOST_MIB << 20:
-                advice = "Send smaller batches, and files to /api/v1/uploads."
-                raise HTTPException(413, f"This route takes at most {_MOST_MIB} MiB. {advice}")
+            piece = message.get("body", b"")
+            received += len(piece)
+            self._check_size(received, known="caller" in state)
+            self._check_json(gauge, piece)
             return message
 
-        path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
-        await self._app(scope, receive if _UNLIMITED.match(path) else counting, send)
+        await self._app(scope, measuring, send)
+
+    # These raise HTTPException, since FastAPI turns any other error in a read into a bare 400.
+
+    def _check_size(self, size: int, *, known: bool) -> None:
+        if not known and size > _FROM_STRANGERS:
+            raise HTTPException(413, f"A sign-in has at most {_FROM_STRANGERS >> 10} KiB.")
+        self._check("body_bytes", size, f"is too large. Send smaller batches. {_FILES}")
+
+    def _check_json(self, gauge: JsonGauge, piece: bytes) -> None:
+        if b"\0" in piece:  # Python would parse UTF-16, which the gauge would misread.
+            raise HTTPException(400, f"The body is not JSON in UTF-8. {_FILES}")
+        gauge.feed(piece)
+        self._check("json_depth", gauge.depth, "is nested too deeply.")
+        self._check("json_values", gauge.values, "has too many values. Send smaller batches.")
+        self._check("json_fields", gauge.fields, "has too many fields. Send smaller batches.")
+
+    def _check(self, limit: LimitName, amount: int, fault: str) -> None:
+        if amount > getattr(self._limits, limit):
+            raise HTTPException(413, f"The body {fault} {self._limits.stated(limit)}")
+
+
+def declared_length(scope: Scope) -> int:
+    """0 for a body that comes in chunks. The HTTP parser has seen to it that it is a number."""
+    return int(Headers(scope=scope).get("content-length", 0))

@@ -12,12 +12,11 @@ from starlette.requests import ClientDisconnect
 
 from towerwatch.formats.versions import FormatError
 from towerwatch.wire.base import FieldError, Problem, made_storable
-from towerwatch_server.errors import InvalidError, RefusalError
+from towerwatch_server.errors import DiskFullError, InvalidError, RefusalError
 from towerwatch_server.http.validation import field_errors
 from towerwatch_server.monitoring.current import note, request_id
 
 MEDIA_TYPE = "application/problem+json"
-_DISK_FULL = "The server's disk is full, so this was not stored. Free some space and send it again."
 
 
 def problem(
@@ -95,7 +94,7 @@ async def _database(_: Request, error: sa.exc.SQLAlchemyError) -> Response:
     note(cause=str(cause))
     codes = (getattr(cause, "sqlite_errorname", None), getattr(cause, "sqlstate", None))
     if codes[0] == "SQLITE_FULL" or codes[1] == "53100":
-        return problem(507, _DISK_FULL)
+        return problem(507, str(DiskFullError()))
     return problem(503, "The database cannot be reached. Try again.", headers={"Retry-After": "1"})
 
 
@@ -103,4 +102,4 @@ async def _file_system(_: Request, error: OSError) -> Response:
     if error.errno not in (errno.ENOSPC, errno.EDQUOT):
         raise error
     note(cause=str(error))
-    return problem(507, _DISK_FULL)
+    return problem(507, str(DiskFullError()))

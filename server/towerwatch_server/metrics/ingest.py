@@ -11,6 +11,7 @@ from towerwatch.wire.events import LivePoints, MetricsEvent
 from towerwatch.wire.metrics import Points
 from towerwatch_server.db.batches import delete_in_batches
 from towerwatch_server.db.database import Database, Row, Tx
+from towerwatch_server.errors import InvalidError
 from towerwatch_server.events.service import publish
 from towerwatch_server.metrics import summaries
 from towerwatch_server.metrics.codec import POINT, PointArray, encode_batch, join
@@ -35,6 +36,29 @@ def to_arrays(batch: Sequence[Points], now: float) -> dict[str, PointArray]:
             points["time"] = np.rint(np.multiply(item.times or now, 1000))
             parts[item.name].append(points)
     return {name: join(arrays) for name, arrays in parts.items()}
+
+
+def within_limits(tx: Tx, run_id: int, by_name: dict[str, PointArray]) -> dict[str, PointArray]:
+    """The series that the run has room for. Any others are refused once these are stored.
+
+    A client cannot be relied on to send the rest again, and one stray name must not cost the loss.
+    """
+    if not (new := summaries.unknown(tx, run_id, list(by_name))):
+        return by_name
+    limits = tx.limits
+    short = [name for name in new if len(name) <= limits.name_length]
+    room = max(0, limits.series_per_run - summaries.count(tx, run_id))
+    if not (refused := set(new) - set(short[:room])):
+        return by_name
+    # Always the same words, so that a script is warned once.
+    cause = (
+        f"the run has too many series. {limits.stated('series_per_run')}"
+        if len(short) > room
+        else f"a name is too long. {limits.stated('name_length')}"
+    )
+    outcome = "The points of the series past it were left out, and all others were stored"
+    tx.late_refusal = InvalidError.field("series", f"{cause} {outcome}")
+    return {name: points for name, points in by_name.items() if name not in refused}
 
 
 def is_new_batch(tx: Tx, run_id: int, batch_id: str | None) -> bool:

@@ -35,6 +35,15 @@ def absorb(tx: Tx, run_id: int, by_name: Mapping[str, PointArray]) -> dict[int, 
     return {rows[name]["id"]: points for name, points in by_name.items()}
 
 
+def unknown(tx: Tx, run_id: int, names: list[str]) -> list[str]:
+    rows = _rows(tx, run_id, names)
+    return [name for name in names if name not in rows]
+
+
+def count(tx: Tx, run_id: int) -> int:
+    return int(tx.scalar(sa.select(sa.func.count()).where(series.c.run_id == run_id)))
+
+
 def rebuild(tx: Tx, series_id: int) -> None:
     """Work the summary out again from the chunks. The run has no pending batches."""
     live = sa.and_(chunks.c.series_id == series_id, ~chunks.c.superseded)

@@ -10,6 +10,7 @@ from towerwatch_server.blobs.service import receive
 from towerwatch_server.db.database import Row
 from towerwatch_server.http.dependencies import BackendDep
 from towerwatch_server.http.downloads import respond
+from towerwatch_server.http.file_bodies import file_body
 from towerwatch_server.mlflow import artifacts, lookup, messages, run_views
 from towerwatch_server.mlflow.artifacts import Place
 from towerwatch_server.mlflow.protocol import failure, new_router, reply
@@ -55,7 +56,7 @@ async def upload_artifact(backend: BackendDep, request: Request, path: Text) -> 
             artifacts.folder_to_change(tx, place).put(tx, place.path, blob.id)
 
     await run_in_threadpool(check)
-    await run_in_threadpool(register, await receive(backend, request.stream()))
+    await run_in_threadpool(register, await receive(backend, file_body(request)))
     return reply()
 
 

@@ -20,6 +20,7 @@ from towerwatch_server.mlflow.protocol import (
     pairs,
 )
 from towerwatch_server.mlflow.tables import project_tags
+from towerwatch_server.names import require_short
 from towerwatch_server.runs import trash
 from towerwatch_server.runs.lookup import lock_run
 from towerwatch_server.runs.search import Value, condition
@@ -63,6 +64,7 @@ def lock_active(tx: Tx, experiment_id: str) -> Row:
 
 
 def create(tx: Tx, new: NewExperiment) -> int:
+    require_short(tx, "name", new.name)
     columns = {"name": new.name, "artifact_uri": new.artifact_location.rstrip("/") or None}
     if _named(tx, new.name) or not tx.insert_new(projects, **columns, created_at=tx.now):
         raise _taken(new.name)
@@ -73,6 +75,7 @@ def create(tx: Tx, new: NewExperiment) -> int:
 
 def rename(tx: Tx, experiment_id: str, name: str) -> None:
     project = lock_active(tx, experiment_id)
+    require_short(tx, "new_name", name)
     if name != project.experiment_name:
         if (holder := _named(tx, name)) and holder.id != project.id:
             raise _taken(name)
@@ -110,7 +113,7 @@ def restore(tx: Tx, experiment_id: str) -> None:
 
 
 def search(tx: Tx, wanted: ExperimentSearch) -> tuple[list[Entity], str | None]:
-    found = searching.conditions(wanted.filter, lambda part: condition(part, _value(part.key)))
+    found = searching.conditions(tx, wanted.filter, lambda part: condition(part, _value(part.key)))
     query = _SELECT.where(searching.in_view(projects.c.deleted_at, wanted.view_type), *found)
     order = searching.ordering(wanted.order_by or ["creation_time DESC"], _sort_keys)
     return searching.page(tx, query, [*order, SortKey(projects.c.id, True)], wanted, views)

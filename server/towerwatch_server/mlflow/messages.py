@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 from pydantic import (
     AfterValidator,
     AliasChoices,
-    BaseModel,
     ConfigDict,
     Field,
     Json,
@@ -15,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from towerwatch.wire.base import MAX_NAME_LENGTH, Name, Step, Text, storable
+from towerwatch.wire.base import MAX_NAME_LENGTH, Checked, Name, Step, Text, storable
 
 _LAST_MILLISECOND = 10**14
 
@@ -35,7 +34,7 @@ ViewType = Literal["ACTIVE_ONLY", "DELETED_ONLY", "ALL"]
 ModelStatus = Literal["LOGGED_MODEL_PENDING", "LOGGED_MODEL_READY", "LOGGED_MODEL_UPLOAD_FAILED"]
 
 
-class Message(BaseModel):
+class Message(Checked):
     """Unknown fields are ignored, since each release of MLflow adds some."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, ser_json_inf_nan="strings")
@@ -58,7 +57,7 @@ def as_dict(sent: Iterable[Pair]) -> dict[str, str]:
 
 
 class Search(Message):
-    filter: Annotated[Text, Field(max_length=16_000)] = ""
+    filter: Text = ""
     max_results: int = Field(1000, ge=1, le=50_000)
     page_token: str = ""
 
@@ -70,7 +69,7 @@ class OfExperiment(Message):
 class NewExperiment(Message):
     name: Name
     artifact_location: Text = ""
-    tags: list[Pair] = []
+    tags: list[Pair] = Field([])
 
 
 class ExperimentChange(OfExperiment):
@@ -95,7 +94,7 @@ class NewRun(Message):
     run_name: OptionalName = ""
     user_id: OptionalName = ""
     start_time: Moment | None = None
-    tags: list[Pair] = []
+    tags: list[Pair] = Field([])
 
 
 class RunChange(OfRun):
@@ -105,7 +104,7 @@ class RunChange(OfRun):
 
 
 class RunSearch(Search):
-    experiment_ids: ExperimentIds = []
+    experiment_ids: ExperimentIds = Field([])
     run_view_type: ViewType = "ACTIVE_ONLY"
     order_by: list[Text] = Field([], max_length=10)
 
@@ -129,9 +128,9 @@ class RunMetric(OfRun, Metric):
 
 
 class Batch(OfRun):
-    metrics: list[Metric] = []
-    params: list[Pair] = []
-    tags: list[Pair] = []
+    metrics: list[Metric] = Field([])
+    params: list[Pair] = Field([])
+    tags: list[Pair] = Field([])
 
 
 class HistoryQuery(OfRun):
@@ -155,7 +154,7 @@ class Dataset(Message):
 
 class DatasetInput(Message):
     dataset: Dataset
-    tags: list[Pair] = []
+    tags: list[Pair] = Field([])
 
 
 class ModelLink(Message):
@@ -164,11 +163,11 @@ class ModelLink(Message):
 
 
 class Outputs(OfRun):
-    models: list[ModelLink] = []
+    models: list[ModelLink] = Field([])
 
 
 class Inputs(Outputs):
-    datasets: list[DatasetInput] = []
+    datasets: list[DatasetInput] = Field([])
 
 
 class ModelRecord(Message):
@@ -186,8 +185,8 @@ class RunModelRecord(OfRun):
 
 
 class ModelLabels(Message):
-    params: list[Pair] = []
-    tags: list[Pair] = []
+    params: list[Pair] = Field([])
+    tags: list[Pair] = Field([])
 
 
 class NewModel(OfExperiment, ModelLabels):
@@ -213,6 +212,6 @@ class ModelOrder(Message):
 
 
 class ModelSearch(Search):
-    experiment_ids: ExperimentIds = []
+    experiment_ids: ExperimentIds = Field([])
     datasets: list[DatasetChoice] = Field([], max_length=100)
     order_by: list[ModelOrder] = Field([], max_length=10)

@@ -49,7 +49,7 @@ def search(tx: Tx, wanted: ModelSearch) -> tuple[list[Entity], str | None]:
         logged_models.c.project_id.in_([int(text) for text in wanted.experiment_ids]),
         logged_models.c.deleted_at.is_(None),
         *(sa.exists().where(_OF_MODEL, chosen) for chosen in counted),
-        *searching.conditions(wanted.filter, holds),
+        *searching.conditions(tx, wanted.filter, holds),
     )
     with syntax_of("order_by"):
         order = [_sort_key(item, counted) for item in wanted.order_by]

@@ -43,7 +43,7 @@ def search(tx: Tx, wanted: RunSearch) -> tuple[list[Entity], str | None]:
         runs.c.project_id.in_([int(text) for text in wanted.experiment_ids]),
         ~runs.c.purging,
         searching.in_view(runs.c.deleted_at, wanted.run_view_type),
-        *searching.conditions(wanted.filter, _condition),
+        *searching.conditions(tx, wanted.filter, _condition),
     )
     order = searching.ordering([*wanted.order_by, "start_time DESC"], _sort_keys)
     return searching.page(tx, query, [*order, SortKey(runs.c.id, True)], wanted, views)

@@ -12,7 +12,7 @@ from towerwatch_server.db.paging import PageRequest, SortKey, fetch_page
 from towerwatch_server.errors import InvalidError, did_you_mean
 from towerwatch_server.mlflow.messages import Search, ViewType
 from towerwatch_server.mlflow.protocol import Entity
-from towerwatch_server.runs.search import Expression, Value, syntax_of
+from towerwatch_server.runs.search import Expression, Value, require_short_filter, syntax_of
 from towerwatch_server.runs.search_syntax import (
     ENTITIES,
     Clause,
@@ -28,7 +28,8 @@ _QUOTED_WHOLE = re.compile(r"^`(\w+)\.")  # in an order, `metrics.loss` is metri
 _VIEWED_AT_ONCE = 1000
 
 
-def conditions(text: str, build: Callable[[Clause], Any]) -> list[Any]:
+def conditions(tx: Tx, text: str, build: Callable[[Clause], Any]) -> list[Any]:
+    require_short_filter(text, tx.limits)
     with syntax_of("filter"):
         return [build(clause) for clause in parse_filter(text, _ENTITIES)] if text.strip() else []
 

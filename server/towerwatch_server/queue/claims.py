@@ -84,6 +84,7 @@ def _open_attempt(
         lease_seconds=lease_seconds,
         gpus=list(start.gpus),
         job=kinds[job.kind].begin(tx, Lease(job, attempt)),
+        limits=tx.limits,
     )
 
 

@@ -24,6 +24,8 @@ from towerwatch_server.blobs import service as blobs
 from towerwatch_server.errors import NotFoundError, RefusalError
 from towerwatch_server.http.dependencies import BackendDep, RawBody
 from towerwatch_server.http.downloads import respond
+from towerwatch_server.http.file_bodies import file_body
+from towerwatch_server.http.threads import CLAIMS, HEARTBEATS
 from towerwatch_server.http.validation import parse_body
 from towerwatch_server.job_kinds import KINDS
 from towerwatch_server.queue import claims, deliveries, leases
@@ -47,10 +49,10 @@ async def _same_protocol(theirs: Annotated[int, Header(alias=PROTOCOL_HEADER)]) 
 @router.post("/claim", dependencies=[Depends(_same_protocol)])
 async def claim_job(backend: BackendDep, request: Request, body: RawBody) -> Assignment | None:
     claim = parse_body(Claim, body)
-    await run_in_threadpool(claims.check_in, backend, KINDS, claim)
+    await CLAIMS.run(claims.check_in, backend, KINDS, claim)
     deadline = time.monotonic() + claim.wait_seconds
     while not backend.closing.is_set() and not await request.is_disconnected():
-        assignment = await run_in_threadpool(claims.try_claim, backend, KINDS, claim.worker.id)
+        assignment = await CLAIMS.run(claims.try_claim, backend, KINDS, claim.worker.id)
         if assignment is not None or time.monotonic() >= deadline:
             return assignment
         await asyncio.sleep(_POLL_SECONDS)
@@ -63,12 +65,16 @@ def check_out(backend: BackendDep, worker_id: Text) -> None:
 
 
 @router.post("/attempts/{attempt}/heartbeat")
-def heartbeat(
+async def heartbeat(
     backend: BackendDep, attempt: AttemptId, token: Token, beat: Heartbeat
 ) -> HeartbeatReply:
-    with backend.db.write() as tx:
-        lease = leases.hold(tx, attempt, token)
-        return leases.renew(tx, KINDS, lease, beat.system, backend.settings.lease_seconds)
+    def renew() -> HeartbeatReply:
+        system = {} if backend.disk.is_full() else beat.system
+        with backend.db.write() as tx:
+            lease = leases.hold(tx, attempt, token)
+            return leases.renew(tx, KINDS, lease, system, backend.settings.lease_seconds)
+
+    return await HEARTBEATS.run(renew)
 
 
 @router.post("/attempts/{attempt}/reports")
@@ -92,7 +98,7 @@ async def upload_blob(
             deliveries.keep_blob(tx, leases.hold(tx, attempt, token), blob, sha256)
 
     await run_in_threadpool(verify)
-    blob = await blobs.receive(backend, request.stream())
+    blob = await blobs.receive(backend, file_body(request))
     await run_in_threadpool(keep)
 
 

@@ -3,6 +3,7 @@
 from towerwatch.wire.runs import RunChange
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import ConflictError, InvalidError
+from towerwatch_server.names import require_short
 from towerwatch_server.queue import jobs
 from towerwatch_server.queue.leases import STOP_REASONS
 from towerwatch_server.runs import labels, states, tracked
@@ -48,6 +49,8 @@ def resume(tx: Tx, run: Row, job: Row | None) -> None:
 
 
 def edit(tx: Tx, run: Row, change: RunChange) -> None:
+    require_short(tx, "name", change.name)
+    require_short(tx, "group", change.group)
     values = change.model_dump(
         include={"name", "notes", "priority", "preemptible"}, exclude_none=True
     )

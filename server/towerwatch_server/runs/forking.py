@@ -43,7 +43,7 @@ def create(tx: Tx, parent: Row, request: NewFork) -> str:
     )
     described = NewRun(
         spec=checked.spec,
-        name=request.name or f"{parent.name[:480]}-fork",
+        name=request.name or f"{parent.name[: tx.limits.name_length - 20]}-fork",
         project=tx.get(projects, parent.project_id).name,
         group=parent.group_name,
         tags=labels.tags_of(tx, [parent.id])[parent.id],

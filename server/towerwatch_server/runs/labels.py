@@ -8,9 +8,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from towerwatch.wire.base import MAX_NAME_LENGTH, storable
+from towerwatch.wire.base import storable
 from towerwatch_server.db.database import Tx
 from towerwatch_server.errors import InvalidError
+from towerwatch_server.names import require_short
 from towerwatch_server.runs.tables import params, projects, tags
 
 ByRun = dict[int, dict[str, Any]]
@@ -20,6 +21,7 @@ def project_id(tx: Tx, name: str) -> int:
     """A project exists from the first time that a run names it, and a deleted one comes back."""
     query = projects.select().filter_by(name=name)
     if tx.first(query) is None:
+        require_short(tx, "project", name)
         tx.insert_new(projects, name=name, created_at=tx.now)
     project = tx.one(query)
     if project.deleted_at is not None:
@@ -33,8 +35,8 @@ def set_params(tx: Tx, run_id: int, nested: Mapping[str, Any]) -> None:
         try:
             if key in rows:
                 raise ValueError("it is given twice, once nested and once with dots")
-            if len(storable(key)) > MAX_NAME_LENGTH:
-                raise ValueError(f"a name can have at most {MAX_NAME_LENGTH} characters")
+            if len(storable(key)) > tx.limits.name_length:
+                raise ValueError(f"its name is too long. {tx.limits.stated('name_length')}")
             rows[key] = {"run_id": run_id, "key": key, **_columns(value)}
         except ValueError as error:
             raise InvalidError.field(f"params.{key!r}"[:200], str(error)) from None
@@ -44,6 +46,7 @@ def set_params(tx: Tx, run_id: int, nested: Mapping[str, Any]) -> None:
 
 
 def set_tags(tx: Tx, run_id: int, changes: Mapping[str, str | None]) -> None:
+    require_short(tx, "tags", *(key for key, text in changes.items() if text is not None))
     by_key = tags.delete().where(tags.c.run_id == run_id, tags.c.key == sa.bindparam("name"))
     tx.each(by_key, [{"name": key} for key in changes])
     rows = [{"run_id": run_id, "key": key, "text": text} for key, text in changes.items()]

@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from towerwatch.wire.limits import Limits
 from towerwatch.wire.runs import RunState
 from towerwatch_server.db.database import Select
 from towerwatch_server.db.paging import SortKey
@@ -72,6 +73,12 @@ def syntax_of(parameter: str) -> Iterator[None]:
         yield
     except SearchSyntaxError as error:
         raise InvalidError.field(parameter, str(error)) from None
+
+
+def require_short_filter(text: str, limits: Limits) -> None:
+    if len(text) > limits.filter_length:
+        message = f"it has {len(text):,} characters. {limits.stated('filter_length')}"
+        raise InvalidError.field("filter", message)
 
 
 def matching(search: Search) -> Select:

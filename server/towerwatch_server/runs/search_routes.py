@@ -10,7 +10,7 @@ from towerwatch.wire.runs import RunState
 from towerwatch.wire.search import Entity, KeyInUse, ValueInUse
 from towerwatch_server.http.dependencies import BackendDep, PageDep
 from towerwatch_server.runs import vocabulary
-from towerwatch_server.runs.search import Search
+from towerwatch_server.runs.search import Search, require_short_filter
 
 router = APIRouter(prefix="/search", tags=["runs"])
 
@@ -18,14 +18,16 @@ _AT_COMMAS = BeforeValidator(lambda parts: [item for part in parts for item in p
 
 
 async def _search(
+    backend: BackendDep,
     project: Name | None = None,
     state: Annotated[list[RunState], _AT_COMMAS, Query(description="Any of these.")] = [],  # noqa: B006
     q: Annotated[
         Text, Query(max_length=200, description="Words in the name, group or notes, or an id.")
     ] = "",
-    filter: Annotated[Text, Query(max_length=16_000, examples=["metrics.`val/loss` < 0.3"])] = "",
+    filter: Annotated[Text, Query(examples=["metrics.`val/loss` < 0.3"])] = "",
     trash: Annotated[bool, Query(description="Search the trash instead.")] = False,
 ) -> Search:
+    require_short_filter(filter, backend.settings.limits)
     return Search(project, state, q, filter, trash=trash)
 
 

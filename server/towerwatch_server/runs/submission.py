@@ -8,12 +8,13 @@ from towerwatch.spec.drafts import SpecError
 from towerwatch.spec.resolve import resolve
 from towerwatch.spec.schema import ResolvedSpec, RunSpec
 from towerwatch.spec.timeline import Position, first_position, last_step
-from towerwatch.wire.base import MAX_NAME_LENGTH, MAX_STEP, FieldError
+from towerwatch.wire.base import MAX_STEP, FieldError
 from towerwatch.wire.datasets import DatasetFacts
 from towerwatch.wire.runs import NewRun
 from towerwatch_server.datasets import service as datasets
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import ConflictError, InvalidError, NotFoundError
+from towerwatch_server.names import require_short
 from towerwatch_server.queue import jobs, snapshot
 from towerwatch_server.runs import labels, states
 from towerwatch_server.runs.tables import runs
@@ -104,10 +105,12 @@ def _insert(tx: Tx, request: NewRun, stem: str, **columns: Any) -> Row:
     uid = request.id or uuid.uuid4().hex
     if request.id and tx.first(runs.select().filter_by(uid=uid)):
         raise ConflictError(f"There is already a run with the id {uid}.")
+    require_short(tx, "name", request.name)
+    require_short(tx, "group", request.group)
     run = tx.insert(
         runs,
         uid=uid,
-        name=request.name or f"{stem[: MAX_NAME_LENGTH - 7]}-{uid[:6]}",
+        name=request.name or f"{stem[: tx.limits.name_length - 7]}-{uid[:6]}",
         project_id=labels.project_id(tx, request.project),
         group_name=request.group,
         notes=request.notes,

@@ -35,7 +35,7 @@ def store_metrics(tx: Tx, run: Row, batch: MetricsBatch) -> int:
     """The caller holds the run's lock."""
     if not ingest.is_new_batch(tx, run.id, batch.batch_id):
         return 0
-    by_name = ingest.to_arrays(batch.series, tx.now)
+    by_name = ingest.within_limits(tx, run.id, ingest.to_arrays(batch.series, tx.now))
     # Readings of the machine may have a count of their own, as MLflow's do.
     of_training = (points for name, points in by_name.items() if not name.startswith("system/"))
     step = max([run.step, *(int(points["step"].max()) for points in of_training)])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from towerwatch.wire.limits import Limits
 from towerwatch_server.access import tokens
 from towerwatch_server.access.failures import WINDOW_SECONDS, Failures
 from towerwatch_server.access.gate import TRUSTED_SECONDS
@@ -97,7 +98,7 @@ def test_one_stale_token_sent_over_and_over_shuts_no_one_out(server, client):
 
 
 def test_the_addresses_of_one_ipv6_network_count_together():
-    failures = Failures(2)
+    failures = Failures(Limits(failed_sign_ins=2))
     failures.note("2001:db8::1", "a", 0)
     failures.note("2001:db8::2", "b", 0)
     failures.check("2001:db8:1::1", 0)

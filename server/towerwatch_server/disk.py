@@ -1,0 +1,76 @@
+"""Hold back some of the disk, so that when it is full there is still room to delete things."""
+
+import logging
+import os
+import shutil
+import tempfile
+import threading
+from pathlib import Path
+from typing import IO
+
+from towerwatch.wire.limits import Limits
+from towerwatch_server.errors import DiskFullError
+
+log = logging.getLogger(__name__)
+
+
+class Disk:
+    """The reserve is a file with no name, so it is in no backup and goes with the process."""
+
+    def __init__(self, home: Path, limits: Limits) -> None:
+        self._home, self._limits = home, limits
+        self._margin = limits.reserve_bytes // 4
+        self._reserve: IO[bytes] | None = None
+        self._lock = threading.Lock()
+        self._was_full = False
+
+    def is_full(self) -> bool:
+        """Gives up the reserve when the disk has filled, and takes it again when there is room."""
+        with self._lock:
+            free = free_bytes(self._home)
+            if self._reserve is not None and free < self._margin:
+                self.close()
+            # With some to spare, or the next write would fill the disk again.
+            elif self._reserve is None and free >= self._limits.reserve_bytes + 2 * self._margin:
+                self._reserve = _allocated(self._home, self._limits.reserve_bytes)
+            full = self._reserve is None
+            if full and not self._was_full:
+                log.error("The disk of %s is full. Nothing new is stored.", self._home)
+            elif self._was_full and not full:
+                log.warning("The disk of %s has room again.", self._home)
+            self._was_full = full
+            return full
+
+    def require_room(self, size: int = 0) -> None:
+        """A file leaves the margin alone, so one that is too large fills the disk for no one."""
+        if self.is_full():
+            raise DiskFullError
+        if size and size > free_bytes(self._home) - 2 * self._margin:
+            raise DiskFullError(
+                "The server's disk has no room for this file, which was not stored."
+            )
+
+    def close(self) -> None:
+        if self._reserve is not None:
+            self._reserve.close()
+            self._reserve = None
+
+
+def free_bytes(folder: Path) -> int:
+    return shutil.disk_usage(folder).free
+
+
+def _allocated(folder: Path, size: int) -> IO[bytes] | None:
+    """None if there is no room after all, as under a quota."""
+    file = None
+    try:
+        file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        if hasattr(os, "posix_fallocate"):
+            os.posix_fallocate(file.fileno(), 0, size)
+        else:  # macOS
+            file.writelines(bytes(1 << 20) for _ in range(size >> 20))
+    except OSError:
+        if file is not None:
+            file.close()
+        return None
+    return file

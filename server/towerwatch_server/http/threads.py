@@ -1,0 +1,28 @@
+"""Threads apart from those that routes share, so that one kind of work cannot hold up another."""
+
+from collections.abc import Callable
+from typing import TypeVar, TypeVarTuple
+
+from anyio import CapacityLimiter, to_thread
+from anyio.lowlevel import RunVar
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
+
+
+class Lane:
+    def __init__(self, name: str, threads: int) -> None:
+        self._threads = threads
+        self._limiter: RunVar[CapacityLimiter] = RunVar(name)
+
+    async def run(self, work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+        if (limiter := self._limiter.get(None)) is None:
+            self._limiter.set(limiter := CapacityLimiter(self._threads))
+        return await to_thread.run_sync(work, *arguments, limiter=limiter)
+
+
+HEARTBEATS = Lane("heartbeats", 4)
+TOKENS = Lane("tokens", 2)
+CLAIMS = Lane("claims", 2)
+STREAMS = Lane("streams", 2)
+"""However many are open, they only poll less often."""
