@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
+from towerwatch.wire.limits import Limits
 from towerwatch_worker.pictures import FORMATS, PictureError, fit_within, read_picture
 
 RANDOM = np.random.default_rng(0)
@@ -27,12 +28,12 @@ def saved(picture, kind="PNG", **options):
 
 
 def pixels(data):
-    return np.asarray(read_picture(data))
+    return np.asarray(read_picture(data, Limits().pixels))
 
 
 def refusal(data):
     with pytest.raises(PictureError) as caught:
-        read_picture(data)
+        read_picture(data, Limits().pixels)
     return caught.value.fault
 
 
@@ -160,7 +161,7 @@ def test_any_damage_gives_a_picture_or_a_picture_error(kind):
         damaged = bytearray(sound)
         damaged[random.integers(min(len(sound), 200))] = random.integers(256)
         with suppress(PictureError):
-            assert read_picture(bytes(damaged)).mode in ("L", "RGB")
+            assert read_picture(bytes(damaged), Limits().pixels).mode in ("L", "RGB")
 
 
 @settings(derandomize=True, deadline=None, database=None)

@@ -17,7 +17,6 @@ from towerwatch.formats.segmented_item import decode_item
 from towerwatch.wire.protocol import PredictJob, TrainedModel
 from towerwatch_worker.child.context import JobError, JobInterruptedError
 from towerwatch_worker.inference.predicting_masks import predict_masks
-from towerwatch_worker.volumes import limits
 from towerwatch_worker.volumes.resampling import resample_labels
 
 FACTS = volume_facts(channels=2)
@@ -171,8 +170,8 @@ def test_a_scan_without_an_orientation_or_with_a_blank_modality_gets_a_warning(p
     assert "its t2 is the same" in blank
 
 
-def test_a_case_with_too_many_probabilities_is_its_own_error(predict, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_PROBABILITIES", 3 * CLASSES.size)
+def test_a_case_with_too_many_probabilities_is_its_own_error(predict, limit):
+    limit(probabilities=3 * CLASSES.size)
     fits, over = predict(tarred({"a.nii.gz": BOTH, "b.nii.gz": nifti(IMAGE, (1, 1, 2))})).items
     assert fits.error is None
     assert "3 classes have 10,080 probabilities" in over.error

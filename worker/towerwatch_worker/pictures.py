@@ -67,9 +67,9 @@ class PictureError(ValueError):
         return PictureError, (self.fault, str(self))
 
 
-def read_picture(data: bytes) -> Image.Image:
+def read_picture(data: bytes, most_pixels: int) -> Image.Image:
     """Steps 1 to 5. The format is judged by content alone."""
-    picture = _eight_bits(*_decoded_upright(data))
+    picture = _eight_bits(*_decoded_upright(data, most_pixels))
     try:
         return _grey_or_rgb(_over_white(picture))
     except ValueError as error:  # Pillow reads a few modes that it cannot convert.
@@ -85,16 +85,20 @@ def fit_within(picture: Image.Image, max_side: int) -> Image.Image:
     return picture.resize((width, height), Image.Resampling.BICUBIC)
 
 
-def _decoded_upright(data: bytes) -> tuple[Image.Image, int | None]:
+def _decoded_upright(data: bytes, most_pixels: int) -> tuple[Image.Image, int | None]:
+    # Pillow's own bound also covers frames and tiles, and must not refuse what the limit allows.
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, most_pixels)
     try:
         picture = Image.open(io.BytesIO(data), formats=FORMATS)
+        if picture.width * picture.height > most_pixels:
+            raise Image.DecompressionBombError
         picture.load()
     except UnidentifiedImageError:
         known = ", ".join(FORMATS)
         message = f"It is not a picture in a known format ({known})." if data else "It is empty."
         raise PictureError("not_a_picture", message) from None
     except Image.DecompressionBombError as error:
-        raise PictureError("too_large", f"It has too many pixels to decode: {error}") from error
+        raise PictureError("too_large", "It has too many pixels.") from error
     except _DAMAGE as error:
         raise PictureError("unreadable", f"It is damaged or cut short: {error}") from error
     return _upright(picture), _grey_depth(picture)

@@ -36,6 +36,9 @@ def run_training(job, context):
     _misbehave(job.name, context)
     if job.name == "reader":
         _read_until_stopped(job, context)
+    for _ in range(8 * (job.name == "wide")):
+        series = [Points(name=f"s{n}", steps=[0], values=[0]) for n in range(1500)]
+        context.send(reports.Metrics(step=0, epoch=1, series=series))
     done = int(context.blob(job.resume.state).read_bytes()) if job.resume else 0
     for step in range(done + 1, job.spec.max_steps + 1):
         time.sleep(0.02)

@@ -15,7 +15,6 @@ import pytest
 
 from tests.worker.importers.uploads import encoded, inside, noise, pictures, tar_of, zip_of
 from towerwatch_worker.child.context import JobError
-from towerwatch_worker.importers import contents
 
 PETS = pictures("cat", "dog", each=4)
 OTHER = encoded(noise("other"))
@@ -117,8 +116,8 @@ def test_nothing_outside_the_archive_is_read_or_written(imported, tmp_path):
 
 
 @pytest.mark.parametrize("pack", [zip_of, tar_of])
-def test_an_oversized_file_is_listed_and_the_rest_is_read(imported, monkeypatch, pack):
-    monkeypatch.setattr(contents, "LARGEST_FILE", 1000)
+def test_an_oversized_file_is_listed_and_the_rest_is_read(imported, limit, pack):
+    limit(file_bytes=1000)
     result = imported(pack({"cat/huge.png": OTHER + bytes(1000)} | PETS))
     assert set(result.rows) == set(PETS)
     assert result.listed == {("cat/huge.png", "too_large")}

@@ -52,7 +52,7 @@ def test_large_pictures_come_in_parts_and_a_death_is_explained(started):
     file = encoded(noise("large", (400, 400, 3)))
     processes = decoder_processes.DecoderProcesses(1, 350, threading.Event())
     results = processes.convert([file] * 20, "these files")
-    assert next(results) == convert(file, 350)
+    assert next(results) == convert(file, 350, 10**6)
     started[0].process.kill()
     with pytest.raises(RetryableError, match=r"was killed.* It was given these files"):
         list(results)

@@ -13,7 +13,6 @@ from tests.worker.importers.tfrecords import examples, framed, record
 from tests.worker.importers.uploads import Import, encoded, noise, pictures, tar_of, zip_of
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.child.launch import child_environment
-from towerwatch_worker.importers import contents, record_members
 
 TRAIN, VALIDATION = examples("t", [0, 1, 0, 1]), examples("v", [0, 1])
 BOTH = {"train.record": TRAIN, "validate.record": VALIDATION}
@@ -167,9 +166,8 @@ def test_records_beside_class_folders_need_a_choice_but_logs_do_not(imported):
 
 
 @pytest.mark.parametrize("pack", [zip_of, tar_of, lambda files: gzip.compress(files["a"], 1)])
-def test_a_file_far_over_the_limit_on_a_picture_is_streamed(tmp_path, monkeypatch, pack):
-    for module in (contents, record_members):
-        monkeypatch.setattr(module, "LARGEST_FILE", 1 << 20)
+def test_a_file_far_over_the_limit_on_a_picture_is_streamed(tmp_path, limit, pack):
+    limit(file_bytes=1 << 20)
     padded = [
         record({"image": encoded(noise(str(n))) + bytes(200_000), "label": n % 2})
         for n in range(200)

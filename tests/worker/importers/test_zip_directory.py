@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from tests.worker.importers.uploads import zip_of
+from towerwatch_worker.importers.tally import Tally
 from towerwatch_worker.importers.zip_directory import entries_of, open_entry
 
 FILES = {f"{name}.txt": name.encode() * 50 for name in "cab"}
@@ -19,7 +20,7 @@ def read(tmp_path):
         with (tmp_path / "zip").open("rb") as file:
             return [
                 (entry.name.decode(), open_entry(file, entry, limit).read())
-                for entry, limit in entries_of(file)
+                for entry, limit in entries_of(file, Tally(1 << 40))
             ]
 
     return members

@@ -125,3 +125,18 @@ def test_a_shard_that_arrives_damaged_after_the_start_fails_the_run_and_is_not_k
     assert "damaged" in rig.reaches(rig.queue(), "failed")["state_reason"]
     assert not worker.children()
     assert not any((worker.home / "cache").iterdir())
+
+
+@pytest.mark.parametrize("server_flags", [["--limit", "upload_bytes=99kB json_fields=10k"]])
+def test_a_large_delivery_goes_in_parts_and_a_large_file_fails_its_job_once(rig):
+    with Relay(rig.url) as relay:
+        relay.stall(b'"name":"s0"')
+        worker = rig.start_worker(server=relay.url)
+        run = rig.queue("wide")
+        wait_for(relay.stalled.is_set, "the first large report")
+        wait_for(lambda: len(outbox_of(worker).sequences()) > 9, "the others to pile up")
+        relay.release()
+        failed = rig.reaches(run, "failed")
+    assert "--limit upload_bytes=" in failed["state_reason"]
+    assert (rig.outcomes(run), failed["summary"]["s0"]["count"]) == (["failed"], 8)
+    assert rig.steps(run) == list(range(1, 11))

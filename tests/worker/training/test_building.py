@@ -1,11 +1,13 @@
 """Variables have paths that hold from one build to the next, whatever Keras calls them."""
 
 import numpy as np
+import psutil
 import pytest
 
 from tests.support.datasets import noisy_patterns, store, train_job
 from tests.worker.training.runs import last_checkpoint, run_with_spy, succeeded, weights
-from towerwatch.spec.models import Plugin
+from towerwatch.spec.models import Plugin, ResnetV2
+from towerwatch_worker.child.context import JobError
 
 pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("in_process")]
 
@@ -74,3 +76,14 @@ def test_towers_agree_on_a_model_with_a_wrapped_batch_norm_and_a_stopped_gradien
     for path in one:
         np.testing.assert_allclose(two[path], one[path], rtol=0, atol=1e-5, err_msg=path)
     assert np.linalg.norm(one["head/kernel"], axis=0) == pytest.approx(1, 1e-5)
+
+
+def test_an_absurd_model_is_refused_before_its_weights_are_allocated():
+    from towerwatch_worker.models.building import build_model
+
+    wide = ResnetV2(name="resnet_v2", width=512, blocks=[1, 1, 1, 1, 1, 9], stem="3x3")
+    before = psutil.Process().memory_info().rss
+    with pytest.raises(JobError, match=r"has [\d,]{14,} parameters.*--limit model_parameters="):
+        build_model(wide, (64, 64, 3), 3)
+    build_model(wide.model_copy(update={"width": 1}), (64, 64, 3), 3)
+    assert psutil.Process().memory_info().rss - before < 200 << 20

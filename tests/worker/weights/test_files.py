@@ -155,12 +155,6 @@ def test_a_link_in_a_tar_is_not_followed(upload, tmp_path):
         read_all(upload)
 
 
-def test_an_archive_that_would_fill_the_disk_is_not_unpacked(upload):
-    write_zip(upload, {"model.safetensors": SAFETENSORS + bytes(65 << 20)})
-    with pytest.raises(WeightsError, match="over 100 times its size"):
-        read_all(upload)
-
-
 def test_several_files_with_nothing_to_choose_by_are_listed(upload):
     write_zip(upload, {"a.safetensors": SAFETENSORS, "b.safetensors": SAFETENSORS})
     with pytest.raises(WeightsError, match=r"several .*: a\.safetensors, b\.safetensors"):

@@ -18,6 +18,7 @@ from towerwatch_worker.child.context import (
     RetryableError,
 )
 from towerwatch_worker.child.order import AttemptFolder, Order
+from towerwatch_worker.limits import adopt
 from towerwatch_worker.outbox import Outbox
 from towerwatch_worker.plugins.sources import offered
 
@@ -31,6 +32,7 @@ def main(folder: AttemptFolder) -> None:
 
     order = Order.model_validate_json(folder.order.read_bytes())
     offered.update(order.models)
+    adopt(order.limits)
     folder.scratch.mkdir(exist_ok=True)
     outbox = Outbox(folder.outbox, order.outbox_capacity)
     context = JobContext(order.devices, order.cache, folder.scratch, outbox, stop, order.data_roots)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from towerwatch.wire.limits import Limits
 from towerwatch.wire.protocol import JobOrder
 from towerwatch_worker.child.context import Devices
 from towerwatch_worker.plugins.sources import Source
@@ -20,6 +21,7 @@ class Order(BaseModel):
     outbox_capacity: int
     data_roots: tuple[Path, ...] = ()
     models: dict[str, Source] = {}
+    limits: Limits = Limits()
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.contents import members_in
 from towerwatch_worker.importers.members import Member, parse_name
 from towerwatch_worker.importers.refusals import UNDERSTOOD
+from towerwatch_worker.importers.tally import Tally
 from towerwatch_worker.importers.tar_members import is_tar_header, tar_members
 from towerwatch_worker.importers.zip_members import zip_members
 from towerwatch_worker.volumes.signatures import is_nifti, other_format
@@ -61,13 +62,13 @@ def _members(
     def tick() -> None:
         advance(min(1, file.tell() / size))
 
-    head = _head(file, HEAD_BYTES)
+    head, tally = _head(file, HEAD_BYTES), Tally(size)
     if records_opener(head):
-        yield from members_in(parse_name(filename)[-1:] or ("records",), file, size, tick)
+        yield from members_in(parse_name(filename)[-1:] or ("records",), file, size, tick, tally)
         return
     head = head[: tarfile.BLOCKSIZE]
     if head.startswith(_ZIP):
-        yield from zip_members(file, tick)
+        yield from zip_members(file, tick, tally)
         return
     with _decompressed(file, head) as stream:
         head = _head(stream, tarfile.BLOCKSIZE)
@@ -79,7 +80,7 @@ def _members(
                 f"{_describe(head)}. Give a zip, a tar (plain, gzip, bzip2 or xz) or a file of "
                 f"TFRecords. {UNDERSTOOD}"
             )
-        yield from tar_members(stream, tick)
+        yield from tar_members(stream, tick, tally)
 
 
 def _head(stream: IO[bytes], count: int) -> bytes:

@@ -1,32 +1,38 @@
 """Turn one file of any source into members: itself, or the records that it holds."""
 
+import gzip
 import io
 from collections.abc import Callable, Iterator
 from typing import IO
 
 from towerwatch.formats.record_frames import HEAD_BYTES, records_opener
-from towerwatch_worker.importers.members import LARGEST_FILE, LARGEST_SCAN, Member, Name, Rejection
+from towerwatch_worker.importers.members import Member, Name, Rejection, largest_scan
 from towerwatch_worker.importers.record_members import record_members
+from towerwatch_worker.importers.streams import counted, rejoined
+from towerwatch_worker.importers.tally import Tally
+from towerwatch_worker.limits import in_force
 from towerwatch_worker.volumes.signatures import is_nifti
 
 _CHUNK = 1 << 24
 
 
 def members_in(
-    name: Name, stream: IO[bytes], size: int, tick: Callable[[], None]
+    name: Name, stream: IO[bytes], size: int, tick: Callable[[], None], tally: Tally
 ) -> Iterator[Member]:
     """`stream` is read once and never seeks. A file that is too large is left unread."""
     head = stream.read(min(size + 1, HEAD_BYTES))
     # TensorBoard's logs are TFRecords too, and lie about in many folders.
     if "tfevents" not in name[-1] and (opener := records_opener(head)):
-        yield from record_members(name, opener(io.BufferedReader(_Rejoined(head, stream))), tick)
-    elif size <= LARGEST_FILE:
+        if isinstance(records := opener(rejoined(head, stream)), gzip.GzipFile):
+            records = counted(records, tally.unpacked)
+        yield from record_members(name, records, tick, tally)
+    elif size <= in_force().file_bytes:
         # Without a count, a zip's member that lies about its size is inflated in full.
         yield Member(name, head + stream.read(size + 1 - len(head)))
-    elif size <= (limit := LARGEST_SCAN if is_nifti(head) else LARGEST_FILE):
+    elif is_nifti(head) and size <= largest_scan():
         yield Member(name, _in_pieces(head, stream, size, tick))
     else:
-        yield Member(name, Rejection.of_size(size, limit))
+        yield Member(name, Rejection.of_size(size, is_scan=is_nifti(head)))
 
 
 def _in_pieces(head: bytes, stream: IO[bytes], size: int, tick: Callable[[], None]) -> bytes:
@@ -36,19 +42,3 @@ def _in_pieces(head: bytes, stream: IO[bytes], size: int, tick: Callable[[], Non
     while content.write(stream.read(min(_CHUNK, size + 1 - content.tell()))):
         tick()
     return content.getvalue()
-
-
-class _Rejoined(io.RawIOBase):
-    """A stream, with the bytes put back that were read to tell its kind."""
-
-    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
-        self._head = io.BytesIO(head)
-        self._rest = rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        data = self._head.read(len(buffer)) or self._rest.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)

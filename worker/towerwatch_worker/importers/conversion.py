@@ -19,9 +19,9 @@ class Picture(NamedTuple):
 Converted = Picture | PictureError
 
 
-def convert(content: bytes, max_side: int) -> Converted:
+def convert(content: bytes, max_side: int, most_pixels: int) -> Converted:
     try:
-        picture = fit_within(read_picture(content), max_side)
+        picture = fit_within(read_picture(content, most_pixels), max_side)
     except PictureError as error:
         return PictureError(error.fault, str(error))  # Without the frames, which hold the pixels.
     # A JPEG that needed no change is its own best record, unless it is mostly metadata or a video.

@@ -11,11 +11,13 @@ from towerwatch_worker.pictures import PictureError
 _REPLY_BYTES = 1 << 20
 
 
-def _serve(job: Connection, max_side: int) -> None:
+def _serve(job: Connection, max_side: int, most_pixels: int) -> None:
     ignore_pillows_remarks()
     with suppress(EOFError, ConnectionError):  # The job has ended.
         while True:
-            for reply in _replies(convert(content, max_side) for content in job.recv()):
+            for reply in _replies(
+                convert(content, max_side, most_pixels) for content in job.recv()
+            ):
                 job.send(reply)
 
 
@@ -33,4 +35,4 @@ def _replies(results: Iterable[Converted]) -> Iterator[list[Converted]]:
 
 
 if __name__ == "__main__":
-    _serve(Connection(int(sys.argv[1])), max_side=int(sys.argv[2]))
+    _serve(Connection(int(sys.argv[1])), max_side=int(sys.argv[2]), most_pixels=int(sys.argv[3]))

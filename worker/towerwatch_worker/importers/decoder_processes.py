@@ -12,6 +12,7 @@ from queue import LifoQueue
 from towerwatch_worker.child.context import JobInterruptedError, RetryableError
 from towerwatch_worker.importers import decoder_main
 from towerwatch_worker.importers.conversion import Converted
+from towerwatch_worker.limits import in_force
 
 _PROGRAM = (sys.executable, "-P", "-m", decoder_main.__name__)
 _POLL_SECONDS = 0.1
@@ -25,7 +26,7 @@ class _Decoder:
         with theirs:
             # A new interpreter, since a fork would copy locks that the job's threads hold.
             self.process = subprocess.Popen(
-                [*_PROGRAM, str(theirs.fileno()), str(max_side)],
+                [*_PROGRAM, str(theirs.fileno()), str(max_side), str(in_force().pixels)],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 env=os.environ | {"PYTHONFAULTHANDLER": "1"},

@@ -15,7 +15,6 @@ from towerwatch_worker.importers.decoder_processes import DecoderProcesses
 from towerwatch_worker.importers.inventory import Decoded
 from towerwatch_worker.importers.kinds import OTHER_FORMAT, belongs_to_volumes
 from towerwatch_worker.importers.members import (
-    LARGEST_FILE,
     Member,
     Name,
     RecordTag,
@@ -23,10 +22,13 @@ from towerwatch_worker.importers.members import (
     format_name,
 )
 from towerwatch_worker.importers.spool import Spool, Spooled
+from towerwatch_worker.limits import in_force
 from towerwatch_worker.pictures import PictureError
 from towerwatch_worker.volumes.signatures import other_format
 
 _BATCH_FILES, _BATCH_BYTES = 256, 1 << 20
+_HUGE_BYTES = 256 << 20
+"""Nothing is read ahead of a larger file."""
 _MANY_FILES = 64
 """A batch with fewer has files so large that Pillow mostly works without the interpreter's lock."""
 _FILES_BEFORE_PROCESSES = 4096
@@ -53,7 +55,7 @@ def decode_members(
         for content in contents:
             if stop.is_set():
                 raise JobInterruptedError
-            yield convert(content, max_side)
+            yield convert(content, max_side, in_force().pixels)
 
     waiting: deque[Future[list[Outcome]]] = deque()
     seen = 0
@@ -64,7 +66,7 @@ def decode_members(
             waiting.append(pool.submit(_decode, batch, converter, is_table, spool))
             seen += len(batch)
             last = batch[-1].content
-            is_huge = isinstance(last, bytes) and len(last) > LARGEST_FILE
+            is_huge = isinstance(last, bytes) and len(last) > _HUGE_BYTES
             while len(waiting) > (0 if is_huge else 2 * threads):
                 yield from waiting.popleft().result()
         while waiting:
@@ -95,7 +97,7 @@ def _spooled(result: Converted, content: bytes, spool: Spool) -> Spooled | Rejec
     if isinstance(result, PictureError):
         if remedy := other_format(content):
             return Rejection(OTHER_FORMAT, remedy)
-        return Rejection(result.fault, str(result))
+        return Rejection.of_picture(result)
     pixels = result.pixels
     mode = "L" if pixels.grey else "RGB"
     picture = Image.frombytes(mode, (pixels.width, pixels.height), result.raw)

@@ -9,6 +9,7 @@ from typing import IO
 from towerwatch_worker.importers.contents import members_in
 from towerwatch_worker.importers.data_roots import DataRoots
 from towerwatch_worker.importers.members import Member, Name, Rejection, is_junk, parse_name
+from towerwatch_worker.importers.tally import Tally
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +24,13 @@ def folder_members(
 ) -> Iterator[Member]:
     """Links are followed while they stay in the roots. `advance` hears the share of bytes read."""
     # Walking twice costs little beside reading, and no list of the files need be kept.
-    total, done = 1, 0
+    total, done, listed = 1, 0, Tally(0)
     for found in _walk(roots, (folder,), (), roots.names_in(folder)):
         advance(0)
+        listed.member()
         total += found.size if isinstance(found, _File) else 0
+
+    tally = Tally(total)
 
     def ticker(stream: IO[bytes], before: int) -> Callable[[], None]:
         return lambda: advance(min(1, (before + stream.tell()) / total))
@@ -36,9 +40,10 @@ def folder_members(
         if isinstance(file, Member):
             yield file
             continue
+        tally.member(file.size)
         try:
             with roots.open_file(Path(file.real)) as stream:
-                yield from members_in(file.name, stream, file.size, ticker(stream, done))
+                yield from members_in(file.name, stream, file.size, ticker(stream, done), tally)
         except OSError as error:
             yield _inaccessible(file.name, error)
         done += file.size

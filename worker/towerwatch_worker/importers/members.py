@@ -8,14 +8,11 @@ from typing import Self
 
 from towerwatch.wire.base import made_storable
 from towerwatch.wire.datasets import DatasetProblem
+from towerwatch_worker.limits import in_force
+from towerwatch_worker.pictures import PictureError
 
 Name = tuple[str, ...]
 """Folders, then the file. The first part of an absolute name is `/`."""
-
-LARGEST_FILE = 256 << 20
-"""A file is decoded from memory, so a larger one is not even read."""
-LARGEST_SCAN = (2 << 30) + (1 << 20)
-"""Of a NIfTI file: the most voxels that a case may have, as float64, and a header."""
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 _PICTURE_SUFFIXES = (
@@ -57,8 +54,16 @@ class Rejection:
     message: str
 
     @classmethod
-    def of_size(cls, size: int, limit: int) -> Self:
-        return cls("too_large", f"It has {size:,} bytes, and the limit is {limit:,}.")
+    def of_size(cls, size: int, *, is_scan: bool = False) -> Self:
+        if is_scan:
+            cause = f"It has {size:,} bytes, and so too many voxels."
+            return cls("too_large", f"{cause} {in_force().stated('voxels')}")
+        return cls("too_large", f"It has {size:,} bytes. {in_force().stated('file_bytes')}")
+
+    @classmethod
+    def of_picture(cls, error: PictureError) -> Self:
+        remedy = f" {in_force().stated('pixels')}" * (error.fault == "too_large")
+        return cls(error.fault, f"{error}{remedy}")
 
     @property
     def may_hide_pictures(self) -> bool:
@@ -90,6 +95,11 @@ class Member:
     content: bytes | Link | Rejection
     tag: RecordTag | None = None
     """With a tag, it is one record of the file `name`."""
+
+
+def largest_scan() -> int:
+    """Of a NIfTI file: the most voxels that a case may have, as float64, and a header."""
+    return 8 * in_force().voxels + (1 << 20)
 
 
 def parse_name(text: str) -> Name:

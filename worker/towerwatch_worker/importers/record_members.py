@@ -6,8 +6,10 @@ from typing import IO
 from towerwatch.formats.csv_text import tidy
 from towerwatch.formats.record_frames import BrokenFramingError, Unread, read_frames
 from towerwatch_worker.importers.examples import some_of
-from towerwatch_worker.importers.members import LARGEST_FILE, Member, Name, RecordTag, Rejection
+from towerwatch_worker.importers.members import Member, Name, RecordTag, Rejection
 from towerwatch_worker.importers.record_features import Features, parse_features
+from towerwatch_worker.importers.tally import Tally
+from towerwatch_worker.limits import in_force
 
 WHOLE = Rejection("not_a_picture", "It holds TFRecords.")
 """What a file itself comes to, once all its records have been read."""
@@ -30,11 +32,14 @@ _GIVEN_UP = Rejection(
 )
 
 
-def record_members(name: Name, stream: IO[bytes], tick: Callable[[], None]) -> Iterator[Member]:
+def record_members(
+    name: Name, stream: IO[bytes], tick: Callable[[], None], tally: Tally
+) -> Iterator[Member]:
     """The records, and last the file itself."""
     number, has_pictures, end = 0, False, WHOLE
     try:
-        for number, frame in enumerate(read_frames(stream, LARGEST_FILE, tick), start=1):
+        for number, frame in enumerate(read_frames(stream, in_force().file_bytes, tick), start=1):
+            tally.member()
             member = _member(name, number, frame)
             has_pictures = has_pictures or isinstance(member.content, bytes)
             yield member
@@ -64,7 +69,7 @@ def labelled_only(members: Iterable[Member]) -> Iterator[Member]:
 
 def _member(name: Name, number: int, frame: bytes | Unread) -> Member:
     if isinstance(frame, Unread):
-        rejection = _DAMAGED if frame.damaged else Rejection.of_size(frame.size, LARGEST_FILE)
+        rejection = _DAMAGED if frame.damaged else Rejection.of_size(frame.size)
         return Member(name, rejection, RecordTag(number))
     features = parse_features(frame)
     picture, label = _single(features, _PICTURE), _label(features)

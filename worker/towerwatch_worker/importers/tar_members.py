@@ -2,7 +2,7 @@
 
 import tarfile
 from collections.abc import Callable, Iterator
-from typing import IO, Self
+from typing import IO
 
 from towerwatch_worker.importers.contents import members_in
 from towerwatch_worker.importers.members import (
@@ -13,22 +13,11 @@ from towerwatch_worker.importers.members import (
     is_junk,
     parse_name,
 )
+from towerwatch_worker.importers.tally import Tally
+from towerwatch_worker.importers.tar_headers import CheckedHeader, count_header
 
 _END = bytes(tarfile.BLOCKSIZE)
 _CHUNK = 1 << 20
-
-
-class _CheckedHeader(tarfile.TarInfo):
-    """tarfile takes a damaged or missing header for the end, and would lose the rest in silence."""
-
-    @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-        try:
-            return super().fromtarfile(archive)
-        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]
-            raise
-        except tarfile.HeaderError as error:
-            raise tarfile.ReadError(f"{error} at byte {archive.offset:,}") from error
 
 
 def is_tar_header(block: bytes) -> bool:
@@ -39,23 +28,32 @@ def is_tar_header(block: bytes) -> bool:
     return True
 
 
-def tar_members(stream: IO[bytes], tick: Callable[[], None]) -> Iterator[Member]:
+def tar_members(stream: IO[bytes], tick: Callable[[], None], tally: Tally) -> Iterator[Member]:
     """`tick` is called between reads, so that the caller can show progress or give up."""
-    with tarfile.open(fileobj=stream, mode="r|", encoding="utf-8", tarinfo=_CheckedHeader) as tar:
+    with tarfile.open(fileobj=stream, mode="r|", encoding="utf-8", tarinfo=CheckedHeader) as tar:
         while (header := tar.next()) is not None:
             tick()
+            count_header(header, tally)
             name = parse_name(header.name)
             if not header.isdir() and not is_junk(name):
-                yield from _members(tar, header, name, tick)
+                yield from _members(tar, header, name, tick, tally)
             # It would keep every header, even in stream mode.
             tar.members.clear()  # type: ignore[attr-defined]
     # A compressed stream's checksum is at its very end.
-    _drain(stream, tick)
+    while rest := stream.read(_CHUNK):
+        tally.unpacked(len(rest))
+        tick()
 
 
 def _members(
-    tar: tarfile.TarFile, header: tarfile.TarInfo, name: Name, tick: Callable[[], None]
+    tar: tarfile.TarFile,
+    header: tarfile.TarInfo,
+    name: Name,
+    tick: Callable[[], None],
+    tally: Tally,
 ) -> Iterator[Member]:
+    if header.islnk() or header.issym():
+        tally.link(header.name + header.linkname)
     if header.islnk():
         yield Member(name, Link(parse_name(header.linkname), hard=True))
     elif header.issym():
@@ -63,7 +61,7 @@ def _members(
     elif (file := tar.extractfile(header)) is None:
         yield Member(name, Rejection("not_a_picture", "It is a device or a pipe."))
     else:
-        yield from members_in(name, file, header.size, tick)
+        yield from members_in(name, file, header.size, tick, tally)
         if not header.issparse():
             _drain(file, tick)  # tarfile would skip the rest too, but with no way to stop.
 

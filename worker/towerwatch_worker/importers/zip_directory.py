@@ -1,14 +1,19 @@
 """Go through a zip's directory entry by entry. `ZipFile` would hold 500 bytes for each at once."""
 
+import bz2
+import lzma
 import os
 import struct
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, cast
-from zipfile import BadZipFile, ZipExtFile, ZipInfo
+from zipfile import ZIP_BZIP2, ZIP_LZMA, ZIP_STORED, BadZipFile, ZipExtFile, ZipInfo
 
 import numpy as np
+
+from towerwatch_worker.importers.streams import rejoined
+from towerwatch_worker.importers.tally import Tally
 
 # The records of PKWARE's APPNOTE, section 4.3, without the fields that are not needed.
 _END = struct.Struct("<4s8xLL2x")
@@ -18,7 +23,7 @@ _ENTRY = struct.Struct("<4s4xHH4xLLLHHH4xLL")
 _LOCAL = struct.Struct("<4s22xHH")
 _LONGEST_COMMENT = 0xFFFF
 _ZIP64_FIELD, _IN_ZIP64_FIELD = 0x0001, 0xFFFFFFFF
-_PATCH = 0x20
+_ENCRYPTED, _LZMA_END_MARKED, _PATCH = 0x1, 0x2, 0x20
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,14 +39,19 @@ class Entry:
     offset: int
     """Of the member's own header."""
 
+    @property
+    def is_encrypted(self) -> bool:
+        return bool(self.flags & _ENCRYPTED)
 
-def entries_of(file: IO[bytes]) -> Iterator[tuple[Entry, int]]:
-    """In stored order, each with the offset at which the next thing starts."""
+
+def entries_of(file: IO[bytes], tally: Tally) -> Iterator[tuple[Entry, int]]:
+    """Once all are counted: in stored order, each with the offset of what follows it."""
     start, end, shift = _find_directory(file)
     places, offsets, place = array("q"), array("q"), start
     while place < end:
         places.append(place)
         entry, place = _entry_at(file, place, shift)
+        tally.member(entry.size)
         if not 0 <= entry.offset < start:
             raise BadZipFile("a part before the directory is missing")
         offsets.append(entry.offset)
@@ -65,7 +75,20 @@ def open_entry(file: IO[bytes], entry: Entry, limit: int) -> IO[bytes]:
     info = ZipInfo(entry.name.decode(errors="replace"))
     info.compress_type, info.CRC = entry.method, entry.checksum
     info.file_size, info.compress_size = entry.size, entry.packed_size
+    if entry.method in (ZIP_BZIP2, ZIP_LZMA):
+        # zipfile inflates these by the block, and a block of 4 KiB can make gigabytes.
+        file = _inflating(file, entry)
+        info.compress_type, info.compress_size = ZIP_STORED, entry.size
     return cast("IO[bytes]", ZipExtFile(file, "r", info))
+
+
+def _inflating(file: IO[bytes], entry: Entry) -> IO[bytes]:
+    if entry.method == ZIP_BZIP2:
+        return cast("IO[bytes]", bz2.open(rejoined(b"", file)))
+    # The stream of a .lzma file, with a version before its 5 bytes of properties and no size after.
+    size = -1 if entry.flags & _LZMA_END_MARKED else entry.size
+    head = file.read(9)[4:] + (size % 2**64).to_bytes(8, "little")
+    return cast("IO[bytes]", lzma.open(rejoined(head, file), format=lzma.FORMAT_ALONE))
 
 
 def extra_fields(extra: bytes, wanted: int) -> Iterator[bytes]:

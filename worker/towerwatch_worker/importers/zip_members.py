@@ -15,25 +15,27 @@ from towerwatch_worker.importers.members import (
     Member,
     Name,
     Rejection,
+    format_name,
     is_junk,
     parse_name,
 )
+from towerwatch_worker.importers.tally import Tally
 from towerwatch_worker.importers.zip_directory import Entry, entries_of, extra_fields, open_entry
 
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_UTF8_NAME = 0x800
 _UNICODE_PATH_FIELD = 0x7075
 _LONGEST_LINK = 4096
 
 
-def zip_members(file: IO[bytes], tick: Callable[[], None]) -> Iterator[Member]:
+def zip_members(file: IO[bytes], tick: Callable[[], None], tally: Tally) -> Iterator[Member]:
     """In stored order, so that the file's position at each `tick` shows the progress."""
     try:
-        for entry, limit in entries_of(file):
-            text = _name_of(entry)
+        for entry, limit in entries_of(file, tally):
+            text = name_of(entry)
             name = parse_name(text)
             is_folder = text.endswith(("/", "\\")) or stat.S_ISDIR(entry.mode)
             if not is_folder and not is_junk(name):
-                yield from _members(file, entry, limit, name, tick)
+                yield from _members(file, entry, limit, name, tick, tally)
     except NotImplementedError as error:
         raise JobError(
             f"The zip uses a feature that cannot be read ({error}), such as the Deflate64 that "
@@ -41,7 +43,7 @@ def zip_members(file: IO[bytes], tick: Callable[[], None]) -> Iterator[Member]:
         ) from error
 
 
-def _name_of(entry: Entry) -> str:
+def name_of(entry: Entry) -> str:
     if entry.flags & _UTF8_NAME:
         return entry.name.decode()
     # Without the flag a name should be CP437, but macOS and Info-ZIP write UTF-8 all the same.
@@ -61,18 +63,19 @@ def _unicode_path(entry: Entry) -> bytes | None:
 
 
 def _members(
-    archive: IO[bytes], entry: Entry, limit: int, name: Name, tick: Callable[[], None]
+    archive: IO[bytes], entry: Entry, limit: int, name: Name, tick: Callable[[], None], tally: Tally
 ) -> Iterator[Member]:
-    if entry.flags & _ENCRYPTED:
+    if entry.is_encrypted:
         raise JobError("The zip is encrypted. Pack it again without a password.")
     try:
         with open_entry(archive, entry, limit) as file:
             tick()
             if stat.S_ISLNK(entry.mode):
                 target = file.read(_LONGEST_LINK).decode(errors="surrogateescape")
+                tally.link(format_name(name) + target)
                 yield Member(name, Link.symbolic(name, target))
             else:
-                yield from members_in(name, file, entry.size, tick)
+                yield from members_in(name, file, entry.size, tick, tally)
     except (EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
         # Members are compressed one by one, so the others are still good.
         yield Member(name, Rejection("unreadable", f"It is damaged inside the zip: {error}"))

@@ -92,7 +92,7 @@ def _prepared(
     if excess := why_too_large(shape, len(facts.modalities), len(facts.label_values)):
         raise ScanError(
             f"Its voxels are {_by(seen.spacing)} mm. At the model's {_by(facts.spacing)} mm it "
-            f"would be {excess}. Check its units, crop it, or train on a data set that was "
+            f"would be {excess} Check its units, crop it, or train on a data set that was "
             "imported with a coarser spacing."
         )
     image = np.empty((*shape, len(facts.modalities)), np.float32)

@@ -50,7 +50,7 @@ class RestoredSegmenter(Segmenter):
         image = image if self._channels is None else image[..., self._channels]
         # Another data set's import has reckoned with its own classes, which may be fewer.
         if excess := why_too_large(image.shape[:3], image.shape[3], self.classes):
-            raise JobError(f"A case has {excess}. Crop it, and import the data set again.")
+            raise JobError(f"A case has {excess} Crop it, and import the data set again.")
         return super().probabilities(image)
 
     def mask(self, image: Volume, shape: Sequence[int]) -> NDArray[np.uint8]:

@@ -12,7 +12,7 @@ from towerwatch.wire.volumes import VolumeFacts
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.archives import is_archive, read_archive
 from towerwatch_worker.importers.kinds import is_description
-from towerwatch_worker.importers.members import LARGEST_SCAN, Member, Name, Rejection, format_name
+from towerwatch_worker.importers.members import Member, Name, Rejection, format_name, largest_scan
 from towerwatch_worker.importers.volumes.description import read_modalities
 from towerwatch_worker.inference.case_finding import find_cases
 from towerwatch_worker.inference.uploads import head_of, why_unread
@@ -116,8 +116,8 @@ def _alone(name: Name) -> CaseFiles:
 def _judged(path: Path, head: bytes) -> Path | str:
     if not is_nifti(head):
         return _why_no_scan(head)
-    if (size := path.stat().st_size) > LARGEST_SCAN:
-        return Rejection.of_size(size, LARGEST_SCAN).message
+    if (size := path.stat().st_size) > largest_scan():
+        return Rejection.of_size(size, is_scan=True).message
     return path
 
 

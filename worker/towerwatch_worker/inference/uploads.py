@@ -9,6 +9,8 @@ from towerwatch_worker.importers.archives import is_archive, read_archive
 from towerwatch_worker.importers.contents import members_in
 from towerwatch_worker.importers.members import Link, Member, Rejection, format_name
 from towerwatch_worker.importers.record_members import WHOLE
+from towerwatch_worker.importers.tally import Tally
+from towerwatch_worker.limits import in_force
 from towerwatch_worker.pictures import PictureError, read_picture
 from towerwatch_worker.volumes.signatures import is_nifti
 
@@ -23,7 +25,8 @@ def uploaded_members(
         if is_archive(file) and not is_nifti(head_of(path)):  # A .nii.gz starts like a .tar.gz.
             members = read_archive(file, filename, advance)
         else:
-            members = members_in((filename,), file, path.stat().st_size, lambda: None)
+            size = path.stat().st_size
+            members = members_in((filename,), file, size, lambda: None, Tally(size))
         yield from (member for member in members if member.content is not WHOLE)
 
 
@@ -46,9 +49,9 @@ def picture_of(member: Member) -> Image.Image | str:
     if is_nifti(data):
         return "It is a NIfTI scan, and this model classifies pictures. Choose a run on volumes."
     try:
-        return read_picture(data)
+        return read_picture(data, in_force().pixels)
     except PictureError as error:
-        return str(error)
+        return Rejection.of_picture(error).message
 
 
 def why_unread(content: Link | Rejection) -> str:

@@ -1,12 +1,16 @@
 """Build any model from its spec, and name its layers and variables by path."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import keras
+from keras.src.backend.common.global_state import set_global_attribute
 from keras.src.utils.naming import reset_uids
 
 from towerwatch.spec.models import ResolvedModel
 from towerwatch_worker.child.context import JobError
+from towerwatch_worker.limits import in_force
 from towerwatch_worker.models.registry import MODELS
 
 
@@ -17,9 +21,36 @@ def build_model(
     reset_uids()  # `clear_session` does this too, but also throws away the strategy's scope.
     keras.config.set_dtype_policy(precision)
     try:
-        return MODELS[spec.name](spec, input_shape, classes)
+        build = partial(MODELS[spec.name], spec, input_shape, classes)
+        # The code of these is not ours, and may compute with its variables as it builds.
+        if spec.name in ("plugin", "keras_application"):
+            return _within_limit(build())
+        return _counted_before_allocation(build)
     finally:
         keras.config.set_dtype_policy("float32")
+
+
+def _counted_before_allocation(build: Callable[[], keras.Model]) -> keras.Model:
+    """In a stateless scope, a variable has only a shape, and an assignment is only noted."""
+    with keras.StatelessScope(initialize_variables=False) as scope:
+        try:
+            model = _within_limit(build())
+        except BaseException:
+            set_global_attribute("uninitialized_variables", [])  # Or the next build allocates them.
+            raise
+        scope.initialize_variables = True
+    for variable in model.variables:
+        if (assigned := scope.get_current_value(variable)) is not None:
+            variable.assign(assigned)
+    return model
+
+
+def _within_limit(model: keras.Model) -> keras.Model:
+    count = sum(math.prod(weight.shape) for weight in model.weights)
+    if count > in_force().model_parameters:
+        limit = in_force().stated("model_parameters")
+        raise JobError(f"The model has {count:,} parameters. {limit}")
+    return model
 
 
 def all_layers(model: keras.Model) -> list[keras.Layer]:

@@ -22,7 +22,7 @@ from towerwatch_worker.supervisor.child_process import ChildProcess
 from towerwatch_worker.supervisor.courier import Courier
 from towerwatch_worker.supervisor.fitness import Fitness
 from towerwatch_worker.supervisor.home import discard
-from towerwatch_worker.supervisor.link import AttemptLink, AttemptOverError, Link
+from towerwatch_worker.supervisor.link import AttemptLink, AttemptOverError, Link, is_too_large
 from towerwatch_worker.supervisor.machine import GpuTakenError, Machine
 from towerwatch_worker.supervisor.races import race, running
 from towerwatch_worker.supervisor.settings import WorkerSettings
@@ -101,7 +101,11 @@ class Attempt:
             outcome = Outcome(outcome="interrupted", reason=made_storable(str(error)))
         except (TowerwatchError, RetryableError, OSError, ValueError) as error:
             reason = f"The worker could not go on with the job: {error}"
-            outcome = Outcome(outcome="crashed", reason=made_storable(reason[:2000]))
+            # Another attempt would only send the same again.
+            outcome = Outcome(
+                outcome="failed" if is_too_large(error) else "crashed",
+                reason=made_storable(reason[:2000]),
+            )
         self._log(outcome)
         if self._child and died_unheard:
             # Before the outcome, which frees this worker's place for the next job.
@@ -130,6 +134,7 @@ class Attempt:
                 outbox_capacity=settings.outbox_bytes,
                 data_roots=settings.data_roots,
                 models=self._worker.catalog.models,
+                limits=self.assignment.limits,
             )
             self._child = ChildProcess(self._folder, order, gpus)
             return await self._child.outcome(self.stop, settings.stop_seconds)

@@ -6,12 +6,13 @@ import time
 from collections import deque
 from functools import partial
 
+from towerwatch.connection import RefusedError
 from towerwatch.wire.base import made_storable
 from towerwatch.wire.protocol import Delivery, Entry, LogText, Receipt
 from towerwatch.wire.reports import Outcome
 from towerwatch_worker.child.order import AttemptFolder
 from towerwatch_worker.outbox import Outbox
-from towerwatch_worker.supervisor.link import AttemptLink, patiently
+from towerwatch_worker.supervisor.link import AttemptLink, is_too_large, patiently
 
 _POLL_SECONDS = 0.1
 _SHED_SECONDS = 2.0
@@ -63,7 +64,13 @@ class Courier:
         log = self._next_log(self._receipt.log_offset, final=final)
         if not entries and log is None:
             return False
-        self._receipt = await self._link.deliver(Delivery(entries=entries, log=log))
+        try:
+            self._receipt = await self._link.deliver(Delivery(entries=entries, log=log))
+        except RefusedError as refusal:
+            if not is_too_large(refusal):
+                raise
+            for part in (Delivery(log=log), *(Delivery(entries=[entry]) for entry in entries)):
+                self._receipt = await self._link.deliver(part)
         self._uploaded.clear()
         return True
 

@@ -47,6 +47,11 @@ class ShutOutError(UnreachableError):
     """The server does not take this worker's token. Reports wait for it as in an outage."""
 
 
+def is_too_large(error: Exception) -> bool:
+    status = error.problem.status if isinstance(error, RefusedError) else None
+    return status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+
+
 async def patiently(call: Callable[[], Awaitable[T]]) -> T:
     faults = 0
     while True:

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from towerwatch_worker.limits import in_force
 from towerwatch_worker.volumes.case_files import WHOLE, CaseFiles, Name, channel_key
 from towerwatch_worker.volumes.geometry import grid_difference
-from towerwatch_worker.volumes.nifti import MOST_VOXELS, Scan, ScanError, read_nifti
+from towerwatch_worker.volumes.nifti import Scan, ScanError, read_nifti
 from towerwatch_worker.volumes.wanted import Wanted
 
 _SHOWN = 8
@@ -96,7 +97,8 @@ def _single(scan: Scan, files: int) -> Scan:
     if len(scan.channels) > 1:
         message = f"It stands for one modality, and has {len(scan.channels)} channels. Split it."
         raise ScanError(message, "unsupported")
-    if math.prod(scan.geometry.shape) * files > MOST_VOXELS:
-        message = f"With its case's other modalities it has over {MOST_VOXELS:,} voxels. Crop it."
+    if math.prod(scan.geometry.shape) * files > in_force().voxels:
+        limit = in_force().stated("voxels")
+        message = f"With its case's other modalities it has too many voxels. Crop it. {limit}"
         raise ScanError(message, "too_large")
     return scan

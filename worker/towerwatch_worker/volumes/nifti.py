@@ -15,11 +15,9 @@ from nibabel import Nifti1Header, Nifti2Header
 from nibabel.spatialimages import HeaderDataError
 from numpy.typing import NDArray
 
+from towerwatch_worker.limits import in_force
 from towerwatch_worker.volumes.geometry import Geometry
 from towerwatch_worker.volumes.signatures import GZIP, nifti_version, why_not_nifti
-
-MOST_VOXELS = 1 << 28
-"""Of one case, over all its modalities: 1 GiB as float32."""
 
 _MM_PER_UNIT = {1: 1000.0, 3: 0.001}
 """Metres and microns. A file that names no unit means mm."""
@@ -114,8 +112,8 @@ def _described(stream: io.BufferedIOBase, data: bytes) -> tuple[Geometry, int]:
     if len(shape) < 3 or min(shape) < 1 or sum(side > 1 for side in shape[3:]) > 1:
         message = f"Its shape is {size}. A scan has 3 axes, and may have a last one of modalities."
         raise ScanError(message, "unsupported")
-    if math.prod(shape) > MOST_VOXELS:
-        message = f"It declares {size} voxels, and the limit is {MOST_VOXELS:,}. Crop it."
+    if math.prod(shape) > in_force().voxels:
+        message = f"It declares {size} voxels. Crop it. {in_force().stated('voxels')}"
         raise ScanError(message, "too_large")
     return Geometry(shape[:3], _affine(header), header), math.prod(shape[3:])
 

@@ -7,19 +7,21 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
+from towerwatch_worker.child.context import JobError
+from towerwatch_worker.importers.tally import Tally
+from towerwatch_worker.importers.tar_headers import CheckedHeader, count_header
+from towerwatch_worker.importers.zip_directory import Entry, entries_of, open_entry
+from towerwatch_worker.importers.zip_members import name_of
 from towerwatch_worker.weights.signatures import HEAD_BYTES, Kind, first_bytes, kind_of
 from towerwatch_worker.weights.stored import WeightsError, damage_reported
 
 _MOST_FILES = 20_000
-_MOST_GROWTH = 100
-"""Trained weights hardly compress, so an archive that grows more than this holds something else."""
-_ALWAYS_ALLOWED_BYTES = 64 << 20
 _DAMAGE = (
     *(EOFError, OSError, UnicodeError, lzma.LZMAError),
     *(tarfile.TarError, zipfile.BadZipFile, zlib.error),
@@ -65,65 +67,60 @@ def folder_members(folder: Path) -> list[Member]:
 
 @contextmanager
 def archive_members(file: Path) -> Iterator[list[Member]]:
-    """Only plain files count, so no link is ever followed."""
-    most_bytes = max(_ALWAYS_ALLOWED_BYTES, _MOST_GROWTH * file.stat().st_size)
-    with _archive_damage():
-        archive = (
-            zipfile.ZipFile(file) if kind_of(first_bytes(file)) is Kind.ZIP else _open_tar(file)
-        )
-    with archive:
+    """Only plain files count, so no link is ever followed. One is read at a time."""
+    tally = Tally(file.stat().st_size)
+    with ExitStack() as stack:
         with _archive_damage():
-            members = _listed(_within(most_bytes, _entries(archive)))
+            if kind_of(first_bytes(file)) is Kind.ZIP:
+                entries = _of_zip(stack.enter_context(file.open("rb")), tally)
+            else:
+                entries = _of_tar(stack.enter_context(_open_tar(file)), tally)
+            try:
+                members = _listed(entries)
+            except JobError as excess:
+                raise WeightsError(str(excess)) from excess
         yield [member for member in members if not _is_hidden(member.name)]
 
 
 def _open_tar(file: Path) -> tarfile.TarFile:
     try:
-        return tarfile.open(file)
+        return tarfile.open(file, tarinfo=CheckedHeader)
     except tarfile.ReadError as error:  # Its message lists every compression that was tried.
         raise WeightsError(
             "This is no whole tar archive. Copy it again, or decompress it if it is a single file."
         ) from error
 
 
-def _entries(archive: zipfile.ZipFile | tarfile.TarFile) -> Iterator[Member]:
-    if isinstance(archive, tarfile.TarFile):
-        for header in archive:
-            if header.isreg():
-                extract = cast("Callable[[], IO[bytes]]", partial(archive.extractfile, header))
-                yield _packed(header.name, header.size, extract)
-        return
-    for entry in archive.infolist():
-        if not entry.is_dir():
-            yield _packed(entry.filename, entry.file_size, partial(_open_in_zip, archive, entry))
+def _of_tar(archive: tarfile.TarFile, tally: Tally) -> Iterator[Member]:
+    while (header := archive.next()) is not None:
+        count_header(header, tally)
+        # tarfile would keep every header, and a member keeps its own.
+        archive.members.clear()  # type: ignore[attr-defined]
+        header.pax_headers = {}
+        if header.isreg():
+            extract = cast("Callable[[], IO[bytes]]", partial(archive.extractfile, header))
+            yield _packed(header.name, header.size, extract)
 
 
-def _open_in_zip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
-    try:
-        return archive.open(entry)
-    except RuntimeError as error:
-        raise WeightsError(
-            "This zip has a password, or a compression that cannot be read. Pack it as a tar."
-        ) from error
+def _of_zip(archive: IO[bytes], tally: Tally) -> Iterator[Member]:
+    for entry, end in entries_of(archive, tally):
+        if not (name := name_of(entry)).endswith("/"):
+            yield _packed(name, entry.size, partial(_open_in_zip, archive, entry, end))
+
+
+def _open_in_zip(archive: IO[bytes], entry: Entry, end: int) -> IO[bytes]:
+    with suppress(NotImplementedError):
+        if not entry.is_encrypted:
+            return open_entry(archive, entry, end)
+    raise WeightsError(
+        "This zip has a password, or a compression that cannot be read. Pack it as a tar."
+    )
 
 
 def _packed(name: str, size: int, open_it: Callable[[], IO[bytes]]) -> Member:
     with open_it() as content:
         head = content.read(HEAD_BYTES)
     return Member(posixpath.normpath(name.replace("\\", "/")), size, head, open_it)
-
-
-def _within(most_bytes: int, members: Iterable[Member]) -> Iterator[Member]:
-    """Neither zipfile nor tarfile gives more of a member than its header declares."""
-    total = 0
-    for member in members:
-        total += member.size
-        if total > most_bytes:
-            raise WeightsError(
-                f"This archive unpacks to over {_MOST_GROWTH} times its size, which weights do "
-                "not. Give them uncompressed."
-            )
-        yield member
 
 
 def _listed(members: Iterable[Member]) -> list[Member]:

@@ -1,12 +1,14 @@
 """Open whatever holds weights, and hand it to the reader for its content."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+from towerwatch_worker.limits import in_force
 from towerwatch_worker.weights.choice import Candidate, choose, find_on_disk
 from towerwatch_worker.weights.containers import Member, archive_members
 from towerwatch_worker.weights.hdf5_files import open_hdf5
@@ -30,6 +32,10 @@ def open_weights(path: Path, scratch: Path | None = None) -> Iterator[Weights]:
         weights = _open(found, folder, stack, depth=0)
         if not weights.tensors:
             raise WeightsError("The file holds no tensors.")
+        for name, tensor in weights.tensors.items():
+            if (size := math.prod(tensor.shape)) > in_force().model_parameters:
+                limit = in_force().stated("model_parameters")
+                raise WeightsError(f"{name} declares {size:,} values. {limit}")
         yield replace(weights, member=found.name) if path.is_dir() else weights
 
 

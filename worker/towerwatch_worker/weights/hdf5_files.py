@@ -1,5 +1,6 @@
 """Read the arrays of an HDF5 file, and refuse one that points outside itself."""
 
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -15,6 +16,7 @@ from towerwatch_worker.weights.keras_layouts import name_datasets
 from towerwatch_worker.weights.stored import Stored, Weights, WeightsError, damage_reported
 
 _BFLOAT16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+_ANY_CHUNK_BYTES = 16 << 20
 
 
 @contextmanager
@@ -41,15 +43,15 @@ def _datasets(root: h5py.File) -> dict[str, h5py.Dataset]:
     for raw_path, link in links.items():
         path = raw_path.decode(errors="replace")
         if link != h5py.h5l.TYPE_HARD:
-            raise _points_elsewhere(path, "is a link")
+            raise _not_by_keras(path, "is a link")
         if isinstance(item := root[raw_path], h5py.Dataset):
             if item.is_virtual or item.external:
-                raise _points_elsewhere(path, "keeps its values in another file")
+                raise _not_by_keras(path, "keeps its values in another file")
             datasets[path] = item
     return datasets
 
 
-def _points_elsewhere(path: str, how: str) -> WeightsError:
+def _not_by_keras(path: str, how: str) -> WeightsError:
     return WeightsError(f"This HDF5 file is refused: {path} {how}, which Keras never writes.")
 
 
@@ -63,6 +65,9 @@ def _numeric_type(dataset: h5py.Dataset) -> np.dtype[Any] | None:
 
 
 def _read(dataset: h5py.Dataset, dtype: np.dtype[Any]) -> NDArray[Any]:
+    # HDF5 unpacks a whole chunk for any part of it, and a chunk may be larger than its array.
+    if math.prod(dataset.chunks or ()) * dtype.itemsize > max(dataset.nbytes, _ANY_CHUNK_BYTES):
+        raise _not_by_keras(dataset.name, "is stored in chunks far larger than itself")
     with _damage_reported():
         return np.asarray(dataset[()]).view(dtype)
 

@@ -14,9 +14,10 @@ from tests.worker.importers.uploads import Import, tar_of, zip_of
 from tests.worker.importers.volumes.scans import decathlon, image, mask, stored, zscore
 from towerwatch_worker.child.context import JobError, JobInterruptedError
 from towerwatch_worker.importers import contents, spool
-from towerwatch_worker.importers.members import LARGEST_SCAN
+from towerwatch_worker.importers.members import largest_scan
 from towerwatch_worker.importers.volumes import job
-from towerwatch_worker.volumes.nifti import MOST_VOXELS, read_nifti
+from towerwatch_worker.limits import in_force
+from towerwatch_worker.volumes.nifti import read_nifti
 from towerwatch_worker.volumes.preparation import prepare
 
 pytestmark = pytest.mark.heavy
@@ -104,16 +105,17 @@ def test_bad_cases_are_left_out_and_each_is_listed_by_its_file(imported):
 
 
 @pytest.mark.parametrize("pack", [zip_of, tar_of])
-def test_a_scan_may_be_larger_than_any_other_file(imported, monkeypatch, pack):
+def test_a_scan_may_be_larger_than_any_other_file(imported, monkeypatch, limit, pack):
     files = {name[:-3]: gzip.decompress(data) for name, data in decathlon(3).items()}
     files["imagesTr/c_2.nii"] += bytes(2000)
-    for name, value in {"LARGEST_FILE": 500, "LARGEST_SCAN": 2000, "HEAD_BYTES": 400}.items():
-        monkeypatch.setattr(contents, name, value)
+    limit(file_bytes=500)
+    monkeypatch.setattr(contents, "largest_scan", lambda: 2000)
+    monkeypatch.setattr(contents, "HEAD_BYTES", 400)
     monkeypatch.setattr(spool, "_LONGEST_READ", 301)
     result = imported(pack(files), normalization="none")
     assert np.array_equal(stored(result, "c_1").image(), image(1))
     assert result.listed == {("imagesTr/c_2.nii", "too_large")}
-    assert LARGEST_SCAN > 8 * MOST_VOXELS
+    assert largest_scan() > 8 * in_force().voxels
 
 
 def test_a_case_with_too_many_probabilities_is_left_out(imported):

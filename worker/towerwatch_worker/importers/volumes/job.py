@@ -142,7 +142,7 @@ def _within_limit(splits: dict[Survey, Split], plan: Plan, report: Report) -> di
             continue
         message = (
             f"Resampled from {' x '.join(f'{mm:.4g}' for mm in own.spacing)} mm, it would be "
-            f"{excess}. Set a coarser spacing, or mend the file's units."
+            f"{excess} Set a coarser spacing, or mend the file's units."
         )
         report.leave_out(own.case.image, "too_large", message)
     report.require_most(len(kept))
