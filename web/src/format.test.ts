@@ -31,6 +31,7 @@ test("sizes and times keep two units at most", () => {
   expect([0, 999, 1_250_000].map(formatBytes)).toEqual(["0 B", "999 B", "1.3 MB"]);
   expect([59.6, 3725, 90_000].map(formatDuration)).toEqual(["1m 0s", "1h 2m", "1d 1h"]);
   expect(formatAge(3725)).toBe("1h ago");
+  expect(formatAge(1556 * 86_400)).toBe("4y ago");
 });
 
 test.each([

@@ -42,8 +42,12 @@ export function formatDuration(seconds: number): string {
   return minutes ? `${minutes}m ${whole % 60}s` : `${whole}s`;
 }
 
-export const formatAge = (seconds: number) =>
-  seconds < 60 ? "just now" : `${formatDuration(seconds).split(" ")[0] ?? ""} ago`;
+const YEAR = 365.25 * 24 * 3600;
+
+export function formatAge(seconds: number): string {
+  if (seconds >= 2 * YEAR) return `${Math.floor(seconds / YEAR)}y ago`;
+  return seconds < 60 ? "just now" : `${formatDuration(seconds).split(" ")[0] ?? ""} ago`;
+}
 
 /** A param or a field of a spec. Nothing is left out, so lists that differ read differently. */
 export const formatSetting = (value: unknown) =>

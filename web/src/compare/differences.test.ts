@@ -54,6 +54,6 @@ test("numbers are spaced evenly, or by their logarithms when they are widely spr
 
 test("anything else is a category, whose runs do not hide each other", () => {
   const { ticks, places } = paramScale(["sgd", null, "sgd", [1, 2]], 6);
-  expect(ticks.map(({ label }) => label)).toEqual(["[1,2]", "null", "sgd"]);
+  expect(ticks.map(({ label }) => label)).toEqual(["[1, 2]", "null", "sgd"]);
   expect(new Set(places).size).toBe(4);
 });

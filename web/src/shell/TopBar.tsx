@@ -25,7 +25,7 @@ export function TopBar({ section, session }: { section: string; session?: Sessio
         </nav>
       )}
       <button className="quiet" aria-label={`${otherTheme} theme`} onClick={toggleTheme}>
-        {otherTheme} <span>theme</span>
+        <i aria-hidden>◐</i> <span>{otherTheme} theme</span>
       </button>
     </header>
   );
