@@ -38,7 +38,7 @@ export function Legend({ scene, log }: { scene: Scene; log?: boolean }) {
             ) : (
               <span className="muted">no points in this range</span>
             )}{" "}
-            {range && range[0] !== range[1] && (
+            {range && (
               <span className="muted pushed">
                 min {formatValue(range[0])}, max {formatValue(range[1])}
               </span>
