@@ -57,7 +57,7 @@ class FakeWorker:
         return None
 
     def check_out(self):
-        self.http.write(f"/workers/{self.info.id}", method="DELETE")
+        self.http.write("/check-out", {"worker_id": self.info.id})
 
     def add_dataset(self, api, name="shapes", **contents):
         """Upload, create and import a data set. By default an epoch of it is 4 steps."""

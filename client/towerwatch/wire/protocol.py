@@ -14,7 +14,7 @@ from towerwatch.wire.reports import BlobRef, Report
 from towerwatch.wire.runs import Environment
 from towerwatch.wire.volumes import VolumeFacts
 
-PROTOCOL = 7
+PROTOCOL = 8
 """Raise it with any change here, in the reports or in the spec that an older side would misread."""
 
 PROTOCOL_HEADER = "Towerwatch-Protocol"
@@ -24,7 +24,7 @@ StopRequest = Literal["cancel", "pause", "preempt"]
 
 
 class WorkerInfo(Reply):
-    id: Name
+    id: Name = Field(repr=False, description="A secret: whoever knows it can act as this worker.")
     name: Name
     cpu_slots: int = Field(ge=0, le=4096, description="How many runs it trains on its CPU at once.")
     gpus: list[Gpu]
@@ -39,6 +39,10 @@ class Claim(Reply):
         description="Every attempt the worker knows of. Any other in its name was lost on the way."
     )
     wait_seconds: float = Field(ge=0, le=60)
+
+
+class Departure(Reply):
+    worker_id: Name = Field(repr=False)
 
 
 class ImportJob(Reply):

@@ -676,6 +676,18 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_attempt_blobs_blob_id"), "attempt_blobs", ["blob_id"])
     op.create_table(
+        "attempt_inputs",
+        sa.Column("attempt_id", Id, nullable=False),
+        sa.Column("sha256", Text, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["attempt_id"],
+            ["attempts.id"],
+            name=op.f("fk_attempt_inputs_attempt_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("attempt_id", "sha256", name=op.f("pk_attempt_inputs")),
+    )
+    op.create_table(
         "run_files",
         sa.Column("id", Id, nullable=False),
         sa.Column("run_id", Id, nullable=False),

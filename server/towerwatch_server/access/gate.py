@@ -58,7 +58,7 @@ class Gate:
         raise UnauthorizedError("This token is wrong, or has been revoked. Ask an admin for one.")
 
     async def admits(self, request: Request) -> bool:
-        """For a stream, which may outlast its token."""
+        """For a stream or a long poll, which may outlast its token."""
         with suppress(RefusalError):
             return await self.caller_of(request) is not None
         return False

@@ -151,7 +151,7 @@ _WRITING = """
 
 _WORKING = """
     POST    /api/worker/claim
-    DELETE  /api/worker/workers/{worker_id}
+    POST    /api/worker/check-out
     POST    /api/worker/attempts/{attempt}/heartbeat
     POST    /api/worker/attempts/{attempt}/reports
     PUT     /api/worker/attempts/{attempt}/blobs/{sha256}

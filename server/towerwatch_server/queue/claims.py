@@ -4,10 +4,10 @@ import sqlalchemy as sa
 
 from towerwatch.wire.protocol import Assignment, Claim
 from towerwatch.wire.runs import AttemptOutcome
-from towerwatch_server.access.secrets import new_secret
+from towerwatch_server.access.secrets import digest, new_secret
 from towerwatch_server.backend import Backend
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.queue import leases
+from towerwatch_server.queue import inputs, leases
 from towerwatch_server.queue.kinds import Kinds, Lease
 from towerwatch_server.queue.model import Start
 from towerwatch_server.queue.snapshot import current_plan
@@ -69,7 +69,7 @@ def _open_attempt(
         attempts,
         job_id=job.id,
         number=earlier + 1,
-        token_sha256=leases.hashed(token),
+        token_sha256=digest(token),
         worker_id=worker.id,
         worker_name=worker.name,
         gpus=list(start.gpus),
@@ -78,12 +78,14 @@ def _open_attempt(
         expires_at=tx.now + lease_seconds,
     )
     tx.update(jobs, job.id, state="running", promised=False)
+    order = kinds[job.kind].begin(tx, Lease(job, attempt))
+    inputs.grant(tx, attempt.id, order)
     return Assignment(
         attempt=attempt.id,
         token=token,
         lease_seconds=lease_seconds,
         gpus=list(start.gpus),
-        job=kinds[job.kind].begin(tx, Lease(job, attempt)),
+        job=order,
         limits=tx.limits,
     )
 

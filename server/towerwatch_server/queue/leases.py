@@ -1,6 +1,5 @@
 """Check an attempt's token, keep its lease, and decide what follows when it ends."""
 
-import hashlib
 import hmac
 from collections.abc import Mapping
 
@@ -8,11 +7,12 @@ import sqlalchemy as sa
 
 from towerwatch.wire.protocol import HeartbeatReply
 from towerwatch.wire.runs import AttemptOutcome
+from towerwatch_server.access.secrets import digest
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import ConflictError
 from towerwatch_server.queue import jobs as job_service
 from towerwatch_server.queue.kinds import Kinds, Lease, Settled
-from towerwatch_server.queue.tables import attempt_blobs, attempts, jobs
+from towerwatch_server.queue.tables import attempt_blobs, attempt_inputs, attempts, jobs
 
 STOP_REASONS = {
     "cancel": "Cancelled on request.",
@@ -22,10 +22,6 @@ STOP_REASONS = {
 
 _DEATHS = ("crashed", "expired")
 _OVER = "This attempt is over, and its job may be in other hands. Stop working on it."
-
-
-def hashed(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
 
 
 def lock_open(tx: Tx, attempt_id: int) -> Lease | None:
@@ -38,7 +34,7 @@ def lock_open(tx: Tx, attempt_id: int) -> Lease | None:
 def hold(tx: Tx, attempt_id: int, token: str) -> Lease:
     """Every write by a worker starts here, in the transaction that makes the write."""
     lease = lock_open(tx, attempt_id)
-    if lease is None or not hmac.compare_digest(lease.attempt.token_sha256, hashed(token)):
+    if lease is None or not hmac.compare_digest(lease.attempt.token_sha256, digest(token)):
         raise ConflictError(_OVER)
     return lease
 
@@ -46,7 +42,7 @@ def hold(tx: Tx, attempt_id: int, token: str) -> Lease:
 def verify(tx: Tx, attempt_id: int, token: str) -> None:
     """The same check without the lock, for reads."""
     attempt = _open_attempt(tx, attempt_id)
-    if attempt is None or not hmac.compare_digest(attempt.token_sha256, hashed(token)):
+    if attempt is None or not hmac.compare_digest(attempt.token_sha256, digest(token)):
         raise ConflictError(_OVER)
 
 
@@ -73,7 +69,8 @@ def end(
     elif outcome in ("crashed", "failed") and not reason:
         reason = f"The job {outcome}."
     tx.update(attempts, attempt.id, ended_at=tx.now, outcome=outcome, reason=reason)
-    tx.execute(attempt_blobs.delete().where(attempt_blobs.c.attempt_id == attempt.id))
+    for files in (attempt_blobs, attempt_inputs):
+        tx.execute(files.delete().where(files.c.attempt_id == attempt.id))
 
     failures = 0 if attempt.made_progress else job.failures + (outcome in _DEATHS)
     tx.update(jobs, job.id, failures=failures)

@@ -103,6 +103,14 @@ attempt_blobs = sa.Table(
     blob_reference("blob_id"),
 )
 
+attempt_inputs = sa.Table(
+    # What an open attempt may fetch.
+    "attempt_inputs",
+    metadata,
+    owner("attempt_id", "attempts.id", primary_key=True),
+    sa.Column("sha256", Text, primary_key=True),
+)
+
 rescue_passes = sa.Table(
     # One row: when any server last looked for expired leases.
     "rescue_passes",

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from towerwatch.wire.queue import HeldJob, QueuedJob, Worker
 from towerwatch.wire.runs import Attempt
+from towerwatch_server.access.secrets import digest
 from towerwatch_server.db.database import Tx
 from towerwatch_server.db.schema import moment
 from towerwatch_server.queue import snapshot
@@ -17,7 +18,7 @@ def list_workers(tx: Tx) -> list[Worker]:
     holders = snapshot.holders(tx)
     return [
         Worker(
-            id=row.id,
+            id=digest(row.id)[:32],  # Its own would let another worker act as it.
             name=row.name,
             online=row.online_until > tx.now,
             last_seen_at=moment(row.last_seen_at),

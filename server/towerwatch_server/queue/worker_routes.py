@@ -16,10 +16,12 @@ from towerwatch.wire.protocol import (
     Assignment,
     Claim,
     Delivery,
+    Departure,
     Heartbeat,
     HeartbeatReply,
     Receipt,
 )
+from towerwatch_server.access.gate import StillAdmitted
 from towerwatch_server.blobs import service as blobs
 from towerwatch_server.errors import NotFoundError, RefusalError
 from towerwatch_server.http.dependencies import BackendDep, RawBody
@@ -28,7 +30,7 @@ from towerwatch_server.http.file_bodies import file_body
 from towerwatch_server.http.threads import CLAIMS, HEARTBEATS
 from towerwatch_server.http.validation import parse_body
 from towerwatch_server.job_kinds import KINDS
-from towerwatch_server.queue import claims, deliveries, leases
+from towerwatch_server.queue import claims, deliveries, inputs, leases
 
 router = APIRouter(include_in_schema=False)
 
@@ -47,11 +49,13 @@ async def _same_protocol(theirs: Annotated[int, Header(alias=PROTOCOL_HEADER)]) 
 
 
 @router.post("/claim", dependencies=[Depends(_same_protocol)])
-async def claim_job(backend: BackendDep, request: Request, body: RawBody) -> Assignment | None:
+async def claim_job(
+    backend: BackendDep, admitted: StillAdmitted, request: Request, body: RawBody
+) -> Assignment | None:
     claim = parse_body(Claim, body)
     await CLAIMS.run(claims.check_in, backend, KINDS, claim)
     deadline = time.monotonic() + claim.wait_seconds
-    while not backend.closing.is_set() and not await request.is_disconnected():
+    while not backend.closing.is_set() and not await request.is_disconnected() and await admitted():
         assignment = await CLAIMS.run(claims.try_claim, backend, KINDS, claim.worker.id)
         if assignment is not None or time.monotonic() >= deadline:
             return assignment
@@ -59,9 +63,10 @@ async def claim_job(backend: BackendDep, request: Request, body: RawBody) -> Ass
     return None
 
 
-@router.delete("/workers/{worker_id}", status_code=204)
-def check_out(backend: BackendDep, worker_id: Text) -> None:
-    claims.check_out(backend, KINDS, worker_id)
+@router.post("/check-out", status_code=204)
+def check_out(backend: BackendDep, departure: Departure) -> None:
+    """The id is not in the path, which is logged."""
+    claims.check_out(backend, KINDS, departure.worker_id)
 
 
 @router.post("/attempts/{attempt}/heartbeat")
@@ -108,6 +113,7 @@ def download_blob(
 ) -> Response:
     with backend.db.read() as tx:
         leases.verify(tx, attempt, token)
+        inputs.require(tx, attempt, sha256)
         blob = blobs.find_by_content(tx, sha256)
     if blob is None:
         raise NotFoundError(f"The server holds no file with the SHA-256 {sha256}.")

@@ -20,6 +20,7 @@ from towerwatch.wire.protocol import (
     Assignment,
     Claim,
     Delivery,
+    Departure,
     Heartbeat,
     HeartbeatReply,
     Receipt,
@@ -76,8 +77,9 @@ class Link:
         return await self.post("/claim", claim, _OFFER, {PROTOCOL_HEADER: str(PROTOCOL)})
 
     async def check_out(self, worker_id: str) -> None:
+        departure = Departure(worker_id=worker_id).model_dump()
         with self.watched():
-            await _check(await self.http.delete(f"/workers/{worker_id}", timeout=5))
+            await _check(await self.http.post("/check-out", json=departure, timeout=5))
 
     async def post(
         self, path: str, body: BaseModel, reply: TypeAdapter[T], headers: dict[str, str], **kw: Any
