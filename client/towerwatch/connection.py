@@ -4,6 +4,7 @@ import getpass
 import ipaddress
 import os
 import re
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -81,7 +82,17 @@ def client_options(server: str, prefix: str, token: str | None) -> dict[str, Any
         "timeout": httpx.Timeout(60, connect=5),
         # A proxy named in the environment cannot reach this machine's loopback.
         "trust_env": not is_loopback(httpx.URL(server).host),
+        "verify": _authorities() if server.startswith("https:") else True,
     }
+
+
+def _authorities() -> ssl.SSLContext:
+    """Made here, since without `trust_env` httpx would not read `SSL_CERT_FILE` either."""
+    try:
+        return httpx.create_ssl_context()
+    except OSError as error:
+        message = f"Cannot read the certificates in SSL_CERT_FILE: {error.strerror}."
+        raise TowerwatchError(message) from error
 
 
 @contextmanager

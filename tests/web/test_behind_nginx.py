@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+import towerwatch
 from tests.support.browser import watched_page
 from tests.support.fake_worker import FakeWorker
 from tests.support.nginx import running_nginx
@@ -48,7 +49,7 @@ def test_o7_pages_streams_and_downloads_work(browser, server, url, submit, worke
         expect(page.get_by_role("main")).to_contain_text("Pausing")
 
         [cookie] = page.context.cookies()
-        assert (cookie["path"], cookie["secure"]) == ("/towerwatch/api", True)
+        assert (cookie["path"], cookie["secure"]) == ("/towerwatch/api/v1", True)
 
 
 def test_o7_large_files_ranges_and_redirects_pass(server, url):
@@ -59,3 +60,18 @@ def test_o7_large_files_ranges_and_redirects_pass(server, url):
         assert api.get(file, headers={"Range": "bytes=1000-"}).content == content[1000:]
         assert api.get("/runs/").headers["location"] == f"{url}/api/v1/runs"
         assert api.read("/openapi.json")["servers"] == [{"url": "/towerwatch"}]
+
+
+def test_o7_clients_trust_the_authority_that_is_named(server, url, tmp_path, monkeypatch):
+    token = server.token()
+    with (
+        towerwatch.Client(url, token) as client,
+        pytest.raises(towerwatch.TowerwatchError, match="CERTIFICATE"),
+    ):
+        client.runs()
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "nginx" / "towerwatch.pem"))
+    with towerwatch.Client(url, token) as client:
+        assert client.runs() == []
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    with pytest.raises(towerwatch.TowerwatchError, match="SSL_CERT_FILE"):
+        towerwatch.Client(url, token)

@@ -32,7 +32,8 @@ def write_cookie(request: Request, response: Response, secret: str | None) -> No
         _cookie_name(request),
         secret or "",
         max_age=KEPT_SECONDS if secret else 0,
-        path=f"{request.scope['root_path']}/api",
+        # The browser takes the folder of the address that it called, with or without a prefix.
+        path=None,
         secure=https,
         httponly=True,
         samesite="strict",

@@ -1,5 +1,6 @@
 """The dashboard's cookie."""
 
+from tests.support.server import Api, running_server
 from towerwatch_server.access.sessions import KEPT_SECONDS
 
 
@@ -14,7 +15,7 @@ def test_the_cookie_is_hidden_from_scripts_and_other_sites(server, client):
     assert browser.read("/session") == {"tokens_required": True, "name": None, "role": None}
     cookie = browser.post("/session", json={"token": f" {token}\n"}).headers["set-cookie"]
 
-    assert {"HttpOnly", "SameSite=strict", "Path=/api"} <= set(cookie.split("; "))
+    assert {"HttpOnly", "SameSite=strict"} <= set(cookie.split("; "))
     assert "Secure" not in cookie
     assert token not in cookie
     assert browser.read("/session") == {"tokens_required": True, "name": "ada", "role": "member"}
@@ -25,6 +26,16 @@ def test_the_cookie_is_hidden_from_scripts_and_other_sites(server, client):
         "/session", json={"token": token}, headers={"X-Forwarded-Proto": "https"}
     )
     assert "Secure" in proxied.headers["set-cookie"].split("; ")
+
+
+def test_a_server_with_a_prefix_can_be_signed_in_to_at_its_own_address_too(tmp_path):
+    with (
+        running_server(tmp_path, auth=True, root_path="/prefix", with_duties=False) as server,
+        Api(server.url) as browser,
+    ):
+        browser.write("/session", {"token": server.token()})
+        assert browser.read("/session")["role"] == "member"
+        assert [cookie.path for cookie in browser.cookies.jar] == ["/api/v1"]
 
 
 def test_a_copy_of_the_cookie_is_worthless_after_signing_out(server, client):
