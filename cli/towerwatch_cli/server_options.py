@@ -84,7 +84,7 @@ def _settings(
         trusted_proxies=tuple(map(_network, _words(trusted_proxy)))
         or ServerSettings.trusted_proxies,
         database=database,
-        root_path=root_path,
+        root_path=_prefix(root_path),
         lease_seconds=lease_seconds,
         max_attempts=max_attempts,
         trash_days=trash_days,
@@ -115,6 +115,12 @@ def _host_name(text: str) -> str:
     raise TowerwatchError(
         f"--allowed-host takes one whole name, such as gpu.example.org, and got {text!r}."
     )
+
+
+def _prefix(text: str) -> str:
+    if not re.fullmatch(r"(/[\w.~-]+)*/?", text, re.ASCII):
+        raise TowerwatchError(f"--root-path takes a path, such as /towerwatch, and got {text!r}.")
+    return text
 
 
 def _network(text: str) -> str:

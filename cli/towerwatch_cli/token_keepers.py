@@ -10,6 +10,7 @@ from towerwatch.connection import TowerwatchError
 from towerwatch.wire.access import CreatedToken, NewToken, Token
 from towerwatch_cli.groups import MadeBy
 from towerwatch_cli.options import Connected, option
+from towerwatch_cli.output import remark
 from towerwatch_cli.server_options import Stores
 from towerwatch_server.errors import RefusalError, StartupError
 from towerwatch_server.settings import ServerSettings
@@ -45,7 +46,12 @@ class ByDatabase:
         self._settings, self._tokens = settings, tokens
 
     def create(self, new: NewToken) -> CreatedToken:
-        with self._transaction() as tx:
+        if self._is_new():
+            remark(
+                f"{self._settings.home} held no server's data, so this token counts only for a "
+                "server that is started there. For another, give its --home or --database."
+            )
+        with self._transaction(may_begin=True) as tx:
             return self._tokens.create(tx, new, by=None)
 
     def listed(self, *, revoked: bool) -> list[Token]:
@@ -56,10 +62,17 @@ class ByDatabase:
         with self._transaction() as tx:
             self._tokens.revoke(tx, name)
 
+    def _is_new(self) -> bool:
+        return not (self._settings.database or self._settings.sqlite_file.exists())
+
     @contextmanager
-    def _transaction(self) -> Iterator["Tx"]:
+    def _transaction(self, *, may_begin: bool = False) -> Iterator["Tx"]:
         from towerwatch_server.backend import open_backend
 
+        if self._is_new() and not may_begin:
+            raise TowerwatchError(
+                f"{self._settings.home} holds no server's data. Give its --home or --database."
+            )
         try:
             with (
                 open_backend(self._settings, may_upgrade=False) as backend,

@@ -50,5 +50,10 @@ class ServerSettings:
         return self.auth or bool(self.allowed_hosts) or not is_loopback(self.host)
 
     @property
+    def sqlite_file(self) -> Path:
+        """The database, unless another is named."""
+        return self.home / "towerwatch.db"
+
+    @property
     def database_url(self) -> str:
-        return self.database or f"sqlite:///{self.home / 'towerwatch.db'}"
+        return self.database or f"sqlite:///{self.sqlite_file}"

@@ -40,6 +40,15 @@ def test_whoever_has_the_database_needs_no_token(cli, server):
     assert json.loads(cli("token", "list", "--revoked", "--json", *local).out)[0]["revoked_at"]
 
 
+def test_a_wrong_home_is_noticed(cli, tmp_path):
+    local = ("--local", "--home", tmp_path / "misspelt")
+    assert "holds no server's data" in cli("token", "list", *local, status=1).err
+    assert "holds no server's data" in cli("token", "revoke", "ada", *local, status=1).err
+    assert not (tmp_path / "misspelt").exists()
+    assert "held no server's data" in cli("token", "create", "ada", *local).err
+    assert "no server's data" not in cli("token", "create", "bob", *local).err
+
+
 def test_a_mangled_token_is_not_repeated(cli):
     message = cli("runs", "--token", "tw_secret\u2026", status=1).err
     assert "no token has" in message
@@ -47,7 +56,8 @@ def test_a_mangled_token_is_not_repeated(cli):
 
 
 @pytest.mark.parametrize(
-    ("flag", "value"), [("--allowed-host", "*.example.org"), ("--trusted-proxy", "nginx")]
+    ("flag", "value"),
+    [("--allowed-host", "*.example.org"), ("--trusted-proxy", "nginx"), ("--root-path", "tw")],
 )
 def test_a_servers_names_and_proxies_are_checked(cli, flag, value):
     assert f"{flag} takes" in cli("server", flag, value, status=1).err
