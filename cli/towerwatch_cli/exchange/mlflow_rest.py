@@ -11,6 +11,7 @@ import httpx
 import stamina
 
 from towerwatch.connection import TowerwatchError, is_loopback
+from towerwatch.wire.access import SECRET
 from towerwatch_cli.exchange.source import SourceAwayError
 
 _PREFIX = "/api/2.0/mlflow/"
@@ -28,7 +29,7 @@ class Mlflow:
         user = url.username or os.environ.get("MLFLOW_TRACKING_USERNAME")
         password = url.password or os.environ.get("MLFLOW_TRACKING_PASSWORD")
         headers = {}
-        if token := os.environ.get("MLFLOW_TRACKING_TOKEN", "").strip():
+        if token := _token_for(self.url):
             headers["Authorization"] = f"Bearer {token}"
         if workspace := os.environ.get("MLFLOW_WORKSPACE"):
             headers["X-MLFLOW-WORKSPACE"] = workspace
@@ -91,7 +92,7 @@ class Mlflow:
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             message += (
                 " Set MLFLOW_TRACKING_TOKEN, or MLFLOW_TRACKING_USERNAME and "
-                "MLFLOW_TRACKING_PASSWORD."
+                "MLFLOW_TRACKING_PASSWORD. A Towerwatch token goes only to MLFLOW_TRACKING_URI."
             )
         if response.is_redirect:
             message += f" It points to {response.headers.get('Location')}."
@@ -110,6 +111,13 @@ def _document(response: httpx.Response) -> dict[str, Any] | None:
     except ValueError:
         return None
     return document if isinstance(document, dict) else None
+
+
+def _token_for(url: str) -> str:
+    """Whoever logs to Towerwatch with MLflow's client has its token in the same variable."""
+    token = os.environ.get("MLFLOW_TRACKING_TOKEN", "").strip()
+    meant_for = os.environ.get("MLFLOW_TRACKING_URI", "").rstrip("/")
+    return "" if SECRET.fullmatch(token) and url != meant_for else token
 
 
 def _address(uri: str) -> httpx.URL:

@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from towerwatch.wire.access import SECRET
 from towerwatch.wire.base import MAX_NAME_LENGTH, MAX_STEP, made_storable, storable
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -84,7 +85,7 @@ def plain(value: Any, within: tuple[int, ...] = ()) -> Any:
     if value is None or isinstance(value, int | float):
         return value
     if isinstance(value, str | bytes | os.PathLike):
-        return made_storable(os.fsdecode(value))
+        return _text(os.fsdecode(value))
     if isinstance(value, type) or id(value) in within:
         return made_storable(reprlib.repr(value) if id(value) in within else value.__qualname__)
     within = (*within, id(value))
@@ -97,7 +98,7 @@ def plain(value: Any, within: tuple[int, ...] = ()) -> Any:
         # NumPy's long double gives itself.
         if hasattr(value, method) and type(inner := getattr(value, method)()) is not type(value):
             return plain(inner, within)
-    return made_storable(getattr(value, "__qualname__", None) or str(value))
+    return _text(getattr(value, "__qualname__", None) or str(value))
 
 
 def checked(model: type[Model], **fields: object) -> Model:
@@ -110,6 +111,11 @@ def checked(model: type[Model], **fields: object) -> Model:
         if place := ".".join(map(str, first["loc"])):
             message = f"{place}: {message}, and got {reprlib.repr(first['input'])}"
         raise ValueError(f"{message}.") from None
+
+
+def _text(text: str) -> str:
+    """A script that takes its token as an option has it among its params, which all can read."""
+    return SECRET.sub("HIDDEN", made_storable(text))
 
 
 def _fields(value: Any) -> Mapping[Any, Any] | None:

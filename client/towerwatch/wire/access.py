@@ -10,6 +10,9 @@ from towerwatch.wire.base import Reply, Request
 
 Role = Literal["viewer", "member", "worker", "admin"]
 
+SECRET = re.compile("tw_[0-9a-f]{64}")
+"""The form of every token, by which one is kept out of places where it does not belong."""
+
 LOGIN_HEADER = "Towerwatch-Login"
 """The caller's login name, percent-encoded. It is the default submitter where no token is asked."""
 

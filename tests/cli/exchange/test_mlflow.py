@@ -15,6 +15,7 @@ import stamina
 from tests.support.mlflow_server import mlflow_environment, running_mlflow
 from towerwatch.api import file_route
 from towerwatch_cli.exchange import mlflow_runs
+from towerwatch_server.access.secrets import new_secret
 
 READY = os.environ.get("TOWERWATCH_TEST_MLFLOW_VENV")
 FILL = """
@@ -156,6 +157,18 @@ def guarded(monkeypatch):
         threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
         yield http
         http.shutdown()
+
+
+def test_a_token_of_ours_goes_only_to_the_server_that_it_is_for(cli, server, guarded, monkeypatch):
+    url, token = f"http://127.0.0.1:{guarded.server_port}", new_secret()
+    monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", token)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server.url)
+    assert "answered 401" in cli("import", "mlflow", url, status=1).err
+    assert f"Bearer {token}" not in guarded.credentials
+
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"{url}/")
+    cli("import", "mlflow", url, status=1)
+    assert f"Bearer {token}" in guarded.credentials
 
 
 @pytest.mark.heavy

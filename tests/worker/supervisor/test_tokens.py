@@ -13,7 +13,7 @@ def test_a_revoked_worker_stops_and_loses_nothing_once_it_has_a_new_token(tmp_pa
 
         def start(role):
             token = rig.api.write("/tokens", {"name": role, "role": role})["token"]
-            return rig.start_worker(TOWERWATCH_TOKEN=token)
+            return rig.start_worker(TOWERWATCH_TOKEN=token, MLFLOW_TRACKING_TOKEN=token)
 
         mistaken = start("member")
         assert "needs the role worker" in mistaken.says("The server refuses this worker")
@@ -21,7 +21,7 @@ def test_a_revoked_worker_stops_and_loses_nothing_once_it_has_a_new_token(tmp_pa
 
         worker, run = start("worker"), rig.queue()
         rig.trains(run)
-        assert "TOWERWATCH_TOKEN" not in worker.child().environ()
+        assert not {"TOWERWATCH_TOKEN", "MLFLOW_TRACKING_TOKEN"} & set(worker.child().environ())
         rig.api.delete("/tokens/worker")
         assert "revoked" in worker.says("The server refuses this worker")
         assert worker.process.wait() == 1

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from towerwatch.connection import TOKEN_VARIABLE
+from towerwatch.wire.access import SECRET
 from towerwatch_worker.child.order import AttemptFolder, Order
 
 _SECRETS = (TOKEN_VARIABLE, "TOWERWATCH_DATABASE")
@@ -14,8 +15,7 @@ _SECRETS = (TOKEN_VARIABLE, "TOWERWATCH_DATABASE")
 def child_environment(gpu_uuids: Sequence[str]) -> dict[str, str]:
     return {
         "TF_CPP_MIN_LOG_LEVEL": "2",
-        # A job has no use for these, and people's own models may print what they find.
-        **{name: value for name, value in os.environ.items() if name not in _SECRETS},
+        **{name: value for name, value in os.environ.items() if not _is_secret(name, value)},
         # By UUID, because CUDA and NVML may number the devices differently.
         "CUDA_VISIBLE_DEVICES": ",".join(gpu_uuids) or "-1",
         "KERAS_BACKEND": "tensorflow",
@@ -24,6 +24,11 @@ def child_environment(gpu_uuids: Sequence[str]) -> dict[str, str]:
         "PYTHONIOENCODING": "utf-8:backslashreplace",
         "PYTHONUNBUFFERED": "1",
     }
+
+
+def _is_secret(name: str, value: str) -> bool:
+    """A job has no use for these, and people's own models may print what they find."""
+    return name in _SECRETS or SECRET.search(value) is not None
 
 
 def launch(
