@@ -22,6 +22,7 @@ from towerwatch.connection import (
     reaching,
     server_url,
 )
+from towerwatch.wire.access import Session
 from towerwatch.wire.base import Page
 from towerwatch.wire.datasets import Upload
 
@@ -88,6 +89,9 @@ class Api:
         self.send("DELETE", path, params=_given(query))
 
     def upload(self, filename: str, content: Iterable[bytes]) -> Upload:
+        # httpx reads a refusal only once it has sent all, and by then a proxy may have hung up.
+        if self.get("/session", Session).role not in ("member", "admin"):
+            content = []
         response = self.send("POST", "/uploads", params={"filename": filename}, content=content)
         return _parsed(response, Upload)
 

@@ -116,6 +116,8 @@ class Delivery:
         try:
             self._send(method, path, body)
         except RefusedError as refusal:
+            if refusal.problem.status == HTTPStatus.TOO_MANY_REQUESTS:
+                raise  # The wait may be over by the time of a heartbeat.
             self._beat()  # If this is refused too, the fault is with the run: keep everything.
             return refusal
         return None

@@ -1,14 +1,20 @@
 """A script on a server that requires tokens."""
 
 import os
+import sys
 import tempfile
+from argparse import Namespace
+from contextlib import closing
 
 import pytest
 
 import towerwatch
 from tests.support.server import running_server
+from towerwatch.api import Api
+from towerwatch.connection import RefusedError
 from towerwatch.tracking import leftovers
 from towerwatch.tracking.spool import roots
+from towerwatch.wire.base import Problem
 
 
 @pytest.fixture
@@ -31,6 +37,26 @@ def test_a_run_is_the_tokens_which_is_kept_off_the_disk(server, api, spool):
         assert [one.id for one in client.runs()] == [run.id]
 
 
+def test_a_token_among_params_and_tags_is_not_shown_to_all(server, api, spool, monkeypatch):
+    token = server.token()
+    monkeypatch.setattr(sys, "orig_argv", ["python", "train.py", "-t", token])
+    with towerwatch.track(params=Namespace(login=[token]), token=token) as run:
+        pass
+    stored = api.read(f"/runs/{run.id}")
+    assert stored["params"] == {"login": ["HIDDEN"]}
+    assert stored["tags"]["command"] == "python train.py -t HIDDEN"
+
+
+def test_an_upload_that_will_be_refused_is_not_sent(server):
+    def content():
+        yield pytest.fail("it was read")
+
+    refusals = {None: "requires a token", "tw_0": "wrong", server.token("viewer"): "needs the role"}
+    for token, words in refusals.items():
+        with closing(Api(server.url, token)) as api, pytest.raises(RefusedError, match=words):
+            api.upload("large.zip", content())
+
+
 def test_what_was_logged_with_a_revoked_token_waits_for_a_good_one(server, api, start_script):
     source = """
         run = towerwatch.track()
@@ -45,6 +71,21 @@ def test_what_was_logged_with_a_revoked_token_waits_for_a_good_one(server, api, 
 
     leftovers.sync(None, None, server.token(name="ada"), print)
     assert api.read(f"{run}/series", name="loss")["values"] == [7]
+
+
+def test_what_is_told_to_wait_is_sent_again(server, api, monkeypatch):
+    send, waits = Api.send, [Problem(title="Too Many Requests", status=429, detail="Wait.")]
+
+    def throttled(self, method, path, **options):
+        if path.endswith("/metrics") and waits:
+            raise RefusedError(waits.pop())
+        return send(self, method, path, **options)
+
+    monkeypatch.setattr(Api, "send", throttled)
+    with towerwatch.track(token=server.token()) as run:
+        run.log({"loss": 7})
+    assert not waits
+    assert api.read(f"/runs/{run.id}/series", name="loss")["values"] == [7]
 
 
 def test_a_spool_folder_that_another_user_has_made_is_not_trusted(tmp_path, monkeypatch):

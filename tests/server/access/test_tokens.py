@@ -1,6 +1,7 @@
 """Making, using and revoking tokens."""
 
 import pytest
+import sqlalchemy as sa
 
 from towerwatch.wire.limits import Limits
 from towerwatch_server.access import tokens
@@ -104,3 +105,14 @@ def test_the_addresses_of_one_ipv6_network_count_together():
     failures.check("2001:db8:1::1", 0)
     with pytest.raises(TooManyError):
         failures.check("2001:db8::3", 0)
+
+
+def test_a_database_that_is_away_is_not_taken_for_a_wrong_token(server, client, monkeypatch):
+    def away():
+        raise sa.exc.OperationalError("", (), OSError("away"))
+
+    ada = client(server.token())
+    with monkeypatch.context() as patch:
+        patch.setattr(server.backend.db, "read", away)
+        assert "cannot be reached" in ada.read("/runs", 503)["detail"]
+    ada.read("/runs")
