@@ -14,7 +14,7 @@ _GRAMMAR = r"""
           | KEY IN "(" STRING ("," STRING)* ","? ")"
           | KEY NULL
 
-    KEY: /\w+\.'[^']+'|(\w+\.)?(`[^`]+`|"[^"]+"|[^\s`"'=!<>(),]+)/
+    KEY: /\w+\.'[^']+'|(\w+\.)?(`[^`]+`|"[^"]+"|[^\s`"'“”„‘’=!<>(),]+)/
     COMPARISON: "=" | "!=" | "<" | "<=" | ">" | ">="
     LIKE: /i?like\b/i
     IN: /(not\s+)?in\b/i
@@ -80,6 +80,8 @@ def _parse(text: str, start: str, example: str) -> Tree[Token]:
         at_end = token is not None and token.type == "$END"
         rest = text[error.pos_in_stream or 0 :][:30]
         what = "it ends too soon" if at_end else f"it cannot be read from {rest!r} on"
+        if re.match("[“”„‘’]", rest):
+            what += ". Use straight quotes"
         raise SearchSyntaxError(f"{what}. It should look like {example}") from None
     if len(tree.children) > _MOST_PARTS:
         raise SearchSyntaxError(f"it can have at most {_MOST_PARTS} parts")

@@ -90,6 +90,7 @@ def test_a_search_that_cannot_be_read_says_why(api):
     wrong_order = base64.urlsafe_b64encode(b'["a", 1]').decode()
     for parameter, text, words in (
         ("filter", "metrics.loss <", "ends too soon"),
+        ("filter", "metrics.“val/loss” < 1", "Use straight quotes"),
         ("filter", "a = 1 or b = 2", "from 'or b = 2'"),
         ("filter", "nmae = 'x'", "Did you mean 'name'?"),
         ("filter", "metrics.loss = 'low'", "with a number"),
