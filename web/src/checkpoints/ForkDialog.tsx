@@ -1,8 +1,10 @@
 // Queue a new run from a checkpoint, and show the rate that it will start with.
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, ofRun, unwrap } from "../api/client";
+import { api, ofRun, onceEach, unwrap } from "../api/client";
 import type { Checkpoint, Run } from "../api/types";
+import { NumberInput } from "../form/NumberInput";
+import { numberIn } from "../form/numbers";
 import { formatCount, formatValue } from "../format";
 import { Dialog } from "../ui/Dialog";
 import { specChanges } from "./changes";
@@ -19,13 +21,15 @@ export function ForkDialog({ run, from: offered, onClose }: Props) {
   const byEpochs = Boolean(run.spec?.epochs);
   const planned = run.spec?.epochs ?? run.spec?.max_steps ?? 1;
   const reached = byEpochs ? from.epoch : from.step;
+  const [headersFor] = useState(onceEach);
   const fork = useMutation({
     mutationFn: (form: FormData) => {
       const text = (field: string) => form.get(field) as string;
-      const length = { [byEpochs ? "epochs" : "max_steps"]: Number(text("length")) };
-      const spec = specChanges(length, Number(text("rate")), text("others"));
+      const length = { [byEpochs ? "epochs" : "max_steps"]: numberIn(text("length")) };
+      const spec = specChanges(length, numberIn(text("rate")), text("others"));
       const body = { checkpoint: from.id, name: text("name").trim() || null, spec };
-      return unwrap(api.POST("/api/v1/runs/{id}/fork", { ...ofRun(run.id), body }));
+      const request = { ...ofRun(run.id), body, headers: headersFor(body) };
+      return unwrap(api.POST("/api/v1/runs/{id}/fork", request));
     },
   });
 
@@ -65,22 +69,11 @@ export function ForkDialog({ run, from: offered, onClose }: Props) {
       </label>
       <label>
         {byEpochs ? "Epochs in all" : "Steps in all"}
-        <input
-          name="length"
-          type="number"
-          required
-          defaultValue={reached < planned ? planned : planned * 2}
-        />
+        <NumberInput name="length" whole defaultValue={reached < planned ? planned : planned * 2} />
       </label>
       <label>
         Learning rate, before the schedule
-        <input
-          name="rate"
-          type="number"
-          step="any"
-          required
-          defaultValue={run.spec?.optimizer.learning_rate}
-        />
+        <NumberInput name="rate" defaultValue={run.spec?.optimizer.learning_rate} />
       </label>
       <label>
         Other changes to the spec, as JSON

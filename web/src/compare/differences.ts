@@ -1,5 +1,6 @@
 // What tells the compared runs apart: the params that differ, and the metrics that matter most.
 import type { RunBrief } from "../api/types";
+import { NUMBER } from "../form/numbers";
 import { formatSetting } from "../format";
 import { type Listed, metricColumns, own, paramColumns } from "../list/columns";
 
@@ -10,7 +11,7 @@ const HEADLINES = 2;
 
 /** MLflow's clients send every param as text, so "0.10" is a number too. */
 export function numberOf(value: unknown): number | undefined {
-  const numeric = typeof value === "string" && /^-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(value);
+  const numeric = typeof value === "string" && NUMBER.test(value);
   const number = numeric || typeof value === "number" ? Number(value) : NaN;
   // Past this, two long seeds or ids would round to one number.
   return Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : undefined;

@@ -1,6 +1,7 @@
 // The change that a finding advises, and the button that queues a fork with it.
 import { useMutation } from "@tanstack/react-query";
-import { api, ofRun, unwrap } from "../api/client";
+import { useState } from "react";
+import { api, ofRun, onceEach, unwrap } from "../api/client";
 import type { Finding, Run } from "../api/types";
 import { useCheckpoints } from "../checkpoints/queries";
 import { formatCount, formatSetting } from "../format";
@@ -9,8 +10,12 @@ import { hasEnded } from "../ui/status";
 import { listChanges } from "./changes";
 
 export function AdvisedFork({ run, body }: { run: Run; body: NonNullable<Finding["fork"]> }) {
+  const [headersFor] = useState(onceEach);
   const fork = useMutation({
-    mutationFn: () => unwrap(api.POST("/api/v1/runs/{id}/fork", { ...ofRun(run.id), body })),
+    mutationFn: () =>
+      unwrap(
+        api.POST("/api/v1/runs/{id}/fork", { ...ofRun(run.id), body, headers: headersFor(body) }),
+      ),
   });
   // Not the mutation's own `onSuccess`, which would pull back someone who has left the page.
   const queue = () =>

@@ -13,6 +13,7 @@ export interface Schema {
   type?: string;
   enum?: Scalar[];
   const?: Scalar;
+  maximum?: number;
   items?: Schema;
   properties?: Record<string, Schema>;
   additionalProperties?: Schema | boolean;

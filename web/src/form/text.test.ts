@@ -21,6 +21,7 @@ const SAME_BOTH_WAYS: [string, Schema[], unknown][] = [
   ["[]", scopes, []],
   ["*/*/se, head, 01", scopes, ["*/*/se", "head", "01"]],
   ['["a,b"]', scopes, ["a,b"]],
+  ['["“a”","b，c"]', scopes, ["“a”", "b，c"]],
   ["balanced", weights, "balanced"],
   ["1, 2.5", weights, [1, 2.5]],
   ["cat: 2", weights, { cat: 2 }],
@@ -39,13 +40,54 @@ test("sizes are read as people write them", () => {
     expect(readValue(typed, [listOf(number)])).toEqual([64, 48]);
 });
 
+test.each([" 1e-3\u00a0", "０．００１", "1E−3", "0.00_1", "+.001"])(
+  "%s is a thousandth",
+  (typed) => {
+    expect(readValue(typed, [number])).toBe(0.001);
+  },
+);
+
+const whole = (maximum: number) => ({ type: "integer", maximum });
+const [steps, sides] = [whole(2 ** 31), whole(4096)];
+
+test.each<[string, Schema]>([
+  ["0,001", number],
+  ["1e999", number],
+  ["10%", number],
+  ["10²", number],
+  ["1.000", steps],
+  ["1,000", steps],
+  ["1 000", steps],
+  ["0,5 0,5 1", listOf(number)],
+  ["1,5 x 1,5", listOf(number)],
+  ["1,500", listOf(steps)],
+  ["1\u202f500", listOf(steps)],
+  ["1 500, 3000", listOf(steps)],
+  ["1.000, 2.000", listOf(steps)],
+])("%s is refused, and not read as another number", (typed, shape) => {
+  expect(() => readValue(typed, [shape])).toThrow("comma or space");
+});
+
+test("numbers that can mean only one thing are read", () => {
+  for (const typed of ["1_000", "1e3", "１０００"]) expect(readValue(typed, [steps])).toBe(1000);
+  for (const typed of ["224,224", "224 224", "２２４，２２４"])
+    expect(readValue(typed, [listOf(sides)])).toEqual([224, 224]);
+  expect(readValue("[1,500]", [listOf(steps)])).toEqual([1, 500]);
+});
+
+test("quotes around a name are no part of it, whether straight or curly", () => {
+  for (const typed of [`"cat", 'Grevy’s'`, "“cat”, ‘Grevy’s’", "[„cat“, Grevy’s]", "cat，Grevy’s"])
+    expect(readValue(typed, [listOf(text)])).toEqual(["cat", "Grevy’s"]);
+  expect(readValue("“a b”: “c, d”", [mapOf(text)])).toEqual({ "a b": "c, d" });
+});
+
 test("keys and names that look like numbers stay as typed", () => {
   expect(readValue("01: 2, 1: 3", weights)).toEqual({ "01": 2, "1": 3 });
   expect(readValue("v: 1.10", [mapOf(text)])).toEqual({ v: "1.10" });
 });
 
 test("what JSON cannot hold goes as text, and not as a null that would mean the default", () => {
-  for (const typed of ["1e999", "NaN", "0,5"]) expect(readValue(typed, [number])).toBe(typed);
+  expect(readValue("NaN", [number])).toBe("NaN");
   expect(readValue("[.inf]", weights)).toEqual([".inf"]);
 });
 

@@ -1,39 +1,50 @@
 // Turn what is typed in a field into its value, and back. The server judges the value.
 import { isMap, isScalar, isSeq, parseDocument, stringify } from "yaml";
 import { listedIn, type Schema, shapesOf } from "./fields";
-
-const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+import { numberFault, numberIn, splitNumbers } from "./numbers";
 
 const ofType = (shapes: Schema[], ...types: string[]) =>
   shapes.find(({ type = "" }) => types.includes(type));
 
-export const isNumeric = (shapes: Schema[]) => Boolean(ofType(shapes, "integer", "number"));
+const isNumeric = (shapes: Schema[]) => Boolean(ofType(shapes, "integer", "number"));
 
 /** Lists and maps are YAML, and may leave out their outer brackets. Throws if they are broken. */
 export function readValue(typed: string, shapes: Schema[]): unknown {
-  const text = typed.trim();
   const [list, map] = [ofType(shapes, "array"), ofType(shapes, "object")];
-  if (!(list ?? map) || isWord(text, shapes)) return readScalar(text, shapes);
+  if (!(list ?? map) || isWord(typed.trim(), shapes)) return readScalar(typed.trim(), shapes);
+  const text = plainMarks(typed.trim());
   if (text.startsWith("[") || (map && text.startsWith("{"))) return readYaml(text, shapes);
   if (!list || (map && text.includes(":"))) return readYaml(`{${text}}`, shapes);
-  if (text.includes("{")) return readYaml(`[${text}]`, shapes);
+  if (/\{|(^|,)\s*["']/.test(text)) return readYaml(`[${text}]`, shapes);
   // Not as YAML, to which the scope `*/se` is an alias.
   const items = shapesOf(list.items ?? {});
-  const parts = text.split(isNumeric(items) ? /[\s,x×]+/ : /\s*,\s*/);
+  const parts = isNumeric(items)
+    ? splitNumbers(text, ofType(items, "integer")?.maximum)
+    : text.split(/\s*,\s*/);
   return parts.filter(Boolean).map((part) => readScalar(part, items));
 }
+
+/** Curly quotes around an item and full-width commas, unless straight quotes say what is meant. */
+const plainMarks = (text: string) =>
+  /"|(^|[\s,:[{])'/.test(text)
+    ? text
+    : text
+        .replaceAll("，", ", ")
+        .replace(/(^|[,:[{])(\s*)[“„‘](.*?)[”“’](?=\s*($|[,:\]}]))/g, '$1$2"$3"');
 
 const isWord = (text: string, shapes: Schema[]) =>
   text === "null" || shapes.flatMap(listedIn).map(String).includes(text);
 
-/** What is not a number stays text, for the server to say what it expected. */
+/** A word that is no number stays text, for the server to say which it expected. */
 function readScalar(text: string, shapes: Schema[]) {
   const listed = shapes.flatMap(listedIn).find((value) => String(value) === text);
   if (listed !== undefined) return listed;
   if (isText(shapes)) return text;
   if (text === "null") return null;
-  const isNumber = isNumeric(shapes) && NUMBER.test(text) && Number.isFinite(Number(text));
-  return isNumber ? Number(text) : text;
+  if (!isNumeric(shapes) || !/\p{Nd}/u.test(text)) return text;
+  const fault = numberFault(text, !ofType(shapes, "number"));
+  if (fault) throw new Error(fault);
+  return numberIn(text);
 }
 
 const isText = (shapes: Schema[]) =>

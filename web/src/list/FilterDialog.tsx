@@ -1,19 +1,21 @@
 // Add a condition to the filter from menus, with no need to know its syntax.
 import { useId, useState } from "react";
+import { NumberInput } from "../form/NumberInput";
 import { plural } from "../format";
 import { Dialog } from "../ui/Dialog";
-import { holds, type Operator, OPERATORS, operatorsFor, takesValue, writeClause } from "./clauses";
+import {
+  holds,
+  type Operator,
+  OPERATORS,
+  operatorsFor,
+  takesNumber,
+  takesValue,
+  writeClause,
+} from "./clauses";
 import { KeyFinder, KeyName, Statistic } from "./KeyFinder";
 import { type Key, writeKey } from "./keys";
 import { addClause, type Scope } from "./search";
 import { useValues } from "./vocabulary";
-
-const FIELDS = {
-  number: { type: "number", step: "any", required: true },
-  date: { type: "datetime-local", required: true },
-  text: {},
-  either: {},
-};
 
 interface Condition {
   key: Key;
@@ -23,7 +25,8 @@ interface Condition {
 
 export function FilterDialog({ scope, onClose }: { scope: Scope; onClose: () => void }) {
   const [condition, setCondition] = useState<Condition | null>(null);
-  const clause = condition && writeClause(condition.key, condition.operator, condition.value);
+  const clause =
+    condition && writeClause(condition.key, condition.operator, condition.value.trim());
   return (
     <Dialog
       title="Show only runs whose…"
@@ -56,6 +59,7 @@ interface FieldsProps {
 function ConditionFields({ scope, condition, onChange }: FieldsProps) {
   const { key, operator, value } = condition;
   const [kind, suggestions] = [holds(key), useId()];
+  const Input = takesNumber(key, operator) ? NumberInput : "input";
   return (
     <>
       <div className="key-row">
@@ -80,8 +84,8 @@ function ConditionFields({ scope, condition, onChange }: FieldsProps) {
           ))}
         </select>
         {takesValue(operator) && (
-          <input
-            {...FIELDS[kind]}
+          <Input
+            {...(kind === "date" && { type: "datetime-local", required: true })}
             aria-label="Value"
             autoFocus
             autoComplete="off"

@@ -1,4 +1,5 @@
 // Turn a condition that was picked from menus into a clause of a filter.
+import { NUMBER, plainNumber } from "../form/numbers";
 import { ATTRIBUTES } from "./attributes";
 import { isMetric, type Key, quoted, writeKey } from "./keys";
 
@@ -14,8 +15,6 @@ export const OPERATORS = {
   "is null": "has no value",
 };
 export type Operator = keyof typeof OPERATORS;
-
-const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
 /** A param may hold either. */
 export function holds(key: Key): "number" | "date" | "text" | "either" {
@@ -34,11 +33,16 @@ export function operatorsFor(key: Key): [Operator, ...Operator[]] {
 
 export const takesValue = (operator: Operator) => !operator.endsWith("null");
 
+/** A param is ordered only as a number: as text, `0,5` would match the wrong runs unnoticed. */
+export const takesNumber = (key: Key, operator: Operator) =>
+  holds(key) === "number" || (holds(key) === "either" && /[<>]/.test(operator));
+
 export function writeClause(key: Key, operator: Operator, value: string): string {
   const start = `${writeKey(key)} ${operator}`;
   const kind = holds(key);
   if (!takesValue(operator)) return start;
   if (operator === "ilike") return `${start} ${quoted(`%${value}%`)}`;
   if (kind === "date") return `${start} ${Date.parse(value) / 1000}`;
-  return `${start} ${kind !== "text" && NUMBER.test(value.trim()) ? value.trim() : quoted(value)}`;
+  if (takesNumber(key, operator)) return `${start} ${plainNumber(value)}`;
+  return `${start} ${kind === "either" && NUMBER.test(value.trim()) ? value.trim() : quoted(value)}`;
 }

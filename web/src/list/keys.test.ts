@@ -1,6 +1,6 @@
 // Keys and clauses in the search syntax.
 import { expect, test } from "vitest";
-import { writeClause } from "./clauses";
+import { takesNumber, writeClause } from "./clauses";
 import { attribute, canWrite, type Key, readKeys, withClause, writeKeys } from "./keys";
 
 const param = (name: string): Key => ({ entity: "params", name });
@@ -32,4 +32,10 @@ test("a clause is added once", () => {
   expect(withClause(" ", "step > 1")).toBe("step > 1");
   expect(withClause("step > 10", "step > 1")).toBe("step > 10 and step > 1");
   expect(withClause("step > 1 and epoch = 2", "step > 1")).toBe("step > 1 and epoch = 2");
+});
+
+test("a param is ordered as a number, and equals what was typed", () => {
+  expect(takesNumber(param("p"), "<=")).toBe(true);
+  expect(writeClause(param("p"), "<=", "１_０００")).toBe("params.p <= 1000");
+  expect(writeClause(param("p"), "=", "2024_01")).toBe("params.p = '2024_01'");
 });

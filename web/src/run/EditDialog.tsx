@@ -3,6 +3,8 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, ofRun, unwrap } from "../api/client";
 import type { Run } from "../api/types";
+import { NumberInput } from "../form/NumberInput";
+import { numberIn } from "../form/numbers";
 import { Dialog } from "../ui/Dialog";
 import { hasEnded } from "../ui/status";
 import { changesBetween, type Editable, tagsOf } from "./edits";
@@ -17,7 +19,7 @@ export function EditDialog({ run, onClose }: { run: Run; onClose: () => void }) 
   const set = (change: Partial<Editable>) => setFields({ ...fields, ...change });
   const save = useMutation({
     mutationFn: () => {
-      const body = changesBetween(before, { ...fields, tags: tagsOf(tags) });
+      const body = changesBetween(before, { ...fields, tags: tagsOf(tags, before.tags) });
       return unwrap(api.PATCH("/api/v1/runs/{id}", { ...ofRun(run.id), body }));
     },
     onSuccess: onClose,
@@ -35,6 +37,7 @@ export function EditDialog({ run, onClose }: { run: Run; onClose: () => void }) 
         Name
         <input
           required
+          pattern=".*\S.*"
           value={fields.name}
           onChange={({ target }) => set({ name: target.value })}
         />
@@ -44,6 +47,7 @@ export function EditDialog({ run, onClose }: { run: Run; onClose: () => void }) 
           Project
           <input
             required
+            pattern=".*\S.*"
             value={fields.project}
             onChange={({ target }) => set({ project: target.value })}
           />
@@ -70,11 +74,10 @@ export function EditDialog({ run, onClose }: { run: Run; onClose: () => void }) 
         <div className="columns">
           <label>
             Priority (higher goes first)
-            <input
-              type="number"
-              required
+            <NumberInput
+              whole
               defaultValue={priority}
-              onChange={({ target }) => set({ priority: target.valueAsNumber })}
+              onChange={({ target }) => set({ priority: numberIn(target.value) })}
             />
           </label>
           <label className="tick">

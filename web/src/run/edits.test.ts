@@ -20,6 +20,22 @@ test("only what differs is sent, and null removes", () => {
   });
 });
 
+test("spaces around what was retyped are dropped, and nothing else is touched", () => {
+  const before = { ...run, name: " a ", tags: { " k": "v\n" } };
+  const tags = tagsOf(
+    [
+      [" k", "v\n"],
+      ["new ", " 1"],
+    ],
+    before.tags,
+  );
+  expect(changesBetween(before, { ...before, project: "pets ", group: " ", tags })).toEqual({
+    project: "pets",
+    group: null,
+    tags: { new: "1" },
+  });
+});
+
 test("no tag is dropped in silence", () => {
   expect(
     tagsOf([
