@@ -2,6 +2,7 @@
 import { type ReactNode, useId } from "react";
 import type { RunBrief } from "../api/types";
 import { plural } from "../format";
+import { TRASH_TERM } from "../run/steering";
 import { Dialog } from "../ui/Dialog";
 import type { ActionName } from "./actions";
 import { tagsOf } from "./tags";
@@ -57,7 +58,7 @@ export const QUESTIONS: Partial<Record<ActionName, Question>> = {
     title: (runs) => `Move ${runs} to the trash?`,
     confirm: "Move to trash",
     danger: true,
-    body: () => <p>Any that are queued or training are cancelled. The trash keeps runs 7 days.</p>,
+    body: () => <p>Any that are queued or training are cancelled. {TRASH_TERM}</p>,
   },
   purge: {
     title: (runs) => `Delete ${runs} for good?`,

@@ -1,5 +1,6 @@
 // The run list and the trash: a search, its table, and the actions on what is selected.
 import { SERVER } from "../api/client";
+import { TRASH_TERM } from "../run/steering";
 import { useAddress, useTitle } from "../shell/address";
 import "../styles/list.css";
 import { Empty, Loaded } from "../ui/states";
@@ -51,7 +52,7 @@ function Listing({ search, chosen, firstRow }: Props) {
             <Empty title="No run matches">{showAll}</Empty>
           ) : trash ? (
             <Empty title="The trash is empty">
-              <p>A run that you delete waits here for 7 days, and can be restored.</p>
+              <p>Deleted runs wait here. {TRASH_TERM}</p>
             </Empty>
           ) : (
             <FirstRun />

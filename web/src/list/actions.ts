@@ -1,6 +1,7 @@
 // What can be done to many runs at once. Each run is a request of its own, and may fail alone.
 import { api, ofRun, Unreachable, unwrap } from "../api/client";
 import type { RunBrief, Schemas } from "../api/types";
+import { STEER } from "../run/steering";
 import { hasEnded } from "../ui/status";
 
 export interface Action {
@@ -12,19 +13,13 @@ export interface Action {
   perform: (id: string, form: FormData) => Promise<unknown>;
 }
 
-const steer = (action: "pause" | "resume" | "cancel" | "restore") => (id: string) =>
-  unwrap(api.POST(`/api/v1/runs/{id}/${action}`, ofRun(id)));
-
-const remove = (purge: boolean) => (id: string) =>
-  unwrap(api.DELETE("/api/v1/runs/{id}", { params: { path: { id }, query: { purge } } }));
-
 const edit =
   (change: (field: (name: string) => string) => Schemas["RunChange"]): Action["perform"] =>
   (id, form) =>
     unwrap(
       api.PATCH("/api/v1/runs/{id}", {
         ...ofRun(id),
-        body: change((name) => form.get(name) as string),
+        body: change((name) => (form.get(name) as string).trim()),
       }),
     );
 
@@ -32,7 +27,7 @@ export const ACTIONS = {
   tag: {
     label: "Add tag",
     done: "Tagged",
-    perform: edit((field) => ({ tags: { [field("tag").trim()]: field("value").trim() } })),
+    perform: edit((field) => ({ tags: { [field("tag")]: field("value") } })),
   },
   untag: {
     label: "Remove tag",
@@ -42,29 +37,29 @@ export const ACTIONS = {
   move: {
     label: "Move",
     done: "Moved",
-    perform: edit((field) => ({ project: field("project").trim() })),
+    perform: edit((field) => ({ project: field("project") })),
   },
   pause: {
     label: "Pause",
     done: "Asked to pause",
     suits: ({ kind, state }) => kind === "queued" && (state === "queued" || state === "running"),
-    perform: steer("pause"),
+    perform: STEER.pause,
   },
   resume: {
     label: "Resume",
     done: "Resumed",
     suits: ({ state }) => state === "paused",
-    perform: steer("resume"),
+    perform: STEER.resume,
   },
   cancel: {
     label: "Cancel",
     done: "Cancelled",
     suits: (run) => !hasEnded(run),
-    perform: steer("cancel"),
+    perform: STEER.cancel,
   },
-  trash: { label: "Delete", done: "Moved to the trash", perform: remove(false) },
-  restore: { label: "Restore", done: "Restored", perform: steer("restore") },
-  purge: { label: "Delete for good", done: "Deleted for good", perform: remove(true) },
+  trash: { label: "Delete", done: "Moved to the trash", perform: STEER.trash },
+  restore: { label: "Restore", done: "Restored", perform: STEER.restore },
+  purge: { label: "Delete for good", done: "Deleted for good", perform: STEER.purge },
 } satisfies Record<string, Action>;
 
 export type ActionName = keyof typeof ACTIONS;
@@ -95,8 +90,7 @@ export async function performOnAll(
         outcome.done.push(run);
       } catch (error) {
         cutOff ||= error instanceof Unreachable;
-        const reason = error instanceof Unreachable ? "The server did not answer." : null;
-        outcome.failed.push({ run, reason: reason ?? (error as Error).message });
+        outcome.failed.push({ run, reason: (error as Error).message });
       }
       onProgress(outcome.done.length + outcome.failed.length);
     }

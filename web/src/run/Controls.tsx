@@ -2,15 +2,16 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useMayWrite } from "../access/session";
-import { api, ofRun, runUrl, unwrap } from "../api/client";
+import { runUrl } from "../api/client";
 import type { Run } from "../api/types";
 import { ForkDialog } from "../checkpoints/ForkDialog";
 import { Dialog } from "../ui/Dialog";
 import { Failure } from "../ui/states";
 import { hasEnded } from "../ui/status";
 import { EditDialog } from "./EditDialog";
+import { STEER, TRASH_TERM } from "./steering";
 
-type Action = "pause" | "resume" | "restore" | keyof typeof QUESTIONS;
+type Action = keyof typeof STEER;
 
 const QUESTIONS = {
   cancel: { title: "Cancel this run?", confirm: "Cancel run" },
@@ -26,22 +27,13 @@ function consequence(action: keyof typeof QUESTIONS, run: Run) {
       : "A cancelled run cannot be resumed, but its checkpoints can be downloaded and forked.";
   }
   const stops = run.kind === "queued" && (run.state === "running" || run.state === "queued");
-  return `${stops ? "This also cancels it. " : ""}It can be restored until the trash is emptied, by default after 7 days.`;
-}
-
-async function perform(id: string, action: Action) {
-  if (action === "trash" || action === "purge") {
-    const params = { path: { id }, query: { purge: action === "purge" } };
-    await unwrap(api.DELETE("/api/v1/runs/{id}", { params }));
-  } else {
-    await unwrap(api.POST(`/api/v1/runs/{id}/${action}`, ofRun(id)));
-  }
+  return `${stops ? "This also cancels it. " : ""}${TRASH_TERM}`;
 }
 
 export function Controls({ run }: { run: Run }) {
   const [asking, setAsking] = useState<keyof typeof QUESTIONS | "fork" | "edit" | null>(null);
   const change = useMutation({
-    mutationFn: (action: Action) => perform(run.id, action),
+    mutationFn: (action: Action): Promise<unknown> => STEER[action](run.id),
     onSuccess: async (_, action) => {
       setAsking(null);
       if (action !== "purge") return;
