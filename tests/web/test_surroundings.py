@@ -56,6 +56,16 @@ def test_a_page_catches_up_after_an_outage_that_outlasted_its_events(
         expect(chart(page, "loss")).to_contain_text("1 at step 3")
 
 
+def test_a_page_says_so_while_the_server_fails_to_bring_it_up_to_date(page, track, allowed_errors):
+    allowed_errors.append("status of 500")
+    track("known")
+    page.goto("/")
+    expect(link(page, "known")).to_be_visible()
+    page.route("**/api/v1/runs?*", lambda route: route.fulfill(status=500))
+    expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+    expect(link(page, "known")).to_be_visible()
+
+
 def test_the_theme_follows_the_system_until_one_is_chosen(page, api, track):
     api.log(run := track(), "loss", [1, 2])
     page.emulate_media(color_scheme="dark")

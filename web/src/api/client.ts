@@ -41,7 +41,7 @@ export class Refusal extends Error {
 
 export class Unreachable extends Error {
   constructor() {
-    super("The server is not answering. Check that it is running; this page keeps trying.");
+    super("The server is not answering. Check that it is running.");
   }
 }
 

@@ -4,7 +4,7 @@ import { useEffect, useRef, useSyncExternalStore } from "react";
 import { SessionContext } from "../access/session";
 import { SignIn } from "../access/SignIn";
 import { cache, SESSION } from "../api/cache";
-import { api, Unreachable, unwrap } from "../api/client";
+import { api, Refusal, unwrap } from "../api/client";
 import { Loaded } from "../ui/states";
 import { useAddress } from "./address";
 import { Boundary } from "./Boundary";
@@ -16,7 +16,9 @@ const watchQueries = (notify: () => void) => queries.subscribe(() => queueMicrot
 const showsOldData = () =>
   queries
     .findAll({ type: "active" })
-    .some(({ state }) => state.error instanceof Unreachable && state.data !== undefined);
+    .some(
+      ({ state }) => state.error && !(state.error instanceof Refusal) && state.data !== undefined,
+    );
 
 export function App() {
   const { path } = useAddress();
@@ -38,8 +40,8 @@ export function App() {
       <TopBar section={section} session={session.data} />
       {cutOff && (
         <p role="alert" className="notice warning outage">
-          The server is not answering, so this page may be out of date. It catches up by itself once
-          the server is back.
+          The server is not answering, or is failing, so this page may be out of date. It catches up
+          by itself once the server is back.
         </p>
       )}
       <main ref={main} tabIndex={-1}>

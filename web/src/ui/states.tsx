@@ -45,6 +45,7 @@ export function Loaded<Data>({ query, what, remedy, children }: LoadedProps<Data
   return (
     <Empty title={`Could not load ${what}`}>
       <p role="alert">{query.error?.message ?? "Trying again…"}</p>
+      {!refused && <p>This page keeps trying.</p>}
       {(refused && remedy) || <button onClick={() => void query.refetch()}>Try again</button>}
     </Empty>
   );
