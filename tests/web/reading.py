@@ -77,6 +77,16 @@ def ink(figure, colour, tolerance=75):
     return wait_for(look, f"ink of colour {colour}", timeout=30)
 
 
+def lose_one_reply(page, pattern):
+    """The server acts on the next such request, and the page never hears of it."""
+
+    def lose(route):
+        route.fetch()
+        route.abort()
+
+    page.route(pattern, lose, times=1)
+
+
 def downloaded(page, anchor):
     with page.expect_download() as started:
         anchor.click()

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.reading import button, chart, downloaded, link, row, run_names, state
+from tests.web.reading import button, chart, downloaded, link, lose_one_reply, row, run_names, state
 
 pytestmark = pytest.mark.heavy
 
@@ -79,19 +79,26 @@ def test_checkpoints_are_pinned_and_downloaded(page, api, submit, worker):
     assert json.loads(downloaded(page, link(third, "card.json"))[1])["origin"]["epoch"] == 3
 
     button(page, "Pinned").click()
+    expect(page.get_by_role("dialog")).to_contain_text("deleted for good")
+    assert api.column(f"{run}/checkpoints", "epoch") == [1, 2, 3, 4]
+    button(page, "Unpin").click()
     expect(row(page, "Checkpoints", "Epoch 1")).to_have_count(0)
 
 
 def test_a_fork_is_refused_with_the_reason_and_then_queued(
     page, api, submit, worker, allowed_errors
 ):
-    allowed_errors.append("status of 422")
+    allowed_errors += ["status of 422", "ERR_FAILED"]
     run = submit(epochs=2, schedule={"name": "constant"})
     worker.claim().start().finish(0.2, 0.4)
     page.goto(f"/#{run}")
 
     button(page, "Fork").click()
     page.get_by_label("Name").fill("longer")
+    page.get_by_label("Learning rate").clear()
+    page.get_by_label("Learning rate").press_sequentially("0,25")
+    button(page, "Queue fork").click()
+    expect(page.get_by_label("Learning rate")).to_be_focused()
     page.get_by_label("Learning rate").fill("0.25")
     page.get_by_label("Epochs in all").fill("1")
     button(page, "Queue fork").click()
@@ -99,6 +106,9 @@ def test_a_fork_is_refused_with_the_reason_and_then_queued(
 
     page.get_by_label("Epochs in all").fill("6")
     page.get_by_label("Other changes").fill('{"seed": 7}')
+    lose_one_reply(page, "**/fork")
+    button(page, "Queue fork").click()
+    expect(page.get_by_role("alert")).to_contain_text("not answering")
     button(page, "Queue fork").click()
     expect(page.get_by_role("dialog")).to_contain_text("learning rate of 0.2500")
     button(page, "Open the fork").click()
@@ -107,3 +117,4 @@ def test_a_fork_is_refused_with_the_reason_and_then_queued(
     expect(chart(page, "loss")).to_contain_text("val 0.2000 at step 4")
     spec = api.read(page.url.partition("#")[2])["spec"]
     assert (spec["epochs"], spec["seed"]) == (6, 7)
+    assert api.column("/runs", "name") == ["longer", "run"]

@@ -1,8 +1,7 @@
 // The kept checkpoints, to download, pin, fork or use.
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useMayWrite } from "../access/session";
-import { api, runUrl, unwrap } from "../api/client";
+import { runUrl } from "../api/client";
 import type { Checkpoint, Run } from "../api/types";
 import { byImportance } from "../charts/grouping";
 import { formatBytes, formatCount, formatValue } from "../format";
@@ -11,6 +10,7 @@ import { isHeadline } from "../run/task";
 import { Failure, Loaded } from "../ui/states";
 import { Age } from "../ui/status";
 import { ForkDialog } from "./ForkDialog";
+import { UnpinDialog, usePinning } from "./pinning";
 import { useCheckpoints } from "./queries";
 import { Uses } from "./Uses";
 
@@ -34,15 +34,8 @@ export function CheckpointsTab({ run }: { run: Run }) {
 
 function CheckpointTable({ run, items }: { run: Run; items: Checkpoint[] }) {
   const [forking, setForking] = useState<Checkpoint | null>(null);
-  const pin = useMutation({
-    mutationFn: ({ id, pinned }: Checkpoint) =>
-      unwrap(
-        api.PATCH("/api/v1/runs/{id}/checkpoints/{checkpoint}", {
-          params: { path: { id: run.id, checkpoint: id } },
-          body: { pinned: !pinned },
-        }),
-      ),
-  });
+  const [unpinning, setUnpinning] = useState<Checkpoint | null>(null);
+  const pin = usePinning(run, true);
   const mayWrite = useMayWrite();
   const rule = run.spec?.checkpoints;
   const metrics = [...new Set(items.flatMap((item) => Object.keys(item.metrics)))]
@@ -110,7 +103,7 @@ function CheckpointTable({ run, items }: { run: Run; items: Checkpoint[] }) {
                   <button
                     aria-pressed={item.pinned}
                     disabled={!mayWrite}
-                    onClick={() => pin.mutate(item)}
+                    onClick={() => (item.pinned ? setUnpinning(item) : pin.mutate(item))}
                   >
                     {item.pinned ? "Pinned" : "Pin"}
                   </button>{" "}
@@ -124,6 +117,9 @@ function CheckpointTable({ run, items }: { run: Run; items: Checkpoint[] }) {
         </table>
       </div>
       {forking && <ForkDialog run={run} from={forking} onClose={() => setForking(null)} />}
+      {unpinning && (
+        <UnpinDialog run={run} checkpoint={unpinning} onClose={() => setUnpinning(null)} />
+      )}
     </>
   );
 }
