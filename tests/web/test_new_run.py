@@ -13,7 +13,7 @@ from tests.support.accessibility import assert_accessible
 from tests.support.fake_segmenter import add_volumes
 from tests.support.fake_worker import FakeWorker
 from tests.support.volumes import case_of, phantom
-from tests.web.reading import button, link
+from tests.web.reading import button, link, lose_one_reply
 from towerwatch.spec.schema import RunSpec
 
 
@@ -43,8 +43,9 @@ def queued(page, api):
 @pytest.mark.heavy
 def test_defaults_and_errors_show_and_a_retry_queues_one_run(page, api, worker, allowed_errors):
     allowed_errors += ["status of 422", "ERR_FAILED"]
-    page.goto("/#/new?optimizer.momentum=3")
+    page.goto("/#/new?optimizer.momentum=3&lr=0.1")
 
+    expect(page.get_by_text("The form has no field lr,")).to_be_visible()
     momentum = field(page, "optimizer.momentum")
     expect(momentum).to_be_visible()
     expect(page.get_by_role("alert")).to_have_text("expected less than 1.")
@@ -56,11 +57,7 @@ def test_defaults_and_errors_show_and_a_retry_queues_one_run(page, api, worker, 
     expect(page.get_by_role("alert")).to_have_count(0)
     page.get_by_label("Name", exact=True).fill("<b>bold</b>")
 
-    def lose_the_reply(route):
-        route.fetch()
-        route.abort()
-
-    page.route("**/api/v1/runs", lose_the_reply, times=1)
+    lose_one_reply(page, "**/api/v1/runs")
     button(page, "Queue run").click()
     expect(page.get_by_role("alert")).to_contain_text("Try again")
     button(page, "Queue run").dblclick()

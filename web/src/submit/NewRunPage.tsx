@@ -97,6 +97,12 @@ function RunForm(props: { fields: Field[]; datasets: Dataset[]; newest: Dataset 
             <p className="notice bad">Change the {plural(faults, "marked field")} first.</p>
           )}
           <Failure error={unsent instanceof Unreachable ? UNANSWERED : (unsent ?? form.failure)} />
+          {form.strangers.length > 0 && (
+            <p className="notice warning">
+              The form has no field {form.strangers.join(" or ")}, so that part of the address is
+              left out.
+            </p>
+          )}
           {idle && (
             <p className="notice warning">No worker is online, so the run will wait for one.</p>
           )}

@@ -21,6 +21,10 @@ const keyOf = (path: string) => path.replace(/^spec\./, "");
 export const textsIn = (query: URLSearchParams, fields: Field[]): Texts =>
   Object.fromEntries(fields.map(({ path }) => [path, query.get(keyOf(path)) ?? undefined]));
 
+/** What a link names that is no field, and so would be missing from the run. */
+export const strangersIn = (query: URLSearchParams, fields: Field[]) =>
+  [...query.keys()].filter((key) => key !== "start" && !fields.some((f) => keyOf(f.path) === key));
+
 export const asChanges = (texts: Texts): Changes =>
   Object.fromEntries(Object.entries(texts).map(([path, text]) => [keyOf(path), text ?? null]));
 

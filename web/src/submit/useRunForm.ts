@@ -70,6 +70,7 @@ export function useRunForm(fields: Field[], datasets: Dataset[], newest: Dataset
     plan,
     source,
     errors,
+    strangers: draft.strangersIn(query, fields),
     /** What is wrong that belongs to no field. */
     failure: rest,
     /** The server's complaints may be about what has since been retyped. */
