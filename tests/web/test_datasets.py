@@ -83,6 +83,26 @@ def test_a_dropped_folder_is_imported_shown_and_trained_on(page, api, server, fo
     button(page, "Queue run").click()
     page.wait_for_url("**/#/runs/*")
     assert api.column("/runs", "dataset") == ["<b>50% é?@1"]
+    link(page, "<b>50% é?@1").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("<b>50% é?")
+
+
+@pytest.mark.heavy
+def test_an_import_that_awaits_its_upload_offers_no_second_one(page, api):
+    held = []
+    page.route("**/uploads?*", lambda route: held.append(route))
+    page.goto("/#/datasets")
+    page.get_by_label("Drop a folder").set_input_files(ARCHIVE)
+    page.get_by_label("Name").fill("mine")
+    button(page, "Import").click()
+    link(page, "Queue").click()
+    link(page, "Data sets").click()
+
+    expect(page.get_by_text("The import will start when the upload ends.")).to_be_visible()
+    expect(page.get_by_label("Name")).to_have_count(0)
+    held[0].continue_()
+    expect(page.get_by_role("rowheader")).to_contain_text("mine")
+    assert api.column("/datasets", "name") == ["mine"]
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 // One version of a data set: how its import goes, or what it holds.
 import { ForWriters } from "../access/session";
 import type { Dataset } from "../api/types";
+import { quoted } from "../list/keys";
 import { Empty } from "../ui/states";
 import { Sentence } from "../ui/Sentence";
 import { ClassTable } from "./ClassTable";
@@ -14,7 +15,7 @@ import { addressOf, pageOf, trainingOn } from "./versions";
 
 export function DatasetPage({ dataset, versions }: { dataset: Dataset; versions: Dataset[] }) {
   const { state } = dataset;
-  const filter = `params.dataset = '${addressOf(dataset).replaceAll("'", "''")}'`;
+  const filter = `params.dataset = ${quoted(addressOf(dataset))}`;
   return (
     <>
       <div className="row toolbar">

@@ -1,5 +1,5 @@
 // Add a data set from an upload or from a path on a worker.
-import { useMutation } from "@tanstack/react-query";
+import { useIsMutating, useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, onceEach, unwrap } from "../api/client";
 import type { Dataset, Schemas } from "../api/types";
@@ -25,6 +25,7 @@ const GROUPS = [
   { kind: "images", title: "For pictures", about: "Their size, and a manifest's columns." },
   { kind: "volumes", title: "For volumes", about: "Masks, modalities, intensities and spacing." },
 ];
+const IMPORTING = { mutationKey: ["import"] };
 const NO_OPTIONS = ["name", "upload", "path"];
 
 export function ImportForm({ fields, datasets }: { fields: Field[]; datasets: Dataset[] }) {
@@ -38,6 +39,7 @@ export function ImportForm({ fields, datasets }: { fields: Field[]; datasets: Da
 
   const [headersFor] = useState(onceEach);
   const start = useMutation({
+    ...IMPORTING,
     mutationFn: async (given: Tree) => {
       const upload = await transfer?.finished;
       const name = suggestedName(upload?.filename ?? typed.path ?? "");
@@ -48,6 +50,9 @@ export function ImportForm({ fields, datasets }: { fields: Field[]; datasets: Da
       return made;
     },
   });
+  // Also one that was asked for on an earlier visit. Its options are fixed, so none are offered.
+  const asked = useIsMutating(IMPORTING) > 0;
+  const awaitsUpload = asked && transfer && !transfer.done;
   const { placed, rest } = placeErrors(start.error, fields, texts);
   const errors = { ...placed, ...faults };
 
@@ -67,7 +72,7 @@ export function ImportForm({ fields, datasets }: { fields: Field[]; datasets: Da
   const named = (path: string, own: Partial<FieldProps>) =>
     fields.filter((field) => field.path === path).map((field) => input(field, own));
   const roots = [...new Set(useWorkers().data?.flatMap((worker) => worker.data_roots))];
-  const earlier = findVersion(datasets, typed.name || suggested);
+  const earlier = findVersion(datasets, typed.name?.trim() || suggested);
   const choose = (source: string | null) => {
     start.reset();
     changeView({ source, path: null });
@@ -100,7 +105,12 @@ export function ImportForm({ fields, datasets }: { fields: Field[]; datasets: Da
           </button>
         )}
       </div>
-      {(transfer || onWorker) && (
+      {awaitsUpload && (
+        <p role="status" className="row">
+          The import will start when the upload ends.
+        </p>
+      )}
+      {(transfer || onWorker) && !awaitsUpload && (
         <>
           <div className="fields source">
             {onWorker && named("path", { description: describeRoots(roots) })}
@@ -128,12 +138,9 @@ export function ImportForm({ fields, datasets }: { fields: Field[]; datasets: Da
             );
           })}
           <div className="row">
-            <button className="primary" disabled={start.isPending || Boolean(transfer?.error)}>
+            <button className="primary" disabled={asked || Boolean(transfer?.error)}>
               Import
             </button>
-            {start.isPending && transfer && !transfer.done && (
-              <span role="status">The import will start when the upload ends.</span>
-            )}
             {!transfer?.error && <Failure error={placed.upload ? start.error : rest} />}
           </div>
         </>

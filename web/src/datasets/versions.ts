@@ -9,8 +9,10 @@ const SPLITS: Split[] = ["train", "validation", "test"];
 
 export const addressOf = ({ name, version }: Version) => `${name}@${version}`;
 
-export const pageOf = ({ name, version }: Version) =>
-  `#/datasets/${encodeURIComponent(name)}@${version}`;
+export const pageAt = (address: string) =>
+  `#/datasets/${encodeURIComponent(address).replace("%40", "@")}`;
+
+export const pageOf = (version: Version) => pageAt(addressOf(version));
 
 /** A bare name is its newest version, which the server lists first. */
 export const findVersion = (datasets: Dataset[], wanted: string) =>

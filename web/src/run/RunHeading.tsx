@@ -2,6 +2,7 @@
 import type { ReactNode } from "react";
 import type { Run } from "../api/types";
 import { byImportance } from "../charts/grouping";
+import { pageAt } from "../datasets/versions";
 import { formatCount, formatDuration, formatValue } from "../format";
 import { useNow } from "../ui/hooks";
 import { Sentence } from "../ui/Sentence";
@@ -74,7 +75,7 @@ export function RunHeading({ run }: { run: Run }) {
         )}
         {spec && (
           <Fact label="Data set">
-            <a href={`#/datasets/${spec.dataset}`}>{spec.dataset}</a>
+            <a href={pageAt(spec.dataset)}>{spec.dataset}</a>
           </Fact>
         )}
         {spec && <Fact label="Towers">{spec.towers}</Fact>}
