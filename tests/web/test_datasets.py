@@ -90,7 +90,7 @@ def test_a_dropped_folder_is_imported_shown_and_trained_on(page, api, server, fo
 @pytest.mark.heavy
 def test_an_import_that_awaits_its_upload_offers_no_second_one(page, api):
     held = []
-    page.route("**/uploads?*", lambda route: held.append(route))
+    page.route("**/uploads?*", lambda route, _request: held.append(route))
     page.goto("/#/datasets")
     page.get_by_label("Drop a folder").set_input_files(ARCHIVE)
     page.get_by_label("Name").fill("mine")

@@ -14,7 +14,7 @@ _GRAMMAR = r"""
           | KEY IN "(" STRING ("," STRING)* ","? ")"
           | KEY NULL
 
-    KEY: /\w+\.'[^']+'|(\w+\.)?(`[^`]+`|"[^"]+"|[^\s`"'“”„‘’=!<>(),]+)/
+    KEY: /\w+\.'[^']+'|(\w+\.)?(`[^`]+`|"[^"]+"|[^\s`"'\u2018-\u201f=!<>(),]+)/
     COMPARISON: "=" | "!=" | "<" | "<=" | ">" | ">="
     LIKE: /i?like\b/i
     IN: /(not\s+)?in\b/i
@@ -80,7 +80,7 @@ def _parse(text: str, start: str, example: str) -> Tree[Token]:
         at_end = token is not None and token.type == "$END"
         rest = text[error.pos_in_stream or 0 :][:30]
         what = "it ends too soon" if at_end else f"it cannot be read from {rest!r} on"
-        if re.match("[“”„‘’]", rest):
+        if re.match(r"[\u2018-\u201f]", rest):  # curly quotes, which a bare key excludes too
             what += ". Use straight quotes"
         raise SearchSyntaxError(f"{what}. It should look like {example}") from None
     if len(tree.children) > _MOST_PARTS:
