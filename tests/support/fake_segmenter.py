@@ -4,6 +4,7 @@ import numpy as np
 
 from tests.support.server import checked
 from tests.support.volumes import store_cases
+from towerwatch.formats.confusion_cells import cells_of
 from towerwatch.formats.scored_cases import ScoredCases
 from towerwatch.formats.segmented_item import write_item
 from towerwatch.formats.volumes import encode_mask
@@ -50,7 +51,8 @@ def score_epoch(attempt, masks, dice, losses=None, **metrics):
 
 def evaluate_cases(attempt, masks, dice):
     cases, stored = _put_cases(attempt, masks, dice, None)
-    attempt.report(reports.Evaluated(metrics={}, confusion=VOXELS, examples=cases, masks=stored))
+    cells = cells_of(VOXELS)
+    attempt.report(reports.Evaluated(metrics={}, confusion=cells, examples=cases, masks=stored))
     return attempt
 
 

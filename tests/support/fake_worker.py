@@ -8,6 +8,7 @@ import numpy as np
 
 from tests.support import datasets
 from tests.support.server import Api, checked
+from towerwatch.formats.confusion_cells import cells_of
 from towerwatch.formats.predicted_items import PredictedItems
 from towerwatch.formats.scored_examples import ScoredExamples
 from towerwatch.formats.texts import pack_texts
@@ -154,7 +155,9 @@ class Attempt:
         )
         metrics = {"loss": np.mean(losses), "accuracy": confusion.trace() / len(labels)}
         file = self.put_written(examples.write)
-        self.report(reports.Evaluated(metrics=metrics, confusion=confusion.tolist(), examples=file))
+        self.report(
+            reports.Evaluated(metrics=metrics, confusion=cells_of(confusion), examples=file)
+        )
         return self
 
     def import_pictures(self, count=160, classes=3, train=128, seed=0, shards=2, **facts):
@@ -196,15 +199,17 @@ class Attempt:
             **self.card_fields(metrics), task="classification", preprocessing=[],
             tta="none", embedding_layer=self.embedding_layer,
         )  # fmt: skip
-        confusion = confusion or np.eye(len(card.classes), dtype=int).tolist()
+        confusion = confusion or np.eye(len(card.classes), dtype=int)
         return self.score(metrics, confusion=confusion, card=card)
 
     def train_epoch(self):
         self.train(self.step - self.step % self.epoch_steps + self.epoch_steps)
 
-    def score(self, metrics, **fields):
+    def score(self, metrics, confusion, **fields):
         model = self.put(f"model of {self.job.name} at {self.step}".encode())
-        scores = reports.Scores(metrics=metrics, model=model, **fields)
+        scores = reports.Scores(
+            metrics=metrics, model=model, confusion=cells_of(confusion), **fields
+        )
         series = [
             Points(name=name, steps=[self.step], values=[value])
             for name, value in metrics.items()

@@ -31,6 +31,7 @@ LimitName = Literal[
     "pixels",
     "voxels",
     "probabilities",
+    "classes",
     "model_parameters",
 ]
 
@@ -73,6 +74,7 @@ class Limits(Reply):
     pixels: int = _limit(200_000_000)
     voxels: int = _limit(1 << 28)
     probabilities: int = _limit(1 << 31)
+    classes: int = _limit(6000)
     model_parameters: int = _limit(1_000_000_000)
 
     @classmethod

@@ -1,9 +1,9 @@
 """What a job's child process has to say, in the order that it goes through the outbox."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from towerwatch.spec.timeline import Position
 from towerwatch.wire.base import Name, Number, Reply, Step
@@ -138,9 +138,23 @@ class Breakdown(BaseReport):
         )
 
 
+class ConfusionCells(Reply):
+    """The cells of a confusion matrix that are not 0."""
+
+    classes: Step
+    places: list[Step] = Field(description="The truth times `classes`, plus the prediction.")
+    counts: list[Step]
+
+    @model_validator(mode="after")
+    def _inside_the_matrix(self) -> Self:
+        if len(self.places) != len(self.counts) or max(self.places, default=0) >= self.classes**2:
+            raise ValueError("each count must have a place inside the matrix")
+        return self
+
+
 class Scores(Reply):
     metrics: dict[str, Number] = Field(description="The epoch's figures: a row of epochs.csv.")
-    confusion: list[list[Step]]
+    confusion: ConfusionCells
     model: BlobRef
     card: Card
     cases: BlobRef | None = Field(None, description="A segmenter's `ScoredCases`.")
@@ -211,7 +225,7 @@ class Predicted(BaseReport):
 class Evaluated(BaseReport):
     kind: Literal["evaluated"] = "evaluated"
     metrics: dict[str, Number]
-    confusion: list[list[Step]]
+    confusion: ConfusionCells
     examples: BlobRef = Field(description="`ScoredExamples`, or a segmenter's `ScoredCases`.")
     masks: BlobRef | None = Field(None, description="The masks that go with the cases.")
 

@@ -33,7 +33,7 @@ def _record(tx: Tx, lease: Lease, report: Report) -> None:
                 evaluations,
                 evaluation.id,
                 metrics=report.metrics,
-                confusion=confusion.packed(report.confusion, classes),
+                confusion=confusion.packed_cells(report.confusion, classes),
                 examples_blob_id=uploaded_blob(tx, lease, report.examples),
                 masks_blob_id=optional_blob(tx, lease, report.masks),
             )

@@ -3,20 +3,26 @@
 import zlib
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from towerwatch.formats.confusion_cells import matrix_of
 from towerwatch.formats.versions import ByteFormat
 from towerwatch.wire.checkpoints import ClassScores, Confusion
+from towerwatch.wire.reports import ConfusionCells
 from towerwatch_server.errors import InvalidError
 
 _FORMAT = ByteFormat("confusion matrix", 1)
 
 
-def packed(matrix: list[list[int]], classes: int) -> bytes:
+def packed(matrix: ArrayLike) -> bytes:
     """Little-endian int64, row by row, deflated."""
-    if list(map(len, matrix)) != [classes] * classes:
+    return _FORMAT.marked(zlib.compress(np.ascontiguousarray(matrix, "<i8").data, level=1))
+
+
+def packed_cells(cells: ConfusionCells, classes: int) -> bytes:
+    if cells.classes != classes:
         raise InvalidError.field("entries", f"the confusion matrix is not {classes} by {classes}")
-    return _FORMAT.marked(zlib.compress(np.array(matrix, "<i8").tobytes(), level=1))
+    return packed(matrix_of(cells))
 
 
 def unpacked(data: bytes, classes: int) -> NDArray[np.int64]:

@@ -22,7 +22,7 @@ _SEGMENTERS_FIRST = tuple(
 def record(
     tx: Tx, run: Row, step: int, epoch: int, scores: Scores, cases_blob_id: int | None
 ) -> None:
-    matrix = matrices.packed(scores.confusion, len(datasets.classes(tx, run.dataset_id)))
+    matrix = matrices.packed_cells(scores.confusion, len(datasets.classes(tx, run.dataset_id)))
     tx.insert(
         epochs,
         run_id=run.id,

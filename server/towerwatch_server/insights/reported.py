@@ -28,7 +28,7 @@ def put_confusion(tx: Tx, run_id: int, new: NewConfusion) -> None:
         step=new.step,
         epoch=epoch,
         metrics={},
-        confusion=confusion.packed(new.matrix, len(new.classes)),
+        confusion=confusion.packed(new.matrix),
         classes=new.classes,
     )
 

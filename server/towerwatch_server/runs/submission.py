@@ -45,6 +45,9 @@ def check_against(
     tx: Tx, spec: RunSpec, dataset: Row, submitted: dict[str, Any], start: Position | None = None
 ) -> Checked:
     facts = DatasetFacts.model_validate(datasets.require_ready(tx, dataset).facts)
+    if len(facts.classes) > tx.limits.classes:
+        message = f"it has {len(facts.classes):,} classes. {tx.limits.stated('classes')}"
+        raise InvalidError.field("spec.dataset", message)
     gpus = any(machine.gpus for machine in snapshot.machines(tx))
     pinned = spec.model_copy(update={"dataset": datasets.address(dataset)})
     try:

@@ -10,7 +10,12 @@ from tests.support.server import running_server
 from towerwatch.wire.limits import Limits
 
 LOW = Limits(
-    upload_bytes=2 << 20, name_length=100, series_per_run=3, filter_length=5000, open_streams=2
+    upload_bytes=2 << 20,
+    name_length=100,
+    series_per_run=3,
+    filter_length=5000,
+    open_streams=2,
+    classes=3,
 )
 
 

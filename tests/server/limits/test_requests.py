@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import towerwatch.api
+from tests.support.fake_worker import FakeWorker
 from tests.support.server import Api, checked, running_server
 from tests.support.waiting import wait_for
 from towerwatch.wire.limits import Limits
@@ -126,6 +127,20 @@ def test_a_filter_past_the_limit_is_refused_on_both_interfaces(low):
         for kind in ("runs", "experiments", "logged-models"):
             search = {"experiment_ids": ["0"], "filter": longest + " "}
             assert "filter_length" in mlflow.write(f"/{kind}/search", search, 400)["message"]
+
+
+def test_too_many_classes_are_refused_before_any_training(low):
+    FakeWorker(low.url).add_dataset(low.api, classes=4)
+    refused = low.api.refused("/runs", {"spec": {"dataset": "shapes"}})
+    assert "--limit classes=" in refused["spec.dataset"]
+
+
+def test_the_confusion_matrix_of_thousands_of_classes_fits_a_report(api, worker):
+    names = [f"class{number}" for number in range(2500)]
+    worker.add_dataset(api, "wide", names=names, class_counts={"train": [1] * len(names)})
+    run = "/runs/" + api.write("/runs", {"spec": {"dataset": "wide"}})["id"]
+    worker.claim().start().epoch(0.5)
+    assert api.column(f"{run}/checkpoints", "epoch") == [1]
 
 
 def test_series_past_the_limit_cost_an_mlflow_client_no_other_data(low):

@@ -3,12 +3,13 @@
 import json
 
 import pytest
+from pydantic import ValidationError
 
 from tests.support.fake_worker import log_point
 from tests.support.server import checked
 from towerwatch.wire.metrics import Points
 from towerwatch.wire.protocol import Claim, LogText
-from towerwatch.wire.reports import BlobRef, LogPoint, Metrics, Progress
+from towerwatch.wire.reports import BlobRef, ConfusionCells, LogPoint, Metrics, Progress
 
 
 def loss_at(step):
@@ -77,7 +78,9 @@ def test_a_delivery_with_a_bad_report_stores_none_of_it(api, submit, worker):
     ):
         assert attempt.deliver(loss_at(1), bad).status_code == 422
     with pytest.raises(AssertionError, match=r"422.*confusion"):
-        attempt.epoch(0.5, confusion=[[1, 2], [3]])
+        attempt.epoch(0.5, confusion=[[1, 2], [3, 4]])
+    with pytest.raises(ValidationError, match="inside the matrix"):
+        ConfusionCells(classes=3, places=[9], counts=[1])
     assert "loss" not in api.read(run)["summary"]
     assert api.column(f"{run}/checkpoints", "id") == []
 

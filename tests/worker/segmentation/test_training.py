@@ -15,6 +15,7 @@ from tests.worker.training.runs import (
     succeeded,
     weights,
 )
+from towerwatch.formats.confusion_cells import matrix_of
 from towerwatch.formats.scored_cases import ScoredCases
 from towerwatch.formats.volumes import decode_mask
 
@@ -118,7 +119,7 @@ def test_validation_scores_whole_cases_on_their_own_grids(bench, trained, model)
         pairs = [(truth == 1, mask == 1), (truth == 2, mask == 2), (truth > 0, mask > 0)]
         dice.append([2 * np.sum(a & b) / (a.sum() + b.sum()) for a, b in pairs])
     assert table.shapes.tolist() == [[12, 14, 10], [7, 14, 20]]
-    assert scores.confusion == confusion.tolist()
+    assert np.array_equal(matrix_of(scores.confusion), confusion)
     names = ("val/dice/bright", "val/dice/dark", "val/region_dice/both")
     np.testing.assert_allclose([scores.metrics[name] for name in names], np.mean(dice, axis=0))
     assert scores.metrics["val/macro_dice"] == pytest.approx(np.mean(np.array(dice)[:, :2]))

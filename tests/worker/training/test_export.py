@@ -15,6 +15,7 @@ from sklearn.metrics import confusion_matrix
 
 from tests.support.datasets import train_job
 from tests.worker.training.runs import last_checkpoint, succeed
+from towerwatch.formats.confusion_cells import matrix_of
 from towerwatch.formats.dataset_index import DatasetIndex
 from towerwatch.formats.shards import decode_record
 from towerwatch.wire.datasets import ImportOptions
@@ -91,7 +92,8 @@ def test_the_model_and_its_card_reproduce_validation_from_the_files(bench, tmp_p
     truth = [Path(file).parent.name for file in files]
     predicted = [answer["class"] for answer in answers]
     assert (len(truth), len(set(predicted))) == (45, 3)
-    assert confusion_matrix(truth, predicted, labels=card.classes).tolist() == scores.confusion
+    matrix = matrix_of(scores.confusion)
+    assert np.array_equal(matrix, confusion_matrix(truth, predicted, labels=card.classes))
     assert np.mean(np.equal(truth, predicted)) == card.metrics["val/accuracy"]
     assert (card.input.shape, card.output.shape) == ([None, 12, 18, channels], [None, 3])
     assert (card.origin.run, card.origin.step, card.origin.epoch) == (job.run, 24, 4)

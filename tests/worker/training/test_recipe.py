@@ -15,6 +15,7 @@ from tests.support.datasets import facts_of, noisy_patterns, resolved, resumed, 
 from tests.worker.training import oracle
 from tests.worker.training.runs import checkpoints, last_checkpoint, series, succeed, weights
 from tests.worker.training.test_export import SCRIPT, WITHOUT_TOWERWATCH
+from towerwatch.formats.confusion_cells import matrix_of
 from towerwatch.formats.dataset_index import DatasetIndex
 from towerwatch.spec.augmentation import changes_of
 from towerwatch_worker.tasks.augmentation import augment
@@ -146,7 +147,7 @@ def test_the_export_is_stock_keras_and_its_card_reproduces_ten_crop(bench, runs,
     answers = [json.loads(line) for line in output.splitlines()]
 
     predicted = [scores.card.classes.index(answer["class"]) for answer in answers]
-    assert confusion_matrix(LABELS[TRAIN:], predicted).tolist() == scores.confusion
+    assert np.array_equal(confusion_matrix(LABELS[TRAIN:], predicted), matrix_of(scores.confusion))
     assert scores.card.embedding_layer == "head.embedding"
     sigmoids = 1 / (1 + np.exp(-ten_crop_logits(weights(runs[2], checkpoint))))
     means = np.exp(np.log(sigmoids).mean(axis=0))

@@ -16,6 +16,7 @@ from tests.worker.training.runs import (
     succeeded,
     weights,
 )
+from towerwatch.formats.confusion_cells import matrix_of
 
 pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("towers")]
 
@@ -103,7 +104,8 @@ def test_validation_scores_are_means_over_examples(runs, towers):
     assert metrics["val/loss"] == pytest.approx(oracle.loss(final, pixels, labels, False), 1e-5)
     assert metrics["val/accuracy"] == np.mean(logits.argmax(1) == labels)
     assert metrics["val/top5_accuracy"] == top_k_accuracy_score(labels, logits, k=5)
-    assert checkpoint.scores.confusion == confusion_matrix(labels, logits.argmax(1)).tolist()
+    matrix = matrix_of(checkpoint.scores.confusion)
+    assert np.array_equal(matrix, confusion_matrix(labels, logits.argmax(1)))
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +118,7 @@ def per_tower(bench, dataset):
 
 def test_per_tower_batch_norm_drops_the_ragged_batch_but_validates_all(per_tower):
     assert steps(per_tower, "val/loss") == [3, 6]
-    assert np.sum(last_checkpoint(per_tower).scores.confusion) == VALIDATION
+    assert sum(last_checkpoint(per_tower).scores.confusion.counts) == VALIDATION
 
 
 def test_dropout_differs_on_every_tower_and_step(per_tower):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from towerwatch.formats.confusion_cells import cells_of
 from towerwatch.formats.scored_cases import ScoredCases
 from towerwatch.formats.volumes import Case, encode_mask
 from towerwatch_worker.ahead import map_ahead
@@ -74,7 +75,7 @@ def summed_up(
         columns[f"region_dice/{name}"] = scores
     return Evaluation(
         metrics={name: float(values.mean()) for name, values in columns.items() if len(values)},
-        confusion=np.sum([case.agreement.confusion for case in cases], axis=0).tolist(),
+        confusion=cells_of(np.sum([case.agreement.confusion for case in cases], axis=0)),
         cases=table,
         masks=b"".join(case.mask for case in cases),
     )

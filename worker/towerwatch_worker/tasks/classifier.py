@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
+from towerwatch.formats.confusion_cells import cells_of
 from towerwatch.spec.schema import ResolvedLoss
 from towerwatch_worker.tasks.losses import log_scores, losses
 from towerwatch_worker.tasks.task import Evaluation
@@ -63,7 +64,7 @@ def summed_up(rows: Mapping[str, NDArray[Any]], classes: int) -> Evaluation:
     }
     if classes > _TOP_K:
         metrics[f"top{_TOP_K}_accuracy"] = float(np.mean(rows["rank"] <= _TOP_K))
-    return Evaluation(metrics, confusion.tolist())
+    return Evaluation(metrics, cells_of(confusion))
 
 
 def with_probabilities(loss: ResolvedLoss, model: keras.Model) -> keras.Model:

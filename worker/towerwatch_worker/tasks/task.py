@@ -15,7 +15,7 @@ from towerwatch.formats.example_table import Column
 from towerwatch.formats.scored_cases import ScoredCases
 from towerwatch.wire.card import Card, Origin
 from towerwatch.wire.datasets import Split
-from towerwatch.wire.reports import BlobRef
+from towerwatch.wire.reports import BlobRef, ConfusionCells
 from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.training.records import Records
 
@@ -30,7 +30,7 @@ Judge = Callable[[Examples], dict[str, NDArray[Any]]]
 @dataclass(frozen=True)
 class Evaluation:
     metrics: dict[str, float]
-    confusion: list[list[int]]
+    confusion: ConfusionCells
     cases: ScoredCases | None = None
     masks: bytes = b""
     examples: Mapping[Column, NDArray[Any]] = field(default_factory=dict)
