@@ -28,5 +28,6 @@ def sweep_blobs(backend: Backend) -> None:
     for blob in doomed:
         backend.store.delete(blob.key)
     with backend.db.write() as tx:
-        by_id = blobs.delete().where(blobs.c.id == sa.bindparam("blob"))
-        tx.each(by_id, [{"blob": blob.id} for blob in doomed])
+        # By key: another pass may have got here first, and SQLite given the id to a new file.
+        by_key = blobs.delete().where(blobs.c.key == sa.bindparam("blob"))
+        tx.each(by_key, [{"blob": blob.key} for blob in doomed])

@@ -11,6 +11,7 @@ import pytest
 from tests.support.server import checked
 from tests.support.waiting import wait_for
 from towerwatch_server.blobs.store import BlobWriter
+from towerwatch_server.blobs.sweeper import sweep_blobs
 
 MEGABYTE = b"x" * 2**20
 
@@ -86,6 +87,21 @@ def test_a_stalled_upload_is_reclaimed_and_cannot_spoil_a_later_one(server, api)
         finally:
             wake_first.set(), wake_second.set()
     assert checked(second.result())["sha256"] == hashlib.sha256(b"second" + MEGABYTE).hexdigest()
+
+
+def test_a_sweep_that_another_overtakes_spares_the_next_file(server, api, track):
+    path, store = f"{track()}/files/a", server.backend.store
+    checked(api.put(path, content=b"old"))
+    checked(api.delete(path))
+
+    def be_overtaken(_):
+        del store.delete
+        sweep_blobs(server.backend)
+        checked(api.put(path, content=b"new"))
+
+    store.delete = be_overtaken
+    server.clean()
+    assert (server.stored_files(), api.get(path).content) == ([b"new"], b"new")
 
 
 def test_a_file_that_does_not_fit_the_disk_is_refused(server, api, monkeypatch):
