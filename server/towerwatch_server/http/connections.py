@@ -85,14 +85,21 @@ def _is_workers(scope: Mapping[str, Any]) -> bool:
     return bool(scope["path"].startswith(f"{scope['root_path']}/api/worker/"))
 
 
+def _is_probe(scope: Mapping[str, Any]) -> bool:
+    return scope["path"].removeprefix(scope["root_path"]) in ("/healthz", "/readyz")
+
+
 class Crowding:
-    """Refuse others' requests before they hold every connection. Those of workers always pass."""
+    """Refuse others' requests before they hold every connection. Those of workers always pass.
+
+    So do health checks, or a server would be restarted for being busy.
+    """
 
     def __init__(self, app: ASGIApp, capacity: Capacity) -> None:
         self._app, self._requests = app, capacity.requests
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or _is_workers(scope):
+        if scope["type"] != "http" or _is_workers(scope) or _is_probe(scope):
             await self._app(scope, receive, send)
             return
         try:

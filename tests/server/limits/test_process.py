@@ -69,6 +69,8 @@ def test_a_worker_gets_the_limits_and_is_heard_through_a_crowd(cramped, connect)
     stalled = [connect(url, *upload) for _ in range(100)]
     assert sum(line.recv(12) == b"HTTP/1.1 100" for line in stalled) == 96
     assert "ulimit -n" in cramped.api.read("/runs", 503)["detail"]
+    for probe in ("GET /healthz", "GET /readyz"):
+        assert connect(url, probe).recv(12) == b"HTTP/1.1 200"
     silent = [connect(url) for _ in range(500)]
 
     assert attempt.heartbeat() is None
