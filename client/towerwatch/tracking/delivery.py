@@ -1,6 +1,7 @@
 """Deliver a spool to its server, in order. Anything here can be sent twice without harm."""
 
 import logging
+import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -81,10 +82,10 @@ class Delivery:
         body = _json({"batch_id": batch_id, "series": _series(entries)})
         if not (refusal := self._refusal_of("POST", f"{self._run}/metrics", body)):
             return
-        if refusal.problem.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and len(entries) > 1:
-            half = len(entries) // 2
-            self._offer_points(f"{batch_id}a", entries[:half])
-            self._offer_points(f"{batch_id}b", entries[half:])
+        too_large = refusal.problem.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+        if too_large and (halves := _halves(entries)):
+            self._offer_points(f"{batch_id}a", halves[0])
+            self._offer_points(f"{batch_id}b", halves[1])
         else:
             self._report("a batch of points", refusal)
 
@@ -146,14 +147,27 @@ class Delivery:
         self._heard_at = time.monotonic()
 
     def _send(self, method: str, path: str, body: bytes | BinaryIO = b"") -> None:
-        kind = "application/json" if isinstance(body, bytes) else "application/octet-stream"
-        content = body if isinstance(body, bytes) else self._chunks(body)
-        self._api.send(method, path, content=content, headers={"Content-Type": kind})
+        if isinstance(body, bytes):
+            self._api.send(method, path, content=body, headers={"Content-Type": "application/json"})
+        else:
+            # With no length, each try at a file that does not fit would fill the server's disk.
+            size = body.seek(0, os.SEEK_END)
+            headers = {"Content-Type": "application/octet-stream", "Content-Length": str(size)}
+            self._api.send(method, path, content=self._chunks(body), headers=headers)
         self.progressed_at = time.monotonic()
 
 
 def _json(body: object) -> bytes:
     return to_json(body, inf_nan_mode="strings")
+
+
+def _halves(entries: list[list[Any]]) -> tuple[list[list[Any]], list[list[Any]]] | None:
+    """What one call has logged is parted by its series. None for a single point."""
+    if len(entries) == 1:
+        *when, values = entries[0]
+        entries = [[*when, {name: value}] for name, value in values.items()]
+    half = len(entries) // 2
+    return (entries[:half], entries[half:]) if half else None
 
 
 def _series(entries: list[list[Any]]) -> list[dict[str, Any]]:

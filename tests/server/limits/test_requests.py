@@ -18,6 +18,7 @@ from towerwatch.wire.limits import Limits
 from towerwatch_cli.exchange.importing import import_run
 from towerwatch_cli.exchange.source import Source
 from towerwatch_server.access.rules import RULES
+from towerwatch_server.blobs.store import FolderStore
 from towerwatch_server.http.json_gauge import JsonGauge
 
 AS_JSON = {"Content-Type": "application/json"}
@@ -158,6 +159,7 @@ def test_a_script_past_the_limits_is_warned_once_and_the_rest_arrives(
 ):
     monkeypatch.setenv("TOWERWATCH_SPOOL", str(tmp_path / "spool"))
     (large := tmp_path / "large").write_bytes(bytes(3 << 20))
+    monkeypatch.delattr(FolderStore, "create")  # The file is refused by its length alone.
     with towerwatch.track(server=low.url) as run:
         for step in range(1, 9):
             run.log({"loss": step, f"stray/{step}": 0}, step=step)
@@ -214,4 +216,6 @@ def test_points_that_are_too_many_for_one_body_go_in_halves(tmp_path, monkeypatc
         with towerwatch.track(server=server.url) as run:
             for step in range(500):
                 run.log({"loss": step}, step=step)
+            run.log({f"class/{number}": 1 for number in range(60)}, step=500)
+        assert len(server.api.read(f"/runs/{run.id}")["summary"]) == 61
         assert server.api.read(f"/runs/{run.id}/series", name="loss")["steps"] == list(range(500))

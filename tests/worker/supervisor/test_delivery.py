@@ -138,5 +138,7 @@ def test_a_large_delivery_goes_in_parts_and_a_large_file_fails_its_job_once(rig)
         relay.release()
         failed = rig.reaches(run, "failed")
     assert "--limit upload_bytes=" in failed["state_reason"]
+    uploads = [request for request in relay.requests if request.startswith(b"PUT")]
+    assert {b"Content-Length" in request for request in uploads} == {True}
     assert (rig.outcomes(run), failed["summary"]["s0"]["count"]) == (["failed"], 8)
     assert rig.steps(run) == list(range(1, 11))

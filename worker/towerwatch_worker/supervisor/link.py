@@ -132,8 +132,11 @@ class AttemptLink:
                     yield chunk
 
         path = self._path(f"blobs/{ref.sha256}")
+        # With no length, each try at a file that does not fit would fill the server's disk.
+        size = (await asyncio.to_thread(file.stat)).st_size
+        headers = {**self._token, "Content-Length": str(size)}
         with self.link.watched():
-            await _check(await self.link.http.put(path, content=chunks(), headers=self._token))
+            await _check(await self.link.http.put(path, content=chunks(), headers=headers))
 
     async def download(self, ref: BlobRef, file: Path) -> None:
         """Add to `file` whatever part of the blob it lacks."""
