@@ -1,8 +1,10 @@
 """Hold back some of the disk, so that when it is full there is still room to delete things."""
 
+import errno
 import logging
 import os
 import shutil
+import sys
 import tempfile
 import threading
 from pathlib import Path
@@ -57,7 +59,9 @@ class Disk:
 
 
 def free_bytes(folder: Path) -> int:
-    return shutil.disk_usage(folder).free
+    """Some file systems, such as many in user space, give 0 for every figure."""
+    usage = shutil.disk_usage(folder)
+    return usage.free if usage.total else sys.maxsize
 
 
 def _allocated(folder: Path, size: int) -> IO[bytes] | None:
@@ -65,12 +69,20 @@ def _allocated(folder: Path, size: int) -> IO[bytes] | None:
     file = None
     try:
         file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
-        if hasattr(os, "posix_fallocate"):
-            os.posix_fallocate(file.fileno(), 0, size)
-        else:  # macOS
-            file.writelines(bytes(1 << 20) for _ in range(size >> 20))
+        _fill(file, size)
     except OSError:
         if file is not None:
             file.close()
         return None
     return file
+
+
+def _fill(file: IO[bytes], size: int) -> None:
+    """macOS cannot allocate without writing, and neither can some file systems."""
+    if hasattr(os, "posix_fallocate"):
+        try:
+            return os.posix_fallocate(file.fileno(), 0, size)
+        except OSError as error:
+            if error.errno not in (errno.EOPNOTSUPP, errno.EINVAL):
+                raise
+    return file.writelines(bytes(1 << 20) for _ in range(size >> 20))

@@ -43,6 +43,8 @@ def forget_old_workers(tx: Tx) -> None:
 
 
 def try_claim(backend: Backend, kinds: Kinds, worker_id: str) -> Assignment | None:
+    if backend.disk.is_full():  # The worker still counts, or a CPU would later take its jobs.
+        return None
     with backend.db.read() as tx:  # Most polls find nothing, and should not queue for the writer.
         if not _starts_for(tx, worker_id):
             return None

@@ -1,8 +1,10 @@
 """On a full disk the server reads, refuses what it cannot store, deletes, and recovers."""
 
+import errno
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -64,7 +66,8 @@ def serving(small):
 
 def test_deleting_a_run_makes_room_on_a_disk_that_something_else_has_filled(small):
     with serving(small) as server:
-        api, worker = server.api, FakeWorker(server.url, token=server.token("worker"))
+        worker_token = server.token("worker")
+        api, worker = server.api, FakeWorker(server.url, token=worker_token)
         kept, large = ("/runs/" + api.write("/runs", {})["id"] for _ in range(2))
         api.log(kept, "loss", [1.0])
         checked(api.put(f"{kept}/files/a", content=b"kept"))
@@ -72,6 +75,7 @@ def test_deleting_a_run_makes_room_on_a_disk_that_something_else_has_filled(smal
         worker.add_dataset(api)
         api.write("/runs", {"spec": {"dataset": "shapes", "epochs": 1}})
         attempt, token = worker.claim(), server.token("viewer")
+        api.write("/runs", {"spec": {"dataset": "shapes", "epochs": 1}})
         small.fill()
 
         batch = {"batch_id": "b", "series": [{"name": "loss", "steps": [2], "values": [2]}]}
@@ -82,6 +86,9 @@ def test_deleting_a_run_makes_room_on_a_disk_that_something_else_has_filled(smal
         assert api.get(f"{kept}/files/a").content == b"kept"
         api.write("/session", {"token": token})
         attempt.heartbeat()
+        spare = FakeWorker(server.url, "spare", token=worker_token)
+        assert spare.claim() is None
+        assert "spare" in api.column("/workers", "name")
 
         api.write(large, method="DELETE", params={"purge": True})
         for _ in range(2):
@@ -89,6 +96,26 @@ def test_deleting_a_run_makes_room_on_a_disk_that_something_else_has_filled(smal
             server.skip(11)
         assert api.write(f"{kept}/metrics", batch)["stored"] == 1
         assert api.read(f"{kept}/series", name="loss")["values"] == [1, 2]
+        assert spare.claim() is not None
+
+
+def unsupported(*_):
+    raise OSError(errno.EOPNOTSUPP, "Operation not supported")
+
+
+@pytest.mark.parametrize(
+    ("name", "stand_in"),
+    [
+        ("os.posix_fallocate", unsupported),
+        ("shutil.disk_usage", lambda _: SimpleNamespace(total=0, free=0)),
+    ],
+)
+def test_a_file_system_that_can_do_less_is_not_taken_for_full(
+    tmp_path, monkeypatch, name, stand_in
+):
+    monkeypatch.setattr(name, stand_in)
+    with closing(disk.Disk(tmp_path, Limits(reserve_bytes=8 * MEBIBYTE))) as watched:
+        assert not watched.is_full()
 
 
 def test_a_file_that_does_not_fit_is_refused_and_stops_no_other_write(small):
