@@ -75,7 +75,8 @@ def digits_archive() -> bytes:
 def _import_digits(api: Api) -> None:
     dataset = next((one for one in api.items("/datasets", Dataset) if one.name == DATASET), None)
     if dataset is None or dataset.state == "failed":
-        upload = api.upload("digits.zip", [digits_archive()])
+        archive = digits_archive()
+        upload = api.upload("digits.zip", [archive], len(archive))
         dataset = api.create("/datasets", Dataset, {"name": DATASET, "upload": upload.id})
     while dataset.state == "importing":
         time.sleep(0.2)

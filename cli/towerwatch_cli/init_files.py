@@ -22,7 +22,7 @@ def uploaded(api: Api, init: dict[str, Any]) -> dict[str, Any]:
         parcel = _parcel(path)
     except WeightsError as error:
         raise TowerwatchError(f"{path}: {error}") from error
-    upload = api.upload(parcel.filename, with_progress(parcel))
+    upload = api.upload(parcel.filename, with_progress(parcel), parcel.size)
     return {key: value for key, value in init.items() if key != "file"} | {"upload": upload.id}
 
 

@@ -17,7 +17,7 @@ _CHUNK = 1 << 20
 class Parcel:
     filename: str
     size: int
-    """Near enough for a progress bar."""
+    """Near enough for a progress bar, and never too much."""
     chunks: Iterator[bytes]
 
 

@@ -24,7 +24,7 @@ from towerwatch.connection import (
 )
 from towerwatch.wire.access import Session
 from towerwatch.wire.base import Page
-from towerwatch.wire.datasets import Upload
+from towerwatch.wire.datasets import Upload, UploadRoom
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -88,8 +88,13 @@ class Api:
     def delete(self, path: str, **query: Any) -> None:
         self.send("DELETE", path, params=_given(query))
 
-    def upload(self, filename: str, content: Iterable[bytes]) -> Upload:
+    def upload(self, filename: str, content: Iterable[bytes], size: int) -> Upload:
+        """`size` need not be exact."""
         # httpx reads a refusal only once it has sent all, and by then a proxy may have hung up.
+        if size > (room := self.get("/uploads/room", UploadRoom)).size:
+            raise TowerwatchError(
+                f"{filename} has {size:,} bytes, which is too many. {room.reason}"
+            )
         if self.get("/session", Session).role not in ("member", "admin"):
             content = []
         response = self.send("POST", "/uploads", params={"filename": filename}, content=content)

@@ -43,11 +43,14 @@ class Disk:
             self._was_full = full
             return full
 
-    def require_room(self, size: int = 0) -> None:
+    def room(self) -> int:
         """A file leaves the margin alone, so one that is too large fills the disk for no one."""
+        return 0 if self.is_full() else max(0, free_bytes(self._home) - 2 * self._margin)
+
+    def require_room(self, size: int) -> None:
         if self.is_full():
             raise DiskFullError
-        if size and size > free_bytes(self._home) - 2 * self._margin:
+        if size > self.room():
             raise DiskFullError(
                 "The server's disk has no room for this file, which was not stored."
             )

@@ -16,9 +16,9 @@ def uploads(monkeypatch):
 
     sent, upload = [], Api.upload
 
-    def noting(api, filename, content):
+    def noting(api, filename, content, size):
         sent.append((filename, b"".join(content)))
-        return upload(api, filename, [sent[-1][1]])
+        return upload(api, filename, [sent[-1][1]], size)
 
     monkeypatch.setattr(Api, "upload", noting)
     return sent

@@ -133,7 +133,7 @@ def add(
 
     if not on_worker:
         parcel = parcel_of(path)
-        source = {"upload": api.upload(parcel.filename, with_progress(parcel)).id}
+        source = {"upload": api.upload(parcel.filename, with_progress(parcel), parcel.size).id}
     dataset = api.create("/datasets", Dataset, request | source)
     try:
         dataset = await_import(api, dataset)

@@ -73,7 +73,7 @@ def predict(
 
     parcel = parcel_of_several(paths)
     request = {
-        "upload": api.upload(parcel.filename, with_progress(parcel)).id,
+        "upload": api.upload(parcel.filename, with_progress(parcel), parcel.size).id,
         **({"top": top} if top else {}),
         "embedding": embedding,
         "tta": tta,

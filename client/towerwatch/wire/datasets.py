@@ -85,6 +85,11 @@ _Intensity = Annotated[float, Field(ge=-1e30, le=1e30)]
 _Window = Annotated[list[_Intensity], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
 
 
+class UploadRoom(Reply):
+    size: int = Field(description="The most bytes that an upload may have now.")
+    reason: str = Field(description="Why no more, for a person to read.")
+
+
 class Upload(Reply):
     id: str
     filename: str

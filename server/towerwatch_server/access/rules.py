@@ -66,6 +66,7 @@ _READING = """
     GET     /api/v1/evaluations/{id}/confusion
     GET     /api/v1/evaluations/{id}/examples
     GET     /api/v1/evaluations/{id}/examples/{index}/image
+    GET     /api/v1/uploads/room
     GET     /api/v1/datasets
     GET     /api/v1/datasets/{name}
     GET     /api/v1/datasets/{name}/problems

@@ -58,7 +58,7 @@ def restore(
             with draft as file, closing(Database(f"sqlite:///{file}")) as copy:
                 _fetch_database(folder, manifest, file)
                 files, settled = _bring_up_to_date(copy, manifest)
-                _require_room(settings, store, files if marker.exists() else [])
+                _require_no_other_files(settings, store, files if marker.exists() else [])
                 marker.touch()
                 sync(settings.home)
                 missing = _fetch_files(folder, store, files, progress)
@@ -96,7 +96,9 @@ def _bring_up_to_date(copy: Database, manifest: Manifest) -> tuple[Sequence[Row]
     return files, settled
 
 
-def _require_room(settings: ServerSettings, store: FolderStore, begun: Sequence[Row]) -> None:
+def _require_no_other_files(
+    settings: ServerSettings, store: FolderStore, begun: Sequence[Row]
+) -> None:
     """The store may hold only what an unfinished restore of these files has put there."""
     own = {file.key for file in begun}
     if any(key not in own for key in store.all_keys()):

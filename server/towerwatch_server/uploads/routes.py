@@ -1,16 +1,25 @@
-"""POST /uploads."""
+"""Take an upload, and say beforehand how large one may be."""
 
 from fastapi import APIRouter, Request
 from starlette.concurrency import run_in_threadpool
 
 from towerwatch.wire.base import Name
-from towerwatch.wire.datasets import Upload
+from towerwatch.wire.datasets import Upload, UploadRoom
 from towerwatch_server.blobs import service as blobs
 from towerwatch_server.http.dependencies import BackendDep, IdempotencyDep
 from towerwatch_server.http.file_bodies import FILE_BODY, raw_file
 from towerwatch_server.uploads import service
 
 router = APIRouter(tags=["datasets"])
+
+
+@router.get("/uploads/room")
+def get_upload_room(backend: BackendDep) -> UploadRoom:
+    """For a client that reads a refusal only once it has sent the whole file."""
+    limits, room = backend.settings.limits, backend.disk.room()
+    if room < limits.upload_bytes:
+        return UploadRoom(size=room, reason=f"The server's disk has room for {room:,} bytes.")
+    return UploadRoom(size=limits.upload_bytes, reason=limits.stated("upload_bytes"))
 
 
 @router.post("/uploads", status_code=201, openapi_extra=FILE_BODY)

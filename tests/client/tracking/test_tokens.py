@@ -54,7 +54,7 @@ def test_an_upload_that_will_be_refused_is_not_sent(server):
     refusals = {None: "requires a token", "tw_0": "wrong", server.token("viewer"): "needs the role"}
     for token, words in refusals.items():
         with closing(Api(server.url, token)) as api, pytest.raises(RefusedError, match=words):
-            api.upload("large.zip", content())
+            api.upload("large.zip", content(), 1)
 
 
 def test_what_was_logged_with_a_revoked_token_waits_for_a_good_one(server, api, start_script):

@@ -14,9 +14,11 @@ import towerwatch.api
 from tests.support.fake_worker import FakeWorker
 from tests.support.server import Api, checked, running_server
 from tests.support.waiting import wait_for
+from towerwatch.connection import TowerwatchError
 from towerwatch.wire.limits import Limits
 from towerwatch_cli.exchange.importing import import_run
 from towerwatch_cli.exchange.source import Source
+from towerwatch_server import disk
 from towerwatch_server.access.rules import RULES
 from towerwatch_server.blobs.store import FolderStore
 from towerwatch_server.http.json_gauge import JsonGauge
@@ -101,6 +103,21 @@ def test_a_file_of_no_stated_length_is_cut_off_and_leaves_nothing(low):
     reply = low.api.put(f"{new_run(low)}/files/a", content=(bytes(1 << 20) for _ in range(4)))
     assert "upload_bytes" in checked(reply, 413)["detail"]
     assert low.stored_files() == before
+
+
+def test_a_command_sends_nothing_of_a_file_that_is_too_large(low, monkeypatch):
+    def content():
+        yield pytest.fail("it was read")
+
+    with closing(towerwatch.api.Api(low.url)) as api:
+        with pytest.raises(TowerwatchError, match="--limit upload_bytes="):
+            api.upload("a.tar", content(), (2 << 20) + 1)
+        assert api.upload("a.tar", [bytes(2 << 20)], 2 << 20).size == 2 << 20
+        monkeypatch.setattr(
+            disk, "free_bytes", lambda _: low.backend.settings.limits.reserve_bytes // 2 + 1000
+        )
+        with pytest.raises(TowerwatchError, match="has room for 1,000 bytes"):
+            api.upload("a.tar", content(), 1001)
 
 
 def test_headers_cannot_go_on_for_ever(low, connect):
