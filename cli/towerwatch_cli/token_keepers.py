@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
+import typer
+
 from towerwatch.api import Api, route
 from towerwatch.connection import TowerwatchError
 from towerwatch.wire.access import CreatedToken, NewToken, Token
@@ -83,7 +85,13 @@ class ByDatabase:
             raise TowerwatchError(str(error)) from error
 
 
-def _keeper(api: Connected, stores: Stores, local: Local = False) -> ByServer | ByDatabase:
+def _keeper(
+    context: typer.Context, api: Connected, stores: Stores, local: Local = False
+) -> ByServer | ByDatabase:
+    for name in ("server", "token") if local else ("home", "database"):
+        # Their variables may well be set for other commands.
+        if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE":
+            raise TowerwatchError(f"--{name} has no use {'with' if local else 'without'} --local.")
     return ByDatabase(stores) if local else ByServer(api)
 
 

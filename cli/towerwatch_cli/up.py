@@ -1,6 +1,7 @@
 """Keep a server and a worker running, each in a process of its own, until told to stop."""
 
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -98,6 +99,7 @@ def run_both(
         running.append(Part("server", server, logs))
         url = running[0].announced_url()
         running[0].settings = replace(server, port=urlsplit(url).port or 0)
+        _bypass_proxies(url)
         worker = replace(worker, server=url, token=for_worker.secret)
         running.append(Part("worker", worker, logs))
         _greet(url, server.home)
@@ -109,6 +111,13 @@ def run_both(
     finally:
         for part in reversed(running):  # The worker first: it needs the server to hand jobs back.
             part.stop()
+
+
+def _bypass_proxies(url: str) -> None:
+    """The worker's calls, and its token, stay on this machine whatever address is listened on."""
+    others = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    if others != "*":
+        os.environ["no_proxy"] = ",".join(filter(None, (others, urlsplit(url).hostname)))
 
 
 def _interrupt(_number: int, _frame: FrameType | None) -> NoReturn:

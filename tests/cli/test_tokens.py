@@ -49,6 +49,11 @@ def test_a_wrong_home_is_noticed(cli, tmp_path):
     assert "no server's data" not in cli("token", "create", "bob", *local).err
 
 
+@pytest.mark.parametrize("flags", [("--home", "there"), ("--local", "--server", "there")])
+def test_a_flag_for_the_other_way_is_not_ignored(cli, flags):
+    assert f"{flags[-2]} has no use" in cli("token", "list", *flags, status=1).err
+
+
 def test_a_mangled_token_is_not_repeated(cli):
     message = cli("runs", "--token", "tw_secret\u2026", status=1).err
     assert "no token has" in message

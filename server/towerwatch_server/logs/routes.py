@@ -19,4 +19,4 @@ def get_log(backend: BackendDep, request: Request, ref: RunRef) -> Response:
         run = find_run(tx, ref)
         size = service.size(tx, run.id)
     log = Download(size, f"{run.uid}-{size}", partial(service.read, backend.db, run.id))
-    return respond(request, log, "text/plain; charset=utf-8")
+    return respond(request, log, "text/plain; charset=utf-8", "run.log")

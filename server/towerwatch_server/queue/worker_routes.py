@@ -117,4 +117,4 @@ def download_blob(
         blob = blobs.find_by_content(tx, sha256)
     if blob is None:
         raise NotFoundError(f"The server holds no file with the SHA-256 {sha256}.")
-    return respond(request, blobs.as_download(backend, blob), "application/octet-stream")
+    return respond(request, blobs.as_download(backend, blob), "application/octet-stream", sha256)
