@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from sklearn.datasets import load_digits
 
-from examples.fashion_mnist_to_folders import PREFIXES, read_idx
+from examples.fashion_mnist_to_folders import CLASSES, PREFIXES, read_idx
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 
@@ -29,6 +29,13 @@ def fashion(train=10_000, validation=2000):
             for part in ("images-idx3", "labels-idx1")
         )
         for split, count in {"train": train, "validation": validation}.items()
+    }
+
+
+def named_fashion():
+    return {
+        split: (pixels, [CLASSES[label] for label in labels])
+        for split, (pixels, labels) in fashion().items()
     }
 
 
