@@ -8,8 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 
+import tests.support
+from tests.support.cluster import TOWERWATCH, Service, environment
 from tests.support.fake_worker import FakeWorker
 from tests.support.server import checked, running_server
+from tests.support.waiting import wait_for
 from towerwatch.wire.limits import Limits
 from towerwatch_server import disk, duties
 
@@ -116,6 +119,31 @@ def test_a_file_system_that_can_do_less_is_not_taken_for_full(
     monkeypatch.setattr(name, stand_in)
     with closing(disk.Disk(tmp_path, Limits(reserve_bytes=8 * MEBIBYTE))) as watched:
         assert not watched.is_full()
+
+
+@pytest.mark.slow
+def test_a_real_worker_waits_out_a_full_disk_and_loses_no_step(small, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("worker")
+    limits = Limits(reserve_bytes=8 * MEBIBYTE)
+    with running_server(small.folder / "home", limits=limits) as server:
+        api, importer = server.api, FakeWorker(server.url)
+        importer.add_dataset(api)
+        importer.check_out()
+        run = "/runs/" + api.write("/runs", {"spec": {"dataset": "shapes", "max_steps": 300}})["id"]
+        command = [*TOWERWATCH, "worker", "--server", server.url, "--home", folder]
+        stand_ins = str(Path(tests.support.__file__).with_name("stand_ins"))
+        worker = Service(command, folder / "log", environment(PYTHONPATH=stand_ins))
+        try:
+            wait_for(lambda: api.read(run)["step"], "a first step")
+            small.fill()
+            worker.says("disk is full")
+            wait_for(lambda: len(list(folder.glob("*/attempts/*/outbox/*"))) > 200, "a backlog")
+            (small.folder / "other").unlink()
+            wait_for(lambda: api.read(run)["state"] == "succeeded", "the run to succeed")
+        finally:
+            worker.end()
+        assert api.read(f"{run}/series", name="train/loss")["steps"] == list(range(1, 301))
+        assert (len(api.read(run)["attempts"]), worker.output.count("disk is full")) == (1, 1)
 
 
 def test_a_file_that_does_not_fit_is_refused_and_stops_no_other_write(small):

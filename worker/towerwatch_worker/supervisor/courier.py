@@ -59,7 +59,10 @@ class Courier:
         for entry in entries:
             for ref in entry.report.attachments():
                 if ref.sha256 not in self._uploaded:
+                    # If it fails, the next try asks first, and sends no file to a full disk.
+                    receipt, self._receipt = self._receipt, None
                     await self._link.upload(ref, self._outbox.file(entry.sequence, ref))
+                    self._receipt = receipt
                     self._uploaded.add(ref.sha256)
         log = self._next_log(self._receipt.log_offset, final=final)
         if not entries and log is None:

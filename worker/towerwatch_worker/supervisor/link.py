@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -72,6 +73,7 @@ class Link:
         self.http = http
         self._server = server
         self.down = False
+        self._failed_at: float | None = None
 
     async def claim(self, claim: Claim) -> Assignment | None:
         return await self.post("/claim", claim, _OFFER, {PROTOCOL_HEADER: str(PROTOCOL)})
@@ -102,13 +104,15 @@ class Link:
             with reaching(self._server):
                 yield
         except UnreachableError as error:
-            if not self.down and not isinstance(error, ShutOutError):
+            if self._failed_at is None and not isinstance(error, ShutOutError):
                 log.warning("%s Jobs go on, and their reports wait on disk.", error)
-            self.down = True
+            self.down, self._failed_at = True, time.monotonic()
             raise
-        if self.down:
-            log.info("The server answers again.")
         self.down = False
+        # Not at the first success: a server whose disk is full takes heartbeats and nothing else.
+        if self._failed_at is not None and time.monotonic() > self._failed_at + 4 * RETRY_SECONDS:
+            log.info("The server answers again.")
+            self._failed_at = None
 
 
 @dataclass(frozen=True)
