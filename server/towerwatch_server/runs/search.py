@@ -47,6 +47,8 @@ _OPERATORS: dict[str, Callable[[Expression, Any], Any]] = {
     "like": lambda column, text: column.like(text.replace("\\", "\\\\"), escape="\\"),
     "ilike": lambda column, text: _OPERATORS["like"](Lower(column), text.lower()),
 }
+_LONGEST_PATTERN = 12_000
+"""SQLite takes 50,000 bytes, and a character may have four."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,8 @@ def condition(clause: Clause, value: Value) -> Any:
         return _OPERATORS[clause.operator](value.number, operand)
     if value.text is None:
         raise SearchSyntaxError(f"compare {name!r} with a number, without quotes")
+    if "like" in clause.operator and len(operand) > _LONGEST_PATTERN:
+        raise SearchSyntaxError(f"a pattern can have at most {_LONGEST_PATTERN:,} characters")
     if clause.operator in ("in", "not in"):
         return (value.text.in_ if clause.operator == "in" else value.text.not_in)(clause.values)
     return _OPERATORS[clause.operator](value.text, operand)

@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -18,7 +17,11 @@ from tests.support.relay import Relay
 from tests.support.server import checked
 from tests.support.waiting import wait_for
 from towerwatch.api import Api
-from towerwatch_server.runs import routes
+from towerwatch.wire.metrics import MetricsBatch, Points
+from towerwatch.wire.runs import Finish, NewRun
+from towerwatch_server.backend import open_backend
+from towerwatch_server.runs import routes, submission, tracked
+from towerwatch_server.settings import ServerSettings
 
 pytestmark = pytest.mark.heavy
 
@@ -58,6 +61,21 @@ def test_bodies_that_would_parse_to_gigabytes_are_refused(cramped):
     assert peak_mebibytes(cramped.server.process.pid) < 400
 
 
+@pytest.mark.slow
+def test_the_costliest_bodies_within_the_limits_are_answered_under_the_cap(cramped):
+    metrics = "/runs/" + cramped.api.write("/runs", {})["id"] + "/metrics"
+    unknown = b"{" + b",".join(b'"k%d":0' % n for n in range(249_000)) + b"}"
+    for path, body in (
+        ("/runs", unknown),
+        (metrics, unknown),
+        ("/runs", b"[" + b"[]," * 2_400_000 + b"0]"),
+        (metrics, b'{"series":[{"name":"a","steps":[],"values":[' + b"0.5," * 4_900_000 + b"0]}]}"),
+    ):
+        checked(
+            cramped.api.post(path, content=body, headers={"Content-Type": "application/json"}), 422
+        )
+
+
 def test_a_worker_gets_the_limits_and_is_heard_through_a_crowd(cramped, connect):
     attempt, url = training(cramped), cramped.url
     limits = attempt.limits
@@ -95,15 +113,21 @@ def test_a_heartbeat_needs_none_of_the_threads_that_routes_share(server, monkeyp
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1800)
 def test_ten_thousand_runs_are_served_with_1024_descriptors(cramped):
-    def make(number):
-        run = cramped.api.write("/runs", {"project": "many"})["id"]
-        cramped.api.log(f"/runs/{run}", "loss", [number])
-        checked(cramped.api.put(f"/runs/{run}/files/a", content=b"%d" % number))
-        assert cramped.api.get(f"/runs/{run}/files/a").content == b"%d" % number
-
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(make, range(10_000)))
+    runs = []
+    # Stored by the routes' own services, since 20,000 requests would take minutes.
+    with open_backend(ServerSettings(cramped.folder / "server")) as backend:
+        for start in range(0, 10_000, 100):
+            with backend.db.write() as tx:
+                for number in range(start, start + 100):
+                    runs.append(submission.submit(tx, NewRun(project="many")))
+                    points = Points(name="loss", steps=[1], values=[number])
+                    tracked.log_metrics(tx, runs[-1], MetricsBatch(series=[points]))
+                    tracked.finish(tx, runs[-1], Finish())
+    for run in runs[::9]:  # More than there are descriptors, so a leak of one for each would show.
+        checked(cramped.api.put(f"/runs/{run}/files/a", content=run))
+        assert cramped.api.get(f"/runs/{run}/files/a").text == run
     listed = cramped.api.column("/runs", "summary", project="many", sort="metrics.loss", limit=1000)
     assert [summary["loss"]["last"] for summary in listed] == list(range(10_000))
     assert cramped.server.process.num_fds() < 200

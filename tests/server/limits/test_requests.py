@@ -161,6 +161,14 @@ def test_the_confusion_matrix_of_thousands_of_classes_fits_a_report(api, worker)
     assert api.column(f"{run}/checkpoints", "epoch") == [1]
 
 
+def test_a_pattern_too_long_for_sqlite_is_refused_on_either_database(server):
+    with Api(server.url, "/api/2.0/mlflow") as mlflow:
+        for length, status in ((12_000, 200), (12_001, 400)):
+            search = {"experiment_ids": ["0"], "filter": f"run_name ilike '{'😀' * length}'"}
+            server.api.write("/runs", {})
+            mlflow.write("/runs/search", search, status)
+
+
 def test_series_past_the_limit_cost_an_mlflow_client_no_other_data(low):
     run = new_run(low)
     metrics = [{"key": key, "value": 1, "timestamp": 1} for key in ("n" * 101, *"abcd")]
