@@ -127,6 +127,7 @@ def test_a_shard_that_arrives_damaged_after_the_start_fails_the_run_and_is_not_k
     assert not any((worker.home / "cache").iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("server_flags", [["--limit", "upload_bytes=99kB json_fields=10k"]])
 def test_a_large_delivery_goes_in_parts_and_a_large_file_fails_its_job_once(rig):
     with Relay(rig.url) as relay:
