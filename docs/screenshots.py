@@ -46,7 +46,7 @@ def main() -> None:
         cluster.start_worker()
         runs = train(cluster)
         photograph(
-            f"{cluster.url}/#{runs['rate-too-high']}/layers", "layers", "dark", 700, "only zeros"
+            f"{cluster.url}/#{runs['rate-too-high']}/layers", "layers", "dark", 680, "only zeros"
         )
         photograph(f"{cluster.url}/#{runs['baseline']}/confusion", "confusion", "light", 900)
 

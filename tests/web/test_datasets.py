@@ -9,10 +9,12 @@ from playwright.sync_api import expect
 from tests.support.accessibility import assert_accessible
 from tests.support.fake_segmenter import add_volumes
 from tests.support.fake_worker import FakeWorker
+from tests.support.server import running_server
 from tests.support.volumes import case_of, phantom
 from tests.web.reading import button, link, row, until
 from towerwatch.wire import reports
 from towerwatch.wire.datasets import DatasetProblem
+from towerwatch.wire.limits import Limits
 
 ARCHIVE = {"name": "pets.tar.gz", "mimeType": "application/gzip", "buffer": b"an archive"}
 FILES = {
@@ -118,7 +120,7 @@ def test_a_picked_folder_is_packed_alike(page, server, folder):
 def test_options_are_mended_without_a_second_upload(page, server, allowed_errors):
     allowed_errors.append("status of 422")
     worker, uploads = FakeWorker(server.url), []
-    page.on("request", lambda request: "/uploads" in request.url and uploads.append(request))
+    page.on("request", lambda request: "/uploads?" in request.url and uploads.append(request))
     page.goto("/#/datasets?spacing=1,1&label_map=4:+3")
     page.get_by_label("Drop a folder").set_input_files(ARCHIVE)
 
@@ -146,7 +148,7 @@ def test_an_upload_outlasts_its_page_and_can_be_stopped(page, api):
     link(page, "Queue").click()
     link(page, "Data sets").click()
 
-    with page.expect_event("requestfailed", lambda request: "/uploads" in request.url):
+    with page.expect_event("requestfailed", lambda request: "/uploads?" in request.url):
         button(page, "Stop").click()
     expect(page.get_by_text("Drop a folder")).to_be_visible()
     assert not list(api.items("/datasets"))
@@ -197,3 +199,13 @@ def test_scans_are_shown_under_their_masks(page, api, worker):
     assert_accessible(page)
     page.get_by_label("Masks").uncheck()
     expect(pictures).to_have_count(2)
+
+
+def test_a_file_that_would_be_refused_is_not_sent(page, tmp_path):
+    with running_server(tmp_path / "small", limits=Limits(upload_bytes=5)) as small:
+        # Sent, it would get a 413, and that is an error in the console.
+        page.goto(f"{small.url}/#/datasets")
+        page.get_by_label("Drop a folder").set_input_files(ARCHIVE)
+        expect(page.get_by_role("alert")).to_contain_text("pets.tar.gz has 10 B")
+        expect(page.get_by_role("alert")).to_contain_text("upload_bytes")
+        page.goto("about:blank")
