@@ -7,13 +7,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from towerwatch.formats.versions import ByteFormat, FormatError
+
 POINT = np.dtype([("step", "<i8"), ("time", "<i8"), ("value", "<f8")])
 """Times are milliseconds."""
 
 PointArray: TypeAlias = NDArray[np.void]
 
 _TAGGED = np.dtype([("series", "<i8"), ("point", POINT)])
-_BATCH_V1, _CHUNK_V1 = b"\x01", b"\x01"
+_BATCH, _CHUNK = ByteFormat("batch of points", 1), ByteFormat("chunk of points", 1)
 
 
 def join(parts: Iterable[PointArray]) -> PointArray:
@@ -26,12 +28,13 @@ def encode_batch(by_series: Mapping[int, PointArray]) -> bytes:
     tagged = np.empty(len(points), _TAGGED)
     tagged["series"] = np.repeat(list(by_series), [len(part) for part in by_series.values()])
     tagged["point"] = points
-    return _BATCH_V1 + tagged.tobytes()
+    records = tagged.tobytes()
+    return _BATCH.marked(_checksum(records) + records)
 
 
 def decode_batches(batches: Iterable[bytes]) -> dict[int, PointArray]:
     """Each series' points from all the batches, in order of arrival."""
-    tagged = np.frombuffer(b"".join(_payload(batch, _BATCH_V1) for batch in batches), _TAGGED)
+    tagged = np.frombuffer(b"".join(map(_records, batches)), _TAGGED)
     tagged = tagged[np.argsort(tagged["series"], kind="stable")]
     ids, starts = np.unique(tagged["series"], return_index=True)
     return dict(zip(ids.tolist(), np.split(tagged["point"], starts)[1:], strict=True))
@@ -47,11 +50,11 @@ def encode_chunk(points: PointArray) -> bytes:
         ]
     ).astype("<i8")
     planes = columns.view(np.uint8).reshape(3, len(points), 8).transpose(0, 2, 1)
-    return _CHUNK_V1 + zlib.compress(planes.tobytes(), level=1)
+    return _CHUNK.marked(zlib.compress(planes.tobytes(), level=1))
 
 
 def decode_chunk(data: bytes) -> PointArray:
-    planes = np.frombuffer(zlib.decompress(_payload(data, _CHUNK_V1)), np.uint8).reshape(3, 8, -1)
+    planes = np.frombuffer(_planes(data), np.uint8).reshape(3, 8, -1)
     columns = np.ascontiguousarray(planes.transpose(0, 2, 1)).view("<i8")[:, :, 0]
     points = np.empty(columns.shape[1], POINT)
     points["step"] = np.cumsum(columns[0])
@@ -76,7 +79,29 @@ def chunk_columns(points: PointArray) -> dict[str, Any]:
     return columns
 
 
-def _payload(data: bytes, version: bytes) -> bytes:
-    if data[:1] != version:
-        raise ValueError(f"stored points have the unknown format {data[:1]!r}")
-    return data[1:]
+def _checksum(records: bytes) -> bytes:
+    return zlib.crc32(records).to_bytes(4, "little")
+
+
+def _records(batch: bytes) -> bytes:
+    payload = _BATCH.payload(batch)
+    checksum, records = payload[:4], payload[4:]
+    if checksum != _checksum(records) or len(records) % _TAGGED.itemsize:
+        raise _damaged(_BATCH)
+    return records
+
+
+def _planes(chunk: bytes) -> bytes:
+    """Deflate has a checksum of its own."""
+    inflater = zlib.decompressobj()
+    try:
+        planes = inflater.decompress(_CHUNK.payload(chunk))
+    except zlib.error:
+        raise _damaged(_CHUNK) from None
+    if not inflater.eof or inflater.unused_data or len(planes) % POINT.itemsize:
+        raise _damaged(_CHUNK)
+    return planes
+
+
+def _damaged(form: ByteFormat) -> FormatError:
+    return FormatError(f"this {form.kind} is damaged: restore the database from a backup")
