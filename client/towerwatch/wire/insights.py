@@ -5,10 +5,9 @@ from typing import Annotated, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from towerwatch.wire.base import Name, Number, Request, Step
-from towerwatch.wire.weight_stats import PARAMETER_STATISTICS, Histogram, Statistic
+from towerwatch.wire.weight_stats import PARAMETER_STATISTICS, NewHistogram, Statistic
 
 _MOST_CLASSES = 2000
-_LARGEST = 3.4028235e38
 
 Count = Annotated[int, Field(ge=0, le=2**40)]
 
@@ -49,8 +48,8 @@ class NewLogPoint(Request):
     statistics: dict[Statistic, list[Number]] = Field(
         min_length=1, description="Those that are known, each with a value for every tensor."
     )
-    weights: list[Histogram] | None = Field(None, description="One for every tensor.")
-    gradients: list[Histogram] | None = Field(
+    weights: list[NewHistogram] | None = Field(None, description="One for every tensor.")
+    gradients: list[NewHistogram] | None = Field(
         None, description="Goes with `weights` if, and only if, `gradnorms` is measured."
     )
 
@@ -70,9 +69,4 @@ class NewLogPoint(Request):
         for name, column in columns:
             if column is not None and len(column) != len(self.tensors):
                 raise ValueError(f"there are {len(self.tensors)} tensors but {len(column)} {name}")
-        for one in (*(self.weights or []), *(self.gradients or [])):
-            if not -_LARGEST <= one.low <= one.high <= _LARGEST:
-                raise ValueError("a histogram's `low` and `high` must be in order, and fit float32")
-            if not 0 <= min(one.counts) <= max(one.counts) < 2**32:
-                raise ValueError("a histogram's counts must be from 0 to 2^32 - 1")
         return self

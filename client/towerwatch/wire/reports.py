@@ -6,14 +6,14 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from towerwatch.spec.timeline import Position
-from towerwatch.wire.base import Name, Number, Reply, Step
+from towerwatch.wire.base import Name, Number, Reply, Step, Text
 from towerwatch.wire.card import Card
 from towerwatch.wire.checkpoints import Variable
 from towerwatch.wire.datasets import DatasetFacts, DatasetProblem
 from towerwatch.wire.metrics import Points
 from towerwatch.wire.runs import Environment
 from towerwatch.wire.warm_start import WarmStart
-from towerwatch.wire.weight_stats import Histogram, Statistic, WatchedLayers
+from towerwatch.wire.weight_stats import NewHistogram, Statistic, WatchedLayers
 
 EpochNumber = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -70,8 +70,8 @@ class Histograms(BaseReport):
 
     kind: Literal["histograms"] = "histograms"
     step: Step
-    weights: list[Histogram]
-    gradients: list[Histogram]
+    weights: list[NewHistogram]
+    gradients: list[NewHistogram]
 
 
 class MarginCounts(Reply):
@@ -114,8 +114,8 @@ class Breakdown(BaseReport):
     kind: Literal["breakdown"] = "breakdown"
     step: Step
     place: Literal["output", "loss", "gradient", "variable"]
-    layers: list[str] = Field(min_length=1, description="The first to go, and some that followed.")
-    variable: str | None = Field(None, description="Its path in the state, if that is the place.")
+    layers: list[Text] = Field(min_length=1, description="The first to go, and some that followed.")
+    variable: Text | None = Field(None, description="Its path in the state, if that is the place.")
     loss: Number | None = None
     examples: list[int] = Field([], description="The step's, with the `affected` ones first.")
     affected: int = Field(0, description="How many gave such an output or loss.")
@@ -153,7 +153,7 @@ class ConfusionCells(Reply):
 
 
 class Scores(Reply):
-    metrics: dict[str, Number] = Field(description="The epoch's figures: a row of epochs.csv.")
+    metrics: dict[Text, Number] = Field(description="The epoch's figures: a row of epochs.csv.")
     confusion: ConfusionCells
     model: BlobRef
     card: Card
@@ -224,7 +224,7 @@ class Predicted(BaseReport):
 
 class Evaluated(BaseReport):
     kind: Literal["evaluated"] = "evaluated"
-    metrics: dict[str, Number]
+    metrics: dict[Text, Number]
     confusion: ConfusionCells
     examples: BlobRef = Field(description="`ScoredExamples`, or a segmenter's `ScoredCases`.")
     masks: BlobRef | None = Field(None, description="The masks that go with the cases.")

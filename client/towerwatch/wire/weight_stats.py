@@ -1,8 +1,8 @@
 """Per-tensor statistics, logged every few steps."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from towerwatch.wire.base import Number, Reply
 
@@ -28,6 +28,7 @@ PARAMETER_STATISTICS: tuple[Statistic, ...] = (
 ACTIVATION_STATISTICS: tuple[Statistic, ...] = ("activmeans", "activzeros", "activdead")
 
 HISTOGRAM_BINS = 64
+_LARGEST = 3.4028235e38
 
 
 class WatchedLayers(Reply):
@@ -43,6 +44,17 @@ class Histogram(Reply):
     low: float
     high: float
     counts: list[int] = Field(min_length=HISTOGRAM_BINS, max_length=HISTOGRAM_BINS)
+
+
+def _storable(sent: Histogram) -> Histogram:
+    if not -_LARGEST <= sent.low <= sent.high <= _LARGEST:
+        raise ValueError("a histogram's `low` and `high` must be in order, and fit float32")
+    if not 0 <= min(sent.counts) <= max(sent.counts) < 2**32:
+        raise ValueError("a histogram's counts must be from 0 to 2^32 - 1")
+    return sent
+
+
+NewHistogram = Annotated[Histogram, AfterValidator(_storable)]
 
 
 class Landmarks(Reply):

@@ -1,6 +1,7 @@
 """The `import` job, as the server sees it."""
 
-from towerwatch.wire.base import made_storable
+from towerwatch.wire.base import MAX_STEP, made_storable
+from towerwatch.wire.datasets import DatasetFacts
 from towerwatch.wire.protocol import ImportJob
 from towerwatch.wire.reports import Imported, Problems, Progress, Report, ShardWritten
 from towerwatch_server.blobs import service as blobs
@@ -41,6 +42,7 @@ def _record(tx: Tx, lease: Lease, report: Report) -> None:
 
 
 def _store(tx: Tx, lease: Lease, report: Imported) -> None:
+    _require_training_counts(report.facts)
     dataset_id = lease.job.dataset_id
     _discard_result(tx, dataset_id)
     rows = [
@@ -56,6 +58,14 @@ def _store(tx: Tx, lease: Lease, report: Imported) -> None:
         index_blob_id=uploaded_blob(tx, lease, report.index),
         size_bytes=sum(file.size for file in (report.index, *report.shards)),
     )
+
+
+def _require_training_counts(facts: DatasetFacts) -> None:
+    """Every list of data sets works out its imbalance from them."""
+    counts = facts.class_counts.get("train", [])
+    whole = len(counts) == len(facts.classes) and all(0 <= n <= MAX_STEP for n in counts)
+    if facts.kind == "images" and not (whole and any(counts)):
+        raise InvalidError.field("entries", "the facts must count each class's training pictures")
 
 
 def _settle(tx: Tx, job: Row, state: Settled, reason: str | None) -> None:

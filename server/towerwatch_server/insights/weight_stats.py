@@ -74,7 +74,8 @@ def record(tx: Tx, run_id: int, point: LogPoint) -> None:
     names = row_names(layers(tx, run_id))
     if any(len(point.statistics.get(key, [])) != len(rows) for key, rows in names.items()):
         raise InvalidError.field("entries", "the statistics do not match the model's tensors")
-    values = np.array([value for key in names for value in point.statistics.get(key, [])], "<f4")
+    with np.errstate(over="ignore"):  # Beyond float32 is infinite.
+        values = np.array([one for key in names for one in point.statistics.get(key, [])], "<f4")
     tx.insert_new(log_points, run_id=run_id, step=point.step, data=_FORMAT.marked(values.tobytes()))
 
 

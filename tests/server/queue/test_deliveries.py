@@ -5,6 +5,7 @@ import json
 import pytest
 from pydantic import ValidationError
 
+from tests.support.datasets import facts_of
 from tests.support.fake_worker import log_point
 from tests.support.server import checked
 from towerwatch.wire.metrics import Points
@@ -105,3 +106,35 @@ def test_numbers_too_large_to_store_are_refused(submit, worker):
     body = json.dumps(claim | {"worker": claim["worker"] | {"gpus": [gpu]}})
     reply = worker.http.post("/claim", content=body, headers={"Content-Type": "application/json"})
     assert reply.status_code == 422
+
+
+def refusal_of(attempt, report):
+    body = {"entries": [{"sequence": 100, "report": report}]}
+    return checked(attempt.request("POST", "/reports", json=body), 422)["detail"]
+
+
+def test_histograms_that_could_not_be_stored_or_shown_are_refused(submit, worker):
+    submit()
+    attempt, sound = worker.claim().start(), {"low": 0, "high": 1, "counts": [0] * 64}
+    for change in ({"counts": [-1] * 64}, {"counts": [2**32] * 64}, {"low": "NaN"}, {"high": 1e39}):
+        sides = {"weights": [sound] * 3, "gradients": [sound | change] * 3}
+        assert "a histogram's" in refusal_of(attempt, {"kind": "histograms", "step": 1, **sides})
+
+
+def test_names_that_a_database_cannot_hold_are_refused(submit, worker):
+    submit()
+    attempt = worker.claim().start()
+    broke = {"kind": "breakdown", "step": 1, "place": "variable", "layers": ["a"], "variable": "a"}
+    scored = attempt.checkpoint_report().model_dump() | {"scores": {"metrics": {"\0": 1}}}
+    for report in (broke | {"layers": ["\0"]}, broke | {"variable": "\0"}, scored):
+        assert "NUL" in refusal_of(attempt, report)
+
+
+def test_an_import_whose_counts_would_break_the_list_of_data_sets_is_refused(api, worker):
+    upload = checked(api.post("/uploads", content=b"an archive"))["id"]
+    api.write("/datasets", {"name": "shapes", "upload": upload})
+    attempt = worker.claim()
+    report = {"kind": "imported", "index": attempt.put(b"an index").model_dump(), "shards": []}
+    for counts in ({}, {"train": [1, 1]}, {"train": [0, 0, 0]}, {"train": [10**400, 1, 1]}):
+        facts = facts_of().model_dump() | {"class_counts": counts}
+        assert "training pictures" in refusal_of(attempt, report | {"facts": facts})
