@@ -44,6 +44,14 @@ class TooLargeError(RefusalError):
     status = 413
 
 
+class OutOfRangeError(RefusalError):
+    status = 416
+
+    def __init__(self, size: int) -> None:
+        super().__init__(f"The range lies outside the file's {size} bytes.")
+        self.headers = {"Content-Range": f"bytes */{size}"}
+
+
 class TooManyError(RefusalError):
     status = 429
 

@@ -60,7 +60,7 @@ def download_model(
     return respond(request, model, "application/octet-stream", "model.keras")
 
 
-@router.get("/{checkpoint}/card.json", response_model=Card)
+@router.get("/{checkpoint}/card.json", **documented("application/json", model=Card))
 def download_card(
     backend: BackendDep, request: Request, ref: RunRef, checkpoint: CheckpointRef
 ) -> Response:

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Query
 from fastapi.sse import EventSourceResponse, ServerSentEvent
@@ -21,6 +21,7 @@ from towerwatch_server.runs.lookup import find_run
 router = APIRouter(tags=["events"], dependencies=[Depends(stream_place)])
 
 _POLL_SECONDS = 0.2
+_ENDED: dict[int | str, dict[str, Any]] = {204: {"description": "No event will follow that id"}}
 
 Seen = dict[int, int]
 
@@ -60,7 +61,7 @@ def _one_run(backend: BackendDep, ref: RunRef, last_event_id: LastEventId) -> Se
     return _many_runs(backend, [ref], last_event_id)
 
 
-@router.get("/runs/{id}/events", response_class=EventSourceResponse)
+@router.get("/runs/{id}/events", response_class=EventSourceResponse, responses=_ENDED)
 async def stream_run_events(
     backend: BackendDep, admitted: StillAdmitted, seen: Annotated[Seen, Depends(_one_run)]
 ) -> AsyncIterator[ServerSentEvent]:
@@ -69,7 +70,7 @@ async def stream_run_events(
         yield event
 
 
-@router.get("/events", response_class=EventSourceResponse)
+@router.get("/events", response_class=EventSourceResponse, responses=_ENDED)
 async def stream_events(
     backend: BackendDep, admitted: StillAdmitted, seen: Annotated[Seen, Depends(_many_runs)]
 ) -> AsyncIterator[ServerSentEvent]:

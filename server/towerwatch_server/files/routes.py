@@ -24,7 +24,7 @@ def list_files(backend: BackendDep, ref: RunRef, page: PageDep) -> Page[RunFile]
         return service.list_files(tx, find_run(tx, ref).id, page)
 
 
-@router.get("/{name:path}", **documented(_BYTES))
+@router.get("/{name:path}", **documented(_BYTES, "image/png"))
 def download_file(backend: BackendDep, request: Request, ref: RunRef, name: Name) -> Response:
     with backend.db.read() as tx:
         blob = service.blob_of(tx, find_run(tx, ref).id, name)

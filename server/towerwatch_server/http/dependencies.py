@@ -3,11 +3,21 @@
 from typing import Annotated
 
 from fastapi import Depends, Header, Path, Query, Request
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from towerwatch.wire.base import Name, Text
 from towerwatch_server.backend import Backend
 from towerwatch_server.db.idempotency import Idempotency
 from towerwatch_server.db.paging import PageRequest
+
+
+class _WholePath(PathConvertor):
+    """Starlette's own matches no path with a line break in it, and drops one at the end."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("path", _WholePath())
 
 # These are async only because FastAPI would send a plain function to a thread.
 

@@ -16,12 +16,14 @@ from fastapi.responses import StreamingResponse
 from PIL import Image
 
 from towerwatch_server.blobs.store import read_and_close
-from towerwatch_server.http.problems import problem
+from towerwatch_server.errors import OutOfRangeError
 
 _RANGE = re.compile(r"bytes=(\d{0,19})-(\d{0,19})")
 _WHOLE = "bytes=0-"
 _UNFIT_IN_A_NAME = re.compile(r"[\x00-\x1f\x7f-\x9f/\\\u202a-\u202e\u2066-\u2069]")
 """Controls, separators of paths, and the marks that turn text round to hide its extension."""
+_CONDITIONS = ("Range", "If-Range", "If-None-Match")
+_TEXT = {"type": "string"}
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,26 @@ def as_png(picture: Image.Image) -> Download:
     return Download.of(png.getvalue(), hashlib.sha256(png.getvalue()).hexdigest())
 
 
-def documented(media_type: str) -> dict[str, Any]:
-    """Arguments for the decorator of a route that replies with a file."""
-    content = {media_type: {"schema": {"type": "string", "format": "binary"}}}
-    return {"response_class": Response, "responses": {200: {"content": content}}}
+def documented(*media_types: str, model: object = None) -> dict[str, Any]:
+    """Arguments for the decorator of a route that replies with a file. `model` is a JSON file's."""
+
+    def headers(*names: str) -> dict[str, Any]:
+        return {name: {"required": True, "schema": _TEXT} for name in ("ETag", *names)}
+
+    binary = {"schema": _TEXT | {"format": "binary"}}
+    whole = {"model": model} if model else {"content": dict.fromkeys(media_types, binary)}
+    part: dict[str, Any] = {media_type: {} for media_type in media_types}
+    responses = {
+        200: {**whole, "headers": headers("Accept-Ranges")},
+        206: {"description": "The `Range`", "content": part, "headers": headers("Content-Range")},
+        304: {"description": "It still has the ETag in `If-None-Match`", "headers": headers()},
+    }
+    conditions = [{"name": name, "in": "header", "schema": _TEXT} for name in _CONDITIONS]
+    return {
+        "response_class": Response,
+        "responses": responses,
+        "openapi_extra": {"parameters": conditions},
+    }
 
 
 def respond(
@@ -80,8 +98,7 @@ def respond(
         wanted = _parse_range(request.headers.get("range", ""), download.size)
     start, end = wanted or (0, download.size)
     if wanted and start >= end:
-        detail = f"The range lies outside the file's {download.size} bytes."
-        return problem(416, detail, headers={"Content-Range": f"bytes */{download.size}"})
+        raise OutOfRangeError(download.size)
     if wanted:
         headers["Content-Range"] = f"bytes {start}-{end - 1}/{download.size}"
     headers["Content-Length"] = str(end - start)

@@ -17,6 +17,7 @@ _TOKEN = {
     "scheme": "bearer",
     "description": "Not needed on a server that listens on loopback without `--auth`.",
 }
+_ERRORS = {"4XX": "The request is refused", "5XX": "The server has failed, or cannot serve now"}
 _UNSEEN: list[tuple[type[Request | Reply], JsonSchemaMode]] = [
     (MetricsBatch, "validation"),
     (Problem, "validation"),
@@ -41,7 +42,22 @@ def complete_openapi(app: FastAPI) -> None:
                 roles = sorted(RULES.get((method.upper(), path)) or ())
                 operation["security"] = [{"token": [role]} for role in roles]
                 operation["responses"].pop("422", None)
-                operation["responses"]["default"] = {"description": "An error", "content": content}
+                _describe_events(operation["responses"].get("200", {}).get("content", {}))
+                for statuses, meaning in _ERRORS.items():
+                    operation["responses"][statuses] = {"description": meaning, "content": content}
         return document
 
     app.openapi = completed  # type: ignore[method-assign]  # FastAPI's documented way
+
+
+def _describe_events(content: dict[str, Any]) -> None:
+    """FastAPI sees only that an event's data is text."""
+
+    def named(name: str, model: type[Reply]) -> dict[str, Any]:
+        schema = {"$ref": _REFERENCE.format(model=model.__name__)}
+        data = {"type": "string", "contentMediaType": "application/json", "contentSchema": schema}
+        return {"properties": {"event": {"const": name}, "data": data}}
+
+    if stream := content.get("text/event-stream"):
+        kinds = [named(name, model) for name, model in EVENTS.items()]
+        stream["itemSchema"] = {"type": "object", "required": ["event", "data"], "oneOf": kinds}
