@@ -147,7 +147,8 @@ class ConfusionCells(Reply):
 
     @model_validator(mode="after")
     def _inside_the_matrix(self) -> Self:
-        if len(self.places) != len(self.counts) or max(self.places, default=0) >= self.classes**2:
+        low, high = min(self.places, default=0), max(self.places, default=0)
+        if len(self.places) != len(self.counts) or low < 0 or high >= self.classes**2:
             raise ValueError("each count must have a place inside the matrix")
         return self
 

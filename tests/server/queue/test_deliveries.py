@@ -138,3 +138,8 @@ def test_an_import_whose_counts_would_break_the_list_of_data_sets_is_refused(api
     for counts in ({}, {"train": [1, 1]}, {"train": [0, 0, 0]}, {"train": [10**400, 1, 1]}):
         facts = facts_of().model_dump() | {"class_counts": counts}
         assert "training pictures" in refusal_of(attempt, report | {"facts": facts})
+
+
+def test_a_cell_before_the_start_of_its_matrix_is_refused():
+    with pytest.raises(ValueError, match="inside the matrix"):
+        ConfusionCells(classes=3, places=[-10], counts=[1])
