@@ -124,6 +124,8 @@ def _worker_bodies(records, route):
         gpu = {"index": 0, "uuid": "GPU-0", "name": "fake", "memory_bytes": 1}
         workers = [{"id": "new", "name": "new", "cpu_slots": 1, "gpus": g} for g in ([], [gpu])]
         return [{"worker": worker, "holding": [], "wait_seconds": 0} for worker in workers]
+    if route == "check-out":
+        return [{"worker_id": "worker"}]
     if route == "heartbeat":
         return [{"system": {"system/cpu": 1}}]
     bodies = [{"log": {"start": 0, "end": 1, "text": "a"}}]
