@@ -1,6 +1,6 @@
 """Time the dashboard's charts in Chromium: a run with 2,000 metrics, and 100 runs compared.
 
-A page is usable once every chart on the screen is drawn. Frames are timed while it scrolls and
+Each load is a first visit, with nothing cached. Frames are timed while it scrolls and
 while the pointer crosses a chart; at 60 a second, a frame has 17 ms.
 """
 
@@ -8,13 +8,13 @@ import argparse
 import statistics
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tests.support.browser import chromium, watched_page
-from tests.support.server import Api, running_server
+from tests.support.cluster import Cluster
+from tests.support.server import Api
 from tests.web.reading import until
 
 DRAWN = """() => {
@@ -64,11 +64,13 @@ def add_run(api: Api, seed: int, names: int, long_steps: int, short_steps: int) 
 
 
 def measure(browser: Any, url: str, repeats: int) -> str:
-    loads = []
+    firsts, loads = [], []
     for repeat in range(repeats):
         with watched_page(browser) as page:
             started = time.perf_counter()
             page.goto(url, wait_until="commit")
+            until(page, '() => document.querySelector(".overlay, .dots")')
+            firsts.append((time.perf_counter() - started) * 1000)
             until(page, DRAWN)
             loads.append((time.perf_counter() - started) * 1000)
             if repeat < repeats - 1:
@@ -77,7 +79,8 @@ def measure(browser: Any, url: str, repeats: int) -> str:
             charted = page.locator(".overlay").count()
             frames = [page.evaluate(FRAMES, scrolling) for scrolling in (False, True) if charted]
     paces = [f"{np.median(times):.0f}, {np.percentile(times, 95):.0f}" for times in frames]
-    figures = [f"{statistics.median(loads):.0f}", str(requests), f"{size / 1000:.0f}"]
+    medians = (f"{statistics.median(times):.0f}" for times in (firsts, loads))
+    figures = [*medians, str(requests), f"{size / 1000:.0f}"]
     return " | ".join([*figures, *(paces or ["", ""])])
 
 
@@ -89,7 +92,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=5000)
     parser.add_argument("--repeats", type=int, default=5)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home, running_server(Path(home)) as server:
+    with tempfile.TemporaryDirectory() as home, Cluster(home) as server:
         runs = [add_run(server.api, 0, given.names, given.steps, 200)]
         for seed in range(1, given.runs):
             runs.append(add_run(server.api, seed, given.names_each, given.steps, 200))
@@ -101,9 +104,10 @@ def main() -> None:
             "Their params": f"{compared}&view=params",
         }
         print(
-            "| Page | Usable, ms | Requests | kB | Pointing, ms a frame | Scrolling, ms a frame |"
+            "| Page | First chart, ms | All on the screen, ms | Requests | kB "
+            "| Pointing, ms a frame | Scrolling, ms a frame |"
         )
-        print("|---|---|---|---|---|---|")
+        print("|---" * 7 + "|")
         with chromium() as browser:
             for name, address in pages.items():
                 print(

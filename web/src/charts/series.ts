@@ -1,4 +1,4 @@
-// Read series for charts. Those asked for at the same moment share one request.
+// Read series for charts. Those asked for at the same moment share one request, if small.
 import { useState } from "react";
 import { api, unwrap } from "../api/client";
 import type { Schemas } from "../api/types";
@@ -10,6 +10,7 @@ export type Curve = Schemas["RunSeries"];
 /** More than a point for each pixel. The server keeps the extremes of every stretch. */
 export const MAX_POINTS = 1200;
 const GATHER_MS = 10;
+const FEW_RUNS = 20;
 
 export interface Selection {
   axis?: Axis;
@@ -20,10 +21,25 @@ export interface Selection {
 
 const gathering = new Map<string, { names: string[]; reply: Promise<{ items: Curve[] }> }>();
 
+let turn: Promise<unknown> = Promise.resolve();
+
+/** A crowded chart is drawn while the next is read, and one that was scrolled past is skipped. */
+function readInTurn(body: Schemas["SeriesQuery"], signal?: AbortSignal) {
+  const reply = turn.then(() => unwrap(api.POST("/api/v1/series/query", { body, signal })));
+  turn = reply.catch(() => null);
+  return reply;
+}
+
 /** A run that lacks the series has no curve. */
-export async function readCurves(runs: string[], name: string, selection: Selection) {
+export async function readCurves(
+  runs: string[],
+  name: string,
+  selection: Selection,
+  signal?: AbortSignal,
+) {
   const { axis, zoom, attempt, points = MAX_POINTS } = selection;
   const query = { runs, axis, attempt, max_points: points, from_x: zoom?.[0], to_x: zoom?.[1] };
+  if (runs.length > FEW_RUNS) return (await readInTurn({ ...query, names: [name] }, signal)).items;
   const key = JSON.stringify(query);
   let batch = gathering.get(key);
   if (!batch) {

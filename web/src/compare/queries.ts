@@ -77,7 +77,8 @@ export function useCurves(runs: RunBrief[], name: string, { axis, zoom }: Select
       .filter((group) => group.length)
       .map((group) => ({
         queryKey: ["compare", "series", name, selection, standing(group)],
-        queryFn: () => readCurves(idsOf(group), name, selection),
+        queryFn: ({ signal }: { signal: AbortSignal }) =>
+          readCurves(idsOf(group), name, selection, signal),
         staleTime: group.some(isRunning) ? 0 : IDLE_MS,
         refetchInterval: every(group.some(isRunning) && LIVE_MS),
       })),
