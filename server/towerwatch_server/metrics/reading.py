@@ -74,7 +74,7 @@ def read_arrays(
     ]
     for name in dict.fromkeys(name for name in names if name in ids):
         recent = join(by_series[ids[name]] for by_series in unsealed if ids[name] in by_series)
-        yield name, *_read(tx, ids[name], _in_range(recent, selection), selection)
+        yield name, *_read(tx, ids[name], recent, selection)
 
 
 def wire_columns(points: PointArray) -> dict[str, Any]:
@@ -90,9 +90,9 @@ def _read(
 ) -> tuple[int, PointArray]:
     outlines = _outlines(tx, series_id, selection)
     stand_ins = _stand_ins(outlines, selection)
-    opened = _open(tx, [chunk.id for chunk in outlines if chunk.id not in stand_ins], selection)
+    opened = _open(tx, [chunk.id for chunk in outlines if chunk.id not in stand_ins])
     sealed = [(stand_ins if chunk.id in stand_ins else opened)[chunk.id] for chunk in outlines]
-    points = join([*sealed, recent])
+    points = _in_range(join([*sealed, recent]), selection)
     left_out = sum(c.points - len(stand_ins[c.id]) for c in outlines if c.id in stand_ins)
     count = len(points) + left_out
     if (np.diff(points["step"]) < 0).any():
@@ -136,9 +136,9 @@ def _extremes(chunk: Row) -> list[tuple[int, int, float]]:
     return sorted({low, (chunk.high_step, chunk.high_time, chunk.high)})
 
 
-def _open(tx: Tx, chunk_ids: list[int], selection: Selection) -> dict[int, PointArray]:
+def _open(tx: Tx, chunk_ids: list[int]) -> dict[int, PointArray]:
     return {
-        row.id: _in_range(decode_chunk(row.data), selection)
+        row.id: decode_chunk(row.data)
         for start in range(0, len(chunk_ids), _CHUNKS_AT_ONCE)
         for row in tx.all(_DATA, ids=chunk_ids[start : start + _CHUNKS_AT_ONCE])
     }

@@ -21,7 +21,7 @@ from towerwatch_server.metrics import summaries
 from towerwatch_server.metrics.curves import read_curves
 from towerwatch_server.metrics.reading import Selection, read_one
 from towerwatch_server.runs import tracked
-from towerwatch_server.runs.lookup import find_run
+from towerwatch_server.runs.lookup import find_run, find_runs
 
 router = APIRouter(tags=["metrics"])
 
@@ -60,7 +60,7 @@ def get_series(
 def query_series(backend: BackendDep, query: SeriesQuery) -> Page[RunSeries]:
     """Many series in one reply. A run that lacks a name has no item for it."""
     with backend.db.read() as tx:
-        runs = [find_run(tx, ref) for ref in query.runs]
+        runs = find_runs(tx, query.runs)
         return Page(items=[curve for run in runs for curve in read_curves(tx, run, query)])
 
 
@@ -68,5 +68,5 @@ def query_series(backend: BackendDep, query: SeriesQuery) -> Page[RunSeries]:
 def query_series_names(backend: BackendDep, query: SomeRuns) -> SeriesNames:
     """The names of the series that any of these runs has, without their points or summaries."""
     with backend.db.read() as tx:
-        run_ids = [find_run(tx, ref).id for ref in query.runs]
+        run_ids = [run.id for run in find_runs(tx, query.runs)]
         return SeriesNames(run_counts=summaries.run_counts(tx, run_ids))

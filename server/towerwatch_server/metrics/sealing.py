@@ -20,11 +20,14 @@ CHUNK_POINTS = 1024
 ByAttempt = Mapping[int, Mapping[int, PointArray]]
 """Points by attempt, oldest first, and then by series id."""
 
+_PENDING = (
+    pending_batches.select().filter_by(run_id=sa.bindparam("run")).order_by(pending_batches.c.id)
+)
+
 
 def pending(tx: Tx, run_id: int) -> ByAttempt:
     batches: dict[int, list[bytes]] = defaultdict(list)
-    query = pending_batches.select().where(pending_batches.c.run_id == run_id)
-    for row in tx.all(query.order_by(pending_batches.c.id)):
+    for row in tx.all(_PENDING, run=run_id):
         batches[row.attempt].append(row.data)
     return {attempt: decode_batches(data) for attempt, data in batches.items()}
 

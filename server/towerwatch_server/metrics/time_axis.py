@@ -16,6 +16,13 @@ from towerwatch_server.runs.tables import runs
 Span = tuple[float, float]
 """From and to, in Unix seconds."""
 
+_ATTEMPTS = (
+    sa.select(*attempts.c["start_step", "started_at", "ended_at"])
+    .join(jobs)
+    .where(jobs.c.run_id == sa.bindparam("run"), jobs.c.kind == "train")
+    .order_by(attempts.c.number)
+)
+
 
 @dataclass(frozen=True)
 class TimeAxis:
@@ -39,11 +46,7 @@ def time_axis(tx: Tx, run: Row) -> TimeAxis:
 
 
 def attempts_of(tx: Tx, run: Row) -> list[Row]:
-    if run.kind == "tracked":
-        return []
-    query = sa.select(*attempts.c["start_step", "started_at", "ended_at"]).join(jobs)
-    training = query.where(jobs.c.run_id == run.id, jobs.c.kind == "train")
-    return list(tx.all(training.order_by(attempts.c.number)))
+    return [] if run.kind == "tracked" else list(tx.all(_ATTEMPTS, run=run.id))
 
 
 def _spans(tx: Tx, run: Row) -> list[Span]:

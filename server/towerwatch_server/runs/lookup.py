@@ -1,5 +1,7 @@
 """Find a run by its id or a unique prefix of it."""
 
+from collections.abc import Sequence
+
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.db.prefixes import find_by_prefix
 from towerwatch_server.errors import ConflictError, NotFoundError
@@ -10,6 +12,13 @@ from towerwatch_server.runs.tables import runs
 def find_run(tx: Tx, ref: str) -> Row:
     """Runs in the trash are found too."""
     return find_by_prefix(tx, runs.select().where(~runs.c.purging), runs.c.uid, ref, "run")
+
+
+def find_runs(tx: Tx, refs: Sequence[str]) -> list[Row]:
+    """Those that are given by their whole ids take one query."""
+    whole = tx.all(runs.select().where(~runs.c.purging, runs.c.uid.in_(refs)))
+    by_id = {run.uid: run for run in whole}
+    return [by_id.get(ref) or find_run(tx, ref) for ref in refs]
 
 
 def lock_run(tx: Tx, ref: str) -> Row:
