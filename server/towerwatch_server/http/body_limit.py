@@ -1,5 +1,8 @@
 """Refuse a body that would be too much to hold in memory, as soon as that can be told."""
 
+import asyncio
+from contextlib import AsyncExitStack
+
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -8,6 +11,7 @@ from towerwatch.wire.limits import LimitName, Limits
 from towerwatch_server.http.json_gauge import JsonGauge
 
 _FROM_STRANGERS = 16 << 10
+_LARGE = 4 << 20
 _FILES = "Files go to /api/v1/uploads."
 
 
@@ -16,12 +20,13 @@ class BodyLimit:
 
     def __init__(self, app: ASGIApp, limits: Limits) -> None:
         self._app, self._limits = app, limits
+        self._large = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] in ("GET", "HEAD"):
             await self._app(scope, receive, send)
             return
-        gauge, received = JsonGauge(), 0
+        gauge, received, turn = JsonGauge(), 0, AsyncExitStack()
         state, declared = scope["state"], declared_length(scope)
 
         async def measuring() -> Message:
@@ -35,9 +40,21 @@ class BodyLimit:
             received += len(piece)
             self._check_size(received, known="caller" in state)
             self._check_json(gauge, piece)
+            # Parsed, it is many times its size. It has all come, so a slow sender holds no one up.
+            if (
+                received > _LARGE
+                and message["type"] == "http.request"
+                and not message.get("more_body")
+            ):
+                await turn.enter_async_context(self._large)
             return message
 
-        await self._app(scope, measuring, send)
+        async def replying(message: Message) -> None:
+            await turn.aclose()
+            await send(message)
+
+        async with turn:
+            await self._app(scope, measuring, replying)
 
     # These raise HTTPException, since FastAPI turns any other error in a read into a bare 400.
 
