@@ -1,20 +1,26 @@
 // Turn the fork form into changes to a spec.
+import { parse } from "yaml";
+import { withValue } from "../form/tree";
 
 type Spec = Record<string, unknown>;
 
 export const isSection = (value: unknown): value is Spec =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+/** YAML, and so JSON too. A key may be a path, as the Details tab shows them. */
 function parseOthers(text: string): Spec {
-  const advice = 'Write the other changes as a JSON object, such as {"batch_size": 32}.';
+  const advice = "Write each of the other changes on a line of its own, as in batch_size: 32";
   let parsed: unknown;
   try {
-    parsed = JSON.parse(text.trim() || "{}");
+    parsed = parse(text.trim() || "{}");
   } catch {
     throw new Error(advice);
   }
   if (!isSection(parsed)) throw new Error(advice);
-  return parsed;
+  // Whole sections first, or one would replace the fields that were set by their paths.
+  return Object.entries(parsed)
+    .sort(([a], [b]) => a.split(".").length - b.split(".").length)
+    .reduce<Spec>((spec, [path, value]) => withValue(spec, path, value), {});
 }
 
 /** What is written under other changes wins, since the fields above it come filled in. */

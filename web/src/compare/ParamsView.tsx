@@ -1,10 +1,11 @@
 // The runs' settings against their results: a scatter of any pair, and a table of what differs.
 import { useMemo } from "react";
 import { byImportance } from "../charts/grouping";
+import { own } from "../list/columns";
 import { canWrite, writeKeys } from "../list/keys";
 import { changeView, useAddress } from "../shell/address";
 import { Loaded } from "../ui/states";
-import { betterEnd, differingParams, headlineMetrics, STATISTICS } from "./differences";
+import { betterEnd, differingParams, headlineMetrics, numberOf, STATISTICS } from "./differences";
 import type { Statistic } from "./differences";
 import { DifferenceTable } from "./DifferenceTable";
 import { useRuns } from "./queries";
@@ -61,7 +62,10 @@ function ScatterCard(props: {
   const { query } = useAddress();
   const all = new Set(entries.flatMap(({ run }) => Object.keys(run.params)));
   const alike = [...all].filter((name) => !differing.includes(name)).sort();
-  const param = [...all].find((name) => name === query.get("param")) ?? differing[0] ?? "";
+  const isNumeric = (name: string) =>
+    entries.some(({ run }) => numberOf(own(run.params, name)) !== undefined);
+  const usual = differing.find(isNumeric) ?? differing[0] ?? "";
+  const param = [...all].find((name) => name === query.get("param")) ?? usual;
   const statistics = Object.keys(STATISTICS) as Statistic[];
   const statistic = statistics.find((name) => name === query.get("of")) ?? betterEnd(metric);
   const options = (names: string[]) =>

@@ -1,6 +1,7 @@
 // Choose a data set and a split, and queue an evaluation.
 import { useMutation } from "@tanstack/react-query";
-import { api, unwrap } from "../api/client";
+import { useState } from "react";
+import { api, onceEach, unwrap } from "../api/client";
 import type { Checkpoint, Dataset, Run, Schemas } from "../api/types";
 import { useDatasets } from "../datasets/queries";
 import { addressOf, findVersion, splitsOf } from "../datasets/versions";
@@ -31,14 +32,18 @@ export function EvaluateForm(props: Props) {
 
 function Form({ run, checkpoint, datasets }: Props & { datasets: Dataset[] }) {
   const { query } = useAddress();
+  const [headersFor, setHeadersFor] = useState(onceEach);
   const evaluate = useMutation({
     mutationFn: (body: Schemas["NewEvaluation"]) =>
       unwrap(
         api.POST("/api/v1/runs/{id}/checkpoints/{checkpoint}/evaluations", {
           params: { path: { id: run.id, checkpoint: checkpoint.id } },
           body,
+          headers: headersFor(body),
         }),
       ),
+    // Asking again on purpose makes another.
+    onSuccess: () => setHeadersFor(onceEach),
   });
   const own = findVersion(datasets, run.dataset ?? "");
   const dataset = findVersion(datasets, query.get("dataset") ?? "") ?? own ?? datasets[0];

@@ -2,19 +2,10 @@
 import { Refusal } from "../api/client";
 import type { Field } from "./fields";
 import { readValue } from "./text";
+import { type Tree, valueAt, withValue } from "./tree";
 
-export type Tree = Record<string, unknown>;
 /** By the path of a field. */
 export type Texts = Record<string, string | undefined>;
-
-export const valueAt = (tree: unknown, path: string) =>
-  path.split(".").reduce((inner, key) => (inner as Tree | null | undefined)?.[key], tree);
-
-export function withValue(tree: Tree, path: string, value: unknown): Tree {
-  const [key = "", ...rest] = path.split(".");
-  const inner = rest.length ? withValue((tree[key] ?? {}) as Tree, rest.join("."), value) : value;
-  return { ...tree, [key]: inner };
-}
 
 /** Only what has been filled in. `faults` are about the texts that could not be read. */
 export function requestOf(fields: Field[], texts: Texts) {

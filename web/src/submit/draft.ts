@@ -1,6 +1,7 @@
 // The form's state as the address holds it, and what else changes when one field does.
 import { applies, type Decided, type Field, rulesOut } from "../form/fields";
-import { type Texts, type Tree, valueAt } from "../form/request";
+import type { Texts } from "../form/request";
+import { type Tree, valueAt } from "../form/tree";
 import { writeValue } from "../form/text";
 import type { Changes } from "../shell/address";
 
