@@ -8,6 +8,15 @@ from tests.support.server import running_server
 DATABASES = ["sqlite", pytest.param("postgres", marks=pytest.mark.heavy)]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A module that trains in its fixtures stays in one process, or each would train anew."""
+    for item in items:
+        trains = item.path.parent.name in ("system", "training", "segmentation")
+        if trains and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.module.__name__))
+
+
 @pytest.fixture(scope="session")
 def postgres():
     with running_postgres() as started:

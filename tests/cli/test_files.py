@@ -12,6 +12,8 @@ from tests.support.relay import Relay
 from towerwatch.connection import TowerwatchError
 from towerwatch_cli.packing import parcel_of
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture
 def trained(submit, worker):

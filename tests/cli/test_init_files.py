@@ -6,6 +6,8 @@ import tarfile
 
 import pytest
 
+pytestmark = pytest.mark.heavy
+
 INDEX = b"\x00\x00\x06\x08\x01 and the rest of a table"
 
 

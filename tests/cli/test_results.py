@@ -15,6 +15,8 @@ from towerwatch.wire.warm_start import Loaded, WarmStart
 from towerwatch_cli import downloading
 from towerwatch_cli.following import follow_checkpoints
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture
 def trained(submit, worker):

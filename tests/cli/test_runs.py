@@ -9,6 +9,8 @@ import pytest
 from tests.support.relay import Relay
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.heavy
+
 
 def in_background(work):
     thread = threading.Thread(target=work, daemon=True)

@@ -7,6 +7,8 @@ import pytest
 from tests.support.server import running_server
 from towerwatch_server.access.gate import TRUSTED_SECONDS
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture
 def server(tmp_path):

@@ -89,10 +89,13 @@ class Service:
 
 
 class Cluster:
-    def __init__(self, folder, *flags, database=None):
+    def __init__(self, folder, *flags, **options):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self._services = []
+        self._start_server(*flags, **options)
+
+    def _start_server(self, *flags, database=None):
         flags = [
             *flags,
             "--home",

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.pictures import class_folders
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.slow]
 
 SPEC = {
     "dataset": "patterns",

@@ -217,6 +217,7 @@ def test_a_healthy_run_gets_no_warning(cluster, train, spec):
     assert warnings(cluster, run) == set()
 
 
+@pytest.mark.slow
 def test_only_the_chosen_layers_are_watched(cluster, train):
     watch = {"layers": ["hidden"], "print_layers": ["prepare/true_divide"]}
     run, _ = train(

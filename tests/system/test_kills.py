@@ -38,7 +38,7 @@ def assert_as_unbroken(cluster, run, unbroken, outcomes):
     ("process", "phase"),
     [
         pytest.param(process, phase, marks=() if phase == usual else pytest.mark.slow)
-        for process, usual in zip(PROCESSES, ["validation", "upload", None], strict=True)
+        for process, usual in zip(PROCESSES, [None, "upload", None], strict=True)
         for phase in ("mid-epoch", "validation", "upload")
     ],
 )

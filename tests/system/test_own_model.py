@@ -16,7 +16,7 @@ from tests.support.cluster import Cluster
 from tests.support.datasets import noisy_patterns
 from tests.support.records import differences, patterns_archive, record_of
 
-pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("own model")]
+pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("own model"), pytest.mark.slow]
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 EXAMPLE = EXAMPLES / "models/separable.py"

@@ -96,6 +96,7 @@ def _answers(api):
     ("flags", "message"),
     [(["--database", "mysql://db"], "URL must be"), (["--gpus", "99"], "--gpus names GPU")],
 )
+@pytest.mark.slow
 def test_a_part_that_cannot_start_ends_it_with_the_cause(tmp_path, flags, message):
     with up(tmp_path, *flags) as service:
         assert service.process.wait() == 1

@@ -111,7 +111,7 @@ def test_m10_of_a_hundred_runs_only_what_is_in_view_is_read(page, api, track):
     link(page, "Params and scores").click()
     expect(chart(page, "Scatter").get_by_role("link")).to_have_count(100)
     paths = {request.url.split("/api/v1")[1].split("?")[0] for request in requests}
-    assert paths == {"/runs", "/series/names", "/series/query"}
+    assert paths == {"/session", "/runs", "/series/names", "/series/query"}
     lists = [request.response().json() for request in requests if "/runs?" in request.url]
     assert max(len(run["summary"]) for reply in lists for run in reply["items"]) == 2
 

@@ -201,6 +201,7 @@ def test_scans_are_shown_under_their_masks(page, api, worker):
     expect(pictures).to_have_count(2)
 
 
+@pytest.mark.heavy
 def test_a_file_that_would_be_refused_is_not_sent(page, tmp_path):
     with running_server(tmp_path / "small", limits=Limits(upload_bytes=5)) as small:
         # Sent, it would get a 413, and that is an error in the console.

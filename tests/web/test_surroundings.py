@@ -13,6 +13,7 @@ from towerwatch_server.serve import HttpServer
 pytestmark = pytest.mark.heavy
 
 
+@pytest.mark.slow
 def test_pages_streams_and_downloads_work_under_a_prefix_that_the_server_is_not_told(
     page, server, submit, worker
 ):

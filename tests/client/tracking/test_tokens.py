@@ -16,6 +16,8 @@ from towerwatch.tracking import leftovers
 from towerwatch.tracking.spool import roots
 from towerwatch.wire.base import Problem
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture
 def server(tmp_path):

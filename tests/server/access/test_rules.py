@@ -41,6 +41,7 @@ def test_every_route_has_a_rule_and_every_rule_a_route():
     assert ("POST", "/api/2.0/mlflow/runs/log-batch") in ROUTES
 
 
+@pytest.mark.heavy
 def test_without_a_token_there_is_only_the_way_to_sign_in(answers):
     assert {path for _, path in answers[None]} == {
         *("/", "/icon.svg", "/assets/{name}"),
@@ -48,12 +49,14 @@ def test_without_a_token_there_is_only_the_way_to_sign_in(answers):
     }
 
 
+@pytest.mark.heavy
 def test_a_workers_token_does_only_a_workers_job(answers):
     protocol = {route for route in ROUTES if route[1].startswith("/api/worker/")}
     assert answers["worker"] - answers[None] == protocol
     assert not protocol & (answers["member"] | answers["viewer"])
 
 
+@pytest.mark.heavy
 def test_a_viewer_only_reads(answers):
     reading = re.compile(r"/search$|/series/(query|names)$|{rest:path}$")
     granted = answers["viewer"] - answers[None]
@@ -64,6 +67,7 @@ def test_a_viewer_only_reads(answers):
     }
 
 
+@pytest.mark.heavy
 def test_a_member_does_all_but_work_and_manage_tokens(answers):
     assert answers["admin"] == ROUTES
     assert ROUTES - answers["member"] == {

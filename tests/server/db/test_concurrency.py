@@ -3,7 +3,11 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.server import Api
+
+pytestmark = pytest.mark.heavy
 
 
 def at_once(server, count, task):

@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.server import checked
 
+pytestmark = pytest.mark.heavy
+
 
 def nested(depth):
     return {"a": nested(depth - 1)} if depth else [[]]

@@ -32,6 +32,7 @@ def test_mobilenet_v2_loads_an_hdf5_model_with_its_top(tmp_path):
     assert_close(model(pictures(32)), stock(prepared))
 
 
+@pytest.mark.slow
 def test_resnet50_loads_a_backbone_from_inside_someone_s_model(tmp_path):
     import keras
 
@@ -43,6 +44,7 @@ def test_resnet50_loads_a_backbone_from_inside_someone_s_model(tmp_path):
     assert_close(embeddings(model, pictures(32)), stock(prepared))
 
 
+@pytest.mark.slow
 def test_efficientnet_normalizes_as_its_file_means_it_to(tmp_path):
     from towerwatch_worker.models.building import take_in_weights
 

@@ -2,6 +2,8 @@
 
 import json
 import os
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -9,17 +11,37 @@ import pytest
 import tests.support
 from tests.support.cluster import Cluster
 from tests.support.fake_worker import FakeWorker
+from tests.support.server import Api, running_server
 
 STAND_INS = Path(tests.support.__file__).with_name("stand_ins")
 
 
 class Rig(Cluster):
-    def __init__(self, folder, *flags):
-        super().__init__(folder, *flags)
+    """Its server is a thread, which starts seconds sooner. tests/system kills real ones."""
+
+    def __init__(self, folder, **settings):
+        self._serving = ExitStack()
+        super().__init__(folder, **settings)
         self.set_gpus()
         importer = FakeWorker(self.url, "importer", token=self.token)
         importer.add_dataset(self.api)
         importer.check_out()
+
+    def __exit__(self, *failure):
+        with self._serving:
+            super().__exit__(*failure)
+
+    def _start_server(self, **settings):
+        self._serve = partial(running_server, self.folder / "server", **settings)
+        server = self._serving.enter_context(self._serve())
+        self.url, self.token = server.url, server.token("admin") if settings.get("auth") else None
+        self.api = Api(self.url, token=self.token)
+
+    def stop_server(self):
+        self._serving.close()
+
+    def restart_server(self):
+        self._serving.enter_context(self._serve(port=int(self.url.rpartition(":")[2])))
 
     def set_gpus(self, *gpus, error=None):
         draft = self.folder / "gpus.draft"
@@ -49,11 +71,11 @@ class Rig(Cluster):
 
 
 @pytest.fixture
-def server_flags():
-    return ["--max-attempts", 2]
+def server_settings():
+    return {"max_attempts": 2}
 
 
 @pytest.fixture
-def rig(tmp_path, server_flags):
-    with Rig(tmp_path, *server_flags) as started:
+def rig(tmp_path, server_settings):
+    with Rig(tmp_path, **server_settings) as started:
         yield started

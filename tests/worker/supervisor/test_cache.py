@@ -33,6 +33,7 @@ def attempt_folder(worker):
 
 
 @pytest.mark.parametrize("room", [40, pytest.param(0, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_two_jobs_share_a_cache_that_holds_neither_set(rig, room):
     indexes = add_set(rig, "one", classes=2) + add_set(rig, "two", classes=3)
     runs = [rig.queue("reader", dataset=name) for name in ("one", "two")]
@@ -64,12 +65,13 @@ def test_a_set_that_fits_is_fetched_whole_unasked_and_then_needs_no_server(rig):
 
     rig.queue("reader", dataset="large")
     wait_for(worker.children, "the reader")
-    rig.server.kill()
+    rig.stop_server()
     log = attempt_folder(worker) / "log"
     begun = epochs_begun(log.read_text())
     wait_for(lambda: epochs_begun(log.read_text()) >= begun + 2, "a whole epoch")
 
 
+@pytest.mark.slow
 def test_with_a_larger_set_an_outage_is_waited_out_and_a_stop_ends_the_wait(rig):
     add_set(rig, "large")
     worker = rig.start_worker("--cache-gib", 0, "--stop-seconds", 3600)
@@ -77,7 +79,7 @@ def test_with_a_larger_set_an_outage_is_waited_out_and_a_stop_ends_the_wait(rig)
     folder = attempt_folder(worker)
 
     def starve():
-        rig.server.kill()
+        rig.stop_server()
         wait_for(lambda: any(lacks(file) for file in Wish.read(folder / "scratch").needed), "want")
 
     def lacks(file):

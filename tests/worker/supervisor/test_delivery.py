@@ -5,6 +5,7 @@ import pytest
 from tests.support.relay import Relay
 from tests.support.waiting import wait_for
 from towerwatch.formats.shards import SHARD_HEADER
+from towerwatch.wire.limits import Limits
 from towerwatch_worker.outbox import Outbox
 
 pytestmark = pytest.mark.heavy
@@ -76,7 +77,7 @@ def test_a_full_outbox_sheds_old_checkpoints_and_no_point(rig):
     worker = rig.start_worker("--outbox-gib", 450_000 / 2**30)
     run = rig.queue(steps=120)
     rig.trains(run)
-    rig.server.kill()
+    rig.stop_server()
     wait_for(lambda: not worker.children(), "the child to finish")
     outbox = outbox_of(worker)
     assert outbox.size() < 600_000 < 120 // 10 * 100_000
@@ -91,7 +92,7 @@ def test_a_restarted_worker_delivers_what_its_child_had_finished(rig):
     worker = rig.start_worker()
     run = rig.queue(steps=60)
     rig.trains(run)
-    rig.server.kill()
+    rig.stop_server()
     wait_for(lambda: not worker.children(), "the child to finish")
     worker.process.terminate()
     assert worker.process.wait() == 0
@@ -104,7 +105,7 @@ def test_a_restarted_worker_delivers_what_its_child_had_finished(rig):
     assert rig.steps(run) == list(range(1, 61))
 
 
-@pytest.mark.parametrize("server_flags", [["--max-attempts", 1]])
+@pytest.mark.parametrize("server_settings", [{"max_attempts": 1}])
 @pytest.mark.parametrize(
     ("spoil", "reason"),
     [(lambda data: data[:-1], "wrong size"), (lambda data: data[::-1], "damaged")],
@@ -116,7 +117,7 @@ def test_a_file_spoilt_on_the_server_fails_the_run_with_that_reason(rig, spoil, 
     assert reason in rig.reaches(rig.queue(), "failed")["state_reason"]
 
 
-@pytest.mark.parametrize("server_flags", [["--max-attempts", 1]])
+@pytest.mark.parametrize("server_settings", [{"max_attempts": 1}])
 def test_a_shard_that_arrives_damaged_after_the_start_fails_the_run_and_is_not_kept(rig):
     files = (rig.folder / "server/blobs").glob("*/*")
     for shard in [file for file in files if file.read_bytes().startswith(SHARD_HEADER)]:
@@ -128,7 +129,9 @@ def test_a_shard_that_arrives_damaged_after_the_start_fails_the_run_and_is_not_k
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("server_flags", [["--limit", "upload_bytes=99kB json_fields=10k"]])
+@pytest.mark.parametrize(
+    "server_settings", [{"limits": Limits(upload_bytes=99_000, json_fields=10_000)}]
+)
 def test_a_large_delivery_goes_in_parts_and_a_large_file_fails_its_job_once(rig):
     with Relay(rig.url) as relay:
         relay.stall(b'"name":"s0"')

@@ -13,7 +13,7 @@ from tests.support.waiting import wait_for
 pytestmark = pytest.mark.heavy
 
 
-@pytest.mark.parametrize("server_flags", [["--max-attempts", 1]])
+@pytest.mark.parametrize("server_settings", [{"max_attempts": 1}])
 @pytest.mark.parametrize("to_child_too", [False, True], ids=["kill", "systemd"])
 def test_sigterm_checkpoints_and_costs_no_retry(rig, to_child_too):
     worker = rig.start_worker()
@@ -51,7 +51,7 @@ def test_a_second_ctrl_c_does_not_wait_for_a_checkpoint(rig):
     assert "Traceback" not in worker.output
 
 
-@pytest.mark.parametrize("server_flags", [["--lease-seconds", 3]])
+@pytest.mark.parametrize("server_settings", [{"lease_seconds": 3}])
 def test_a_dead_workers_run_is_claimed_by_another_once_its_lease_ends(rig):
     doomed = rig.start_worker()
     run = rig.queue()
@@ -74,7 +74,7 @@ def test_two_workers_cannot_share_a_home(rig):
 
 def test_a_worker_waits_for_its_server(rig):
     run = rig.queue(steps=5)
-    rig.server.kill()
+    rig.stop_server()
     worker = rig.start_worker()
     worker.says("Cannot reach the server")
     rig.restart_server()
@@ -82,6 +82,7 @@ def test_a_worker_waits_for_its_server(rig):
     assert worker.output.count("Cannot reach") == 1
 
 
+@pytest.mark.slow
 def test_a_worker_that_cannot_load_tensorflow_steps_aside(rig):
     runs = [rig.queue(steps=5) for _ in range(3)]
     rig.start_worker(name="broken", BROKEN_TENSORFLOW="1")
@@ -94,6 +95,7 @@ def test_a_worker_that_cannot_load_tensorflow_steps_aside(rig):
     assert sum(rig.outcomes(run).count("crashed") for run in runs) == 1
 
 
+@pytest.mark.slow
 def test_a_worker_that_cannot_write_takes_no_job_until_it_can(rig):
     worker = rig.start_worker()
     wait_for(lambda: "worker" in rig.api.column("/workers", "name"), "the worker")

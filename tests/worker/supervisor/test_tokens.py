@@ -9,7 +9,7 @@ pytestmark = pytest.mark.heavy
 
 
 def test_a_revoked_worker_stops_and_loses_nothing_once_it_has_a_new_token(tmp_path):
-    with Rig(tmp_path, "--auth", "--lease-seconds", 600) as rig:
+    with Rig(tmp_path, auth=True, lease_seconds=600) as rig:
 
         def start(role):
             token = rig.api.write("/tokens", {"name": role, "role": role})["token"]

@@ -10,7 +10,7 @@ from towerwatch.spec.augmentation import changes_of
 from towerwatch_worker.tasks.augmentation import augment
 from towerwatch_worker.training.randomness import Stream, generator
 
-pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("convnet")]
+pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("convnet"), pytest.mark.slow]
 
 TRAIN, SEED = 12, 5
 PIXELS, LABELS = noisy_patterns(TRAIN + 6, classes=3, side=64)

@@ -22,6 +22,7 @@ def diverging(dataset, **spec):
     return train_job(dataset, optimizer=optimizer, batch_size=8, model={"width": 4}, **spec)
 
 
+@pytest.mark.slow
 def test_a_loss_that_is_not_finite_is_reported_and_ends_the_run(bench, dataset):
     child = bench.run(diverging(dataset, towers=2, checkpoints={"every_steps": 1}))
     *sound, (step, loss) = series(child)["train/loss"]
@@ -42,6 +43,7 @@ def test_a_gradient_that_is_not_finite_ends_a_float32_run(bench, dataset):
     assert math.isfinite(series(child)["train/loss"][0][1])
 
 
+@pytest.mark.slow
 def test_weights_that_an_update_overflowed_are_not_saved(bench, dataset):
     optimizer = {"name": "sgd", "learning_rate": 1e30, "weight_decay": 1e30}
     child = bench.run(train_job(dataset, optimizer=optimizer, max_steps=1))

@@ -21,7 +21,7 @@ from towerwatch.formats.arrays import write_arrays
 from towerwatch.formats.dataset_index import DatasetIndex
 from towerwatch_worker.training.order import epoch_order
 
-pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("precision")]
+pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("precision"), pytest.mark.slow]
 
 TRAIN = 16
 PIXELS, LABELS = noisy_patterns(TRAIN + 9, classes=3)

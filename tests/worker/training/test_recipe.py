@@ -104,6 +104,7 @@ def ten_crop_logits(w):
     return np.array([se_resnet(w, view) for crop in crops for view in (crop, crop[:, :, ::-1])])
 
 
+@pytest.mark.slow
 def test_one_and_two_towers_agree_under_focal_loss_and_accumulation(runs):
     first = weights(runs[1], checkpoints(runs[1])[0])
     one, two = (weights(child, last_checkpoint(child)) for child in runs.values())
@@ -116,6 +117,7 @@ def test_one_and_two_towers_agree_under_focal_loss_and_accumulation(runs):
     assert np.log1p(np.exp(first["head/logits/rho"])) == pytest.approx(3)
 
 
+@pytest.mark.slow
 def test_a_step_without_a_gradient_shows_what_decays_and_the_scales_penalty(runs):
     before, after = (weights(runs[2], checkpoints(runs[2])[step]) for step in (2, 3))
     rate = dict(series(runs[2])["train/learning_rate"])[3]
@@ -127,6 +129,7 @@ def test_a_step_without_a_gradient_shows_what_decays_and_the_scales_penalty(runs
     assert decayed == {p for p in before if p.endswith("kernel") and before[p].ndim == 4}
 
 
+@pytest.mark.slow
 def test_validation_averages_ten_crops_of_the_network_that_the_papers_describe(runs, spec):
     checkpoint = last_checkpoint(runs[2])
     logits = ten_crop_logits(weights(runs[2], checkpoint)).mean(axis=0)
@@ -134,6 +137,7 @@ def test_validation_averages_ten_crops_of_the_network_that_the_papers_describe(r
     assert checkpoint.scores.metrics["val/loss"] == pytest.approx(expected.mean(), 1e-4)
 
 
+@pytest.mark.slow
 def test_the_export_is_stock_keras_and_its_card_reproduces_ten_crop(bench, runs, tmp_path):
     checkpoint = last_checkpoint(runs[2])
     scores = checkpoint.scores
@@ -155,6 +159,7 @@ def test_the_export_is_stock_keras_and_its_card_reproduces_ten_crop(bench, runs,
     np.testing.assert_allclose([answer["probability"] for answer in answers], expected, 1e-4)
 
 
+@pytest.mark.slow
 def test_the_sample_shows_the_first_pictures_as_training_sees_them(bench, order, runs):
     (report,) = runs[1].reports("file")
     sheet = np.asarray(Image.open(bench.path(report.file)))

@@ -139,6 +139,7 @@ def test_a_resume_from_the_final_checkpoint_only_succeeds(bench, job, unbroken):
     assert [report.kind for report in child.reports()] == ["started", "file", "outcome"]
 
 
+@pytest.mark.slow
 def test_watching_and_saving_at_every_step_change_no_bit(bench, dataset, unbroken):
     changes = {"watch": {"every_steps": 1}, "checkpoints": {"every_seconds": 1e-9}}
     child = succeed(bench, train_job(dataset, **SPEC | changes))
@@ -159,6 +160,7 @@ def test_validating_less_often_changes_no_weight_and_resumes_between(bench, data
     assert record_after(again, -1) == record_after(child, LAST)
 
 
+@pytest.mark.slow
 def test_a_fork_of_a_run_that_stopped_early_trains_on_with_its_changes(bench, dataset, unbroken):
     parent = last_checkpoint(unbroken)
     changes = {"batch_size": 20, "towers": 1, "checkpoints": {}}

@@ -116,6 +116,7 @@ def per_tower(bench, dataset):
     return succeeded(run_with_spy(bench, train_job(dataset, model=model, **spec), "towers"))
 
 
+@pytest.mark.slow
 def test_per_tower_batch_norm_drops_the_ragged_batch_but_validates_all(per_tower):
     assert steps(per_tower, "val/loss") == [3, 6]
     assert sum(last_checkpoint(per_tower).scores.confusion.counts) == VALIDATION

@@ -33,6 +33,7 @@ SPEC = {
 }
 
 
+@pytest.mark.slow
 def test_a_run_starts_from_the_hub_and_resumes_from_itself(tmp_path, monkeypatch):
     bench = Bench(tmp_path)
     dataset = store(bench, *noisy_patterns(24, 3), train=16)
