@@ -8,6 +8,7 @@ import { FieldInput, type FieldProps } from "../form/FieldInput";
 import type { Field } from "../form/fields";
 import { focusFault, Fold } from "../form/Fold";
 import { placeErrors, requestOf, type Texts } from "../form/request";
+import { SubmitButton } from "../form/SubmitButton";
 import type { Tree } from "../form/tree";
 import { changeView, useAddress } from "../shell/address";
 import { useWorkers } from "../queue/workers";
@@ -139,9 +140,7 @@ export function ImportForm({ fields, datasets }: { fields: Field[]; datasets: Da
             );
           })}
           <div className="row">
-            <button className="primary" disabled={asked || Boolean(transfer?.error)}>
-              Import
-            </button>
+            <SubmitButton disabled={asked || Boolean(transfer?.error)}>Import</SubmitButton>
             {!transfer?.error && <Failure error={placed.upload ? start.error : rest} />}
           </div>
         </>

@@ -7,6 +7,7 @@ import { useDatasets } from "../datasets/queries";
 import { useFields } from "../form/controls";
 import type { Field } from "../form/fields";
 import { focusFault } from "../form/Fold";
+import { SubmitButton } from "../form/SubmitButton";
 import { plural } from "../format";
 import { useAddress, useTitle } from "../shell/address";
 import { Empty, Failure, Loaded } from "../ui/states";
@@ -90,9 +91,7 @@ function RunForm(props: { fields: Field[]; datasets: Dataset[]; newest: Dataset 
       </div>
       <div className="stack beside">
         <section className="card padded stack plan" aria-label="What will run">
-          <button className="primary" disabled={queue.isPending || queue.isSuccess}>
-            Queue run
-          </button>
+          <SubmitButton disabled={queue.isPending || queue.isSuccess}>Queue run</SubmitButton>
           {faults > 0 && (
             <p className="notice bad">Change the {plural(faults, "marked field")} first.</p>
           )}
