@@ -9,7 +9,7 @@ from tests.support.waiting import wait_for
 
 BLUE, ORANGE, RED = (0, 114, 178), (224, 134, 0), (184, 50, 26)
 _SETTLED = """() => {
-  const inView = (picture) => picture.getBoundingClientRect().top < innerHeight;
+  const inView = (one) => one.checkVisibility() && one.getBoundingClientRect().top < innerHeight;
   const ready =
     document.querySelector("main > *") &&
     !document.querySelector(".loading, [aria-busy=true]") &&

@@ -206,5 +206,5 @@ def test_a_finger_zooms_by_time_and_all_charts_follow_it(server, browser, api, t
         expect(other).to_contain_text("150 at 2m 30s")
         swipe(0.2005, 0.3, 0.4995)
         expect(other).to_contain_text("min 120, max 300")
-        button(page, "Epoch").tap()
+        button(page, "Epoch").click()  # A tap so soon may only end the swipe's fling.
         expect(other).to_contain_text("This run has no count of epochs yet.")
