@@ -101,8 +101,6 @@ def test_a_signal_lets_streams_and_waiting_claims_go(tmp_path):
 def test_the_server_never_imports_tensorflow():
     program = """
 import importlib, pkgutil, sys, towerwatch_server as package
-
-pytestmark = pytest.mark.heavy
 for module in pkgutil.walk_packages(package.__path__, "towerwatch_server."):
     importlib.import_module(module.name)
 print(*sys.modules)

@@ -12,7 +12,7 @@ from tests.support.real_pictures import archive_of, digits, flipped, number_of, 
 from tests.support.records import events_of
 from towerwatch.wire.runs import FINAL_STATES
 
-pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("findings")]
+pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("findings"), pytest.mark.slow]
 slow = pytest.mark.slow
 
 BLACK = 700
@@ -83,7 +83,6 @@ def follow(cluster, run, finding):
     return ended
 
 
-@pytest.mark.slow
 def test_the_command_that_follows_a_breakdown_gives_a_run_that_finishes(cluster, train):
     run, found = train(model=plain(activation="linear"), **after_a_calm_start(50, "sgd"))
     finding, failed = found["non_finite"], cluster.api.read(run)
@@ -217,7 +216,6 @@ def test_a_healthy_run_gets_no_warning(cluster, train, spec):
     assert warnings(cluster, run) == set()
 
 
-@pytest.mark.slow
 def test_only_the_chosen_layers_are_watched(cluster, train):
     watch = {"layers": ["hidden"], "print_layers": ["prepare/true_divide"]}
     run, _ = train(

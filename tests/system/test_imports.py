@@ -10,7 +10,7 @@ from tests.support.cluster import TOWERWATCH, Cluster, environment, is_running
 from tests.support.waiting import wait_for
 from tests.worker.importers.uploads import encoded, noise, pictures, tar_of, zip_of
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.slow]
 
 PETS = pictures("cat", "dog", each=3)
 

@@ -14,7 +14,7 @@ from PIL import Image
 from tests.support.cluster import Cluster, environment
 from tests.support.datasets import noisy_patterns
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.slow]
 
 ROOT = Path(__file__).parents[2]
 
@@ -53,7 +53,6 @@ def test_the_curl_walk_through(follow, tmp_path):
         assert h5["norms"].shape[2] > 0
 
 
-@pytest.mark.slow
 def test_the_command_line_walk_through(follow):
     lines = follow("The same, with the command line").splitlines()
     answers = [json.loads(line) for line in lines if line.startswith("{")]

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.server import checked
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.slow]
 
 
 def nested(depth):
@@ -116,7 +116,6 @@ def test_odd_values_in_each_field_of_each_body(api, run, track):
         api.read(path, limit=1000)
 
 
-@pytest.mark.slow
 def test_odd_values_in_every_field_of_a_spec(api, run):
     spec = api.read(run)["spec"]
     send_each_variant(api, "POST", "/runs", {"spec": spec})

@@ -76,7 +76,7 @@ export function ForkDialog({ run, from: offered, onClose }: Props) {
         <NumberInput name="rate" defaultValue={run.spec?.optimizer.learning_rate} />
       </label>
       <label>
-        Other changes, named as under Details
+        Other changes, with fields as under Details
         <textarea name="others" rows={2} placeholder={"schedule.name: constant\nbatch_size: 32"} />
       </label>
     </Dialog>
