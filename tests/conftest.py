@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.postgres import running_postgres
+from tests.support.s3 import running_s3
 from tests.support.server import running_server
 
 DATABASES = ["sqlite", pytest.param("postgres", marks=pytest.mark.heavy)]
@@ -33,6 +34,17 @@ def database(request):
     url = postgres.create_database()
     yield url
     postgres.drop_database(url)
+
+
+@pytest.fixture(scope="session")
+def s3():
+    with running_s3() as started:
+        yield started
+
+
+@pytest.fixture
+def bucket(s3):
+    return s3.create_bucket()
 
 
 @pytest.fixture

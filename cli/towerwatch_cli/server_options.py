@@ -1,6 +1,7 @@
 """The options of a server, for `up` and `server`."""
 
 import ipaddress
+import os
 import re
 from contextlib import suppress
 from typing import Annotated
@@ -11,6 +12,8 @@ from towerwatch.connection import TowerwatchError, server_url
 from towerwatch.wire.limits import Limits
 from towerwatch_cli.groups import MadeBy
 from towerwatch_cli.options import DEFAULT_HOME, Home, option
+from towerwatch_server.blobs.places import S3Access, access_from
+from towerwatch_server.errors import StartupError
 from towerwatch_server.settings import ServerSettings
 
 Host = Annotated[
@@ -36,6 +39,14 @@ TrustedProxies = Annotated[
 Port = Annotated[int, option("--port", "0 takes any free one.", min=0, max=65535)]
 Database = Annotated[
     str | None, option("--database", "A postgresql:// address. Default: SQLite.", metavar="URL")
+]
+Blobs = Annotated[
+    str | None,
+    option(
+        "--blobs",
+        "Where files are kept: s3://bucket/prefix or file:///folder. Default: in the home.",
+        metavar="URL",
+    ),
 ]
 RootPath = Annotated[str, option("--root-path", "The prefix that a proxy serves it under.")]
 Lease = Annotated[
@@ -68,6 +79,7 @@ def _settings(
     allowed_host: AllowedHosts = None,
     trusted_proxy: TrustedProxies = None,
     database: Database = None,
+    blobs: Blobs = None,
     root_path: RootPath = "",
     lease_seconds: Lease = ServerSettings.lease_seconds,
     max_attempts: MaxAttempts = ServerSettings.max_attempts,
@@ -84,6 +96,8 @@ def _settings(
         trusted_proxies=tuple(map(_network, _words(trusted_proxy)))
         or ServerSettings.trusted_proxies,
         database=database,
+        blobs=blobs,
+        s3=_s3_access(blobs),
         root_path=_prefix(root_path),
         lease_seconds=lease_seconds,
         max_attempts=max_attempts,
@@ -132,10 +146,24 @@ def _network(text: str) -> str:
         ) from error
 
 
-def _stores(home: Home = DEFAULT_HOME, database: Database = None) -> ServerSettings:
+def _s3_access(blobs: str | None) -> S3Access | None:
+    try:
+        return access_from(os.environ) if blobs and blobs.startswith("s3:") else None
+    except StartupError as error:
+        raise TowerwatchError(str(error)) from None
+
+
+def _stores(
+    home: Home = DEFAULT_HOME, database: Database = None, blobs: Blobs = None
+) -> ServerSettings:
+    return ServerSettings(home.expanduser(), database=database, blobs=blobs, s3=_s3_access(blobs))
+
+
+def _database_alone(home: Home = DEFAULT_HOME, database: Database = None) -> ServerSettings:
     return ServerSettings(home.expanduser(), database=database)
 
 
 Stores = Annotated[ServerSettings, MadeBy(_stores)]
 """For the commands that open a server's data themselves."""
+DatabaseAlone = Annotated[ServerSettings, MadeBy(_database_alone)]
 Serving = Annotated[ServerSettings, MadeBy(_settings)]

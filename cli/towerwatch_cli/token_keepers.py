@@ -13,7 +13,7 @@ from towerwatch.wire.access import CreatedToken, NewToken, Token
 from towerwatch_cli.groups import MadeBy
 from towerwatch_cli.options import Connected, option
 from towerwatch_cli.output import remark
-from towerwatch_cli.server_options import Stores
+from towerwatch_cli.server_options import DatabaseAlone
 from towerwatch_server.errors import RefusalError, StartupError
 from towerwatch_server.settings import ServerSettings
 
@@ -69,24 +69,21 @@ class ByDatabase:
 
     @contextmanager
     def _transaction(self, *, may_begin: bool = False) -> Iterator["Tx"]:
-        from towerwatch_server.backend import open_backend
+        from towerwatch_server.backend import open_database_alone
 
         if self._is_new() and not may_begin:
             raise TowerwatchError(
                 f"{self._settings.home} holds no server's data. Give its --home or --database."
             )
         try:
-            with (
-                open_backend(self._settings, may_upgrade=False) as backend,
-                backend.db.write() as tx,
-            ):
+            with open_database_alone(self._settings) as db, db.write() as tx:
                 yield tx
         except (StartupError, RefusalError) as error:
             raise TowerwatchError(str(error)) from error
 
 
 def _keeper(
-    context: typer.Context, api: Connected, stores: Stores, local: Local = False
+    context: typer.Context, api: Connected, stores: DatabaseAlone, local: Local = False
 ) -> ByServer | ByDatabase:
     for name in ("server", "token") if local else ("home", "database"):
         # Their variables may well be set for other commands.

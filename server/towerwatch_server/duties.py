@@ -55,7 +55,7 @@ def cleaning_pass(backend: Backend) -> None:
 
 def full_disk_pass(backend: Backend) -> None:
     """Whoever deletes something to make room should not have to wait minutes for it."""
-    if backend.disk.is_full():
+    if backend.disk.is_full() or (backend.blob_disk and backend.blob_disk.is_full()):
         cleaning_pass(backend)
 
 

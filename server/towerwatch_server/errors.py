@@ -70,6 +70,15 @@ class BusyError(TryAgainError):
     headers: Mapping[str, str] = {"Retry-After": "1"}
 
 
+class StoreUnavailableError(TryAgainError):
+    headers: Mapping[str, str] = {"Retry-After": "5"}
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("The server's file storage cannot be used just now. Try again.")
+        self.cause = cause
+        """For the operator."""
+
+
 class DiskFullError(RefusalError):
     status = 507
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from towerwatch.connection import is_loopback
 from towerwatch.wire.access import Role
 from towerwatch.wire.limits import Limits
+from towerwatch_server.blobs.places import S3Access
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class ServerSettings:
     limits: Limits = field(default_factory=Limits)
     database: str | None = field(default=None, repr=False)
     """A `postgresql://` or `sqlite:///` URL. Without one, a SQLite file in `home`."""
+    blobs: str | None = None
+    """An `s3://` or `file://` URL. Without one, a folder in `home`."""
+    s3: S3Access | None = None
     root_path: str = ""
     lease_seconds: float = 30.0
     max_attempts: int = 5

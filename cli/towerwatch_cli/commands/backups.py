@@ -14,7 +14,7 @@ from towerwatch_cli.options import option
 from towerwatch_cli.output import cell, file_size, remark, say
 from towerwatch_cli.progress import transfer_bar
 from towerwatch_cli.server_options import Stores
-from towerwatch_server.errors import BackupError, StartupError
+from towerwatch_server.errors import BackupError, StartupError, StoreUnavailableError
 
 app = Commands()
 
@@ -76,6 +76,8 @@ def _copying(title: str) -> Iterator[Callable[[int, int], None]]:
             yield lambda done, total: bar.update(task, completed=done, total=total)
     except (BackupError, StartupError) as error:
         raise TowerwatchError(str(error)) from error
+    except StoreUnavailableError as error:
+        raise TowerwatchError(f"{title} failed at the store of --blobs: {error.cause}") from error
     except (sa.exc.DBAPIError, sqlite3.Error, OSError) as error:
         raise TowerwatchError(f"{title} failed: {cause_of(error)}") from error
 

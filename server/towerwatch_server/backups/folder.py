@@ -24,7 +24,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from towerwatch.formats.versions import FormatError, require_version
-from towerwatch_server.blobs.store import read_and_close
+from towerwatch_server.blobs.folder import read_and_close
 from towerwatch_server.db.locks import try_lock
 from towerwatch_server.errors import BackupError
 from towerwatch_server.safe_files import drafting, make_private_folder, sync

@@ -1,7 +1,7 @@
 """Make a server's data from a backup. The database comes last and at once, after all its files."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ from towerwatch_server.backups.folder import (
     reading,
 )
 from towerwatch_server.backups.settling import Settled, settle
-from towerwatch_server.blobs.store import FolderStore
+from towerwatch_server.blobs.store import Store, put
 from towerwatch_server.db.copying import copy_rows, tables_of
 from towerwatch_server.db.database import Database, Row
 from towerwatch_server.db.locks import taking_turns
@@ -96,9 +96,7 @@ def _bring_up_to_date(copy: Database, manifest: Manifest) -> tuple[Sequence[Row]
     return files, settled
 
 
-def _require_no_other_files(
-    settings: ServerSettings, store: FolderStore, begun: Sequence[Row]
-) -> None:
+def _require_no_other_files(settings: ServerSettings, store: Store, begun: Sequence[Row]) -> None:
     """The store may hold only what an unfinished restore of these files has put there."""
     own = {file.key for file in begun}
     if any(key not in own for key in store.all_keys()):
@@ -109,7 +107,7 @@ def _require_no_other_files(
 
 
 def _fetch_files(
-    folder: BackupFolder, store: FolderStore, files: Sequence[Row], progress: Progress
+    folder: BackupFolder, store: Store, files: Sequence[Row], progress: Progress
 ) -> list[str]:
     """Returns those of the backup that are missing or damaged."""
     meter, missing = Meter(files, progress), []
@@ -121,29 +119,18 @@ def _fetch_files(
         store.delete(file.key)
         source = folder.blob(file.sha256)
         try:
-            _put(store, file.key, checked(meter.counting(blocks_of(source)), file.sha256))
+            blocks = checked(meter.counting(blocks_of(source)), file.sha256)
+            put(store, file.key, file.size, blocks)
         except (FileNotFoundError, ChangedError):
             missing.append(str(source.relative_to(folder.path)))
     return missing
 
 
-def _is_there(store: FolderStore, file: Row, meter: Meter) -> bool:
-    if store.size(file.key) != file.size:
-        return False
+def _is_there(store: Store, file: Row, meter: Meter) -> bool:
     try:
-        for _ in checked(meter.counting(store.read(file.key, 0, file.size)), file.sha256):
+        blocks = store.read(file.key, file.size, 0, file.size)
+        for _ in checked(meter.counting(blocks), file.sha256):
             pass
-    except ChangedError:
+    except (FileNotFoundError, ChangedError):
         return False
     return True
-
-
-def _put(store: FolderStore, key: str, blocks: Iterable[bytes]) -> None:
-    writer = store.create(key)
-    try:
-        for block in blocks:
-            writer.write(block)
-        writer.commit()
-    except BaseException:
-        writer.abort()
-        raise

@@ -18,7 +18,7 @@ from towerwatch_server.backups.folder import (
     sha256_of,
     writing,
 )
-from towerwatch_server.blobs.store import FolderStore
+from towerwatch_server.blobs.store import Store
 from towerwatch_server.db.copying import copy_pages, copy_rows, tables_of
 from towerwatch_server.db.database import Database, Row, Tx
 from towerwatch_server.db.migrate import is_blank, revision_of, run_migrations
@@ -61,7 +61,8 @@ def back_up(
                 f"{earlier.founded_at:%Y-%m-%d}. It was left as it is: name another folder."
             )
         folder.drop_other_databases(earlier)
-        copier = _Copier(open_store(settings), folder, verify, progress)
+        store = open_store(settings)
+        copier = _Copier(store, folder, verify, progress)
         # This may take hours, and the sweeper spares a file for minutes. So the snapshot that
         # counts comes after it, when there is little left to copy.
         copier.lacking(files)
@@ -74,8 +75,8 @@ def back_up(
                 if missing and not allow_missing:
                     raise BackupError(
                         f"No backup was made, and any earlier one is as it was. The server's store "
-                        f"in {settings.home} has lost or damaged these files: {listing(missing)}. "
-                        "If that is the right --home, --allow-missing backs up all the rest."
+                        f"in {store} has lost or damaged these files: {listing(missing)}. If that "
+                        "is the right --home or --blobs, --allow-missing backs up all the rest."
                     )
                 database = _copy_database(db, tx, revision, folder.new_database())
             sizes = {file.sha256: file.size for file in files if file.key not in missing}
@@ -97,7 +98,7 @@ def back_up(
 
 class _Copier:
     def __init__(
-        self, store: FolderStore, folder: BackupFolder, verify: bool, progress: Progress
+        self, store: Store, folder: BackupFolder, verify: bool, progress: Progress
     ) -> None:
         self._store, self._folder, self._verify, self._progress = store, folder, verify, progress
         self._held: set[str] = set()
@@ -108,9 +109,9 @@ class _Copier:
         new = [file for file in files if not self._has(file)]
         meter = Meter({file.sha256: file for file in new}.values(), self._progress)
         for file in new:
-            if file.sha256 not in self._held and self._store.size(file.key) == file.size:
+            if file.sha256 not in self._held:
                 with suppress(FileNotFoundError, ChangedError):
-                    blocks = meter.counting(self._store.read(file.key, 0, file.size))
+                    blocks = meter.counting(self._store.read(file.key, file.size, 0, file.size))
                     self._folder.add_blob(file.sha256, blocks)
                     self._held.add(file.sha256)
                     self.copied_bytes += file.size

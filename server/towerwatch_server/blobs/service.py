@@ -1,55 +1,56 @@
-"""Receive a stream as a blob, in constant memory, and read one back."""
+"""Receive a stream as a blob, in constant memory."""
 
 import hashlib
 import time
 import uuid
-from functools import partial
 
-from starlette.concurrency import run_in_threadpool
+from anyio import CancelScope
 
 from towerwatch.wire.reports import BlobRef
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.errors import DamagedError, TooLargeError, TryAgainError
-from towerwatch_server.http.downloads import Download
+from towerwatch_server.errors import TooLargeError, TryAgainError
 from towerwatch_server.http.file_bodies import FileBody
+from towerwatch_server.http.threads import UPLOADS
 
 _BUFFER = 1 << 20
 
 
 async def receive(backend: Backend, body: FileBody) -> Row:
     """The new blob's row. Unless something soon refers to it, it is swept."""
-    _require_fit(backend, body.declared_size, body.declared_size)
-    incoming = await run_in_threadpool(_Incoming, backend)
+    incoming = await UPLOADS.run(_Incoming, backend, body.declared_size)
     try:
         buffer = bytearray()
         async for data in body.pieces:
             buffer += data
             if len(buffer) >= _BUFFER:
-                await run_in_threadpool(incoming.add, bytes(buffer))
+                await UPLOADS.run(incoming.add, bytes(buffer))
                 buffer.clear()
-        await run_in_threadpool(incoming.add, bytes(buffer))
-        await run_in_threadpool(incoming.writer.commit)
+        await UPLOADS.run(incoming.add, bytes(buffer))
+        await UPLOADS.run(incoming.writer.commit)
     except BaseException:
-        incoming.writer.abort()
+        with CancelScope(shield=True):
+            await UPLOADS.run(incoming.writer.abort)
         raise
-    return await run_in_threadpool(incoming.finish)
+    return await UPLOADS.run(incoming.finish)
 
 
 def _require_fit(backend: Backend, size: int, still_to_write: int) -> None:
     limits = backend.settings.limits
     if size > limits.upload_bytes:
         raise TooLargeError(f"The file is too large. {limits.stated('upload_bytes')}")
-    backend.disk.require_room(still_to_write)
+    if backend.blob_disk:
+        backend.blob_disk.require_room(still_to_write)
 
 
 class _Incoming:
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, declared_size: int) -> None:
+        _require_fit(backend, declared_size, declared_size)
         self._backend = backend
         with backend.db.write() as tx:
             self._row = tx.insert(blobs, key=uuid.uuid4().hex, state="writing")
-        self.writer = backend.store.create(self._row.key)
+        self.writer = backend.store.create(self._row.key, declared_size or None)
         self._digest = hashlib.sha256()
         self._size = 0
         self._touched = time.monotonic()
@@ -95,22 +96,3 @@ def reuse(tx: Tx, sha256: str) -> int | None:
         return None
     spared = blobs.update().where(blobs.c.id == blob.id, blobs.c.state == "stored")
     return int(blob.id) if tx.execute(spared.values(unused_since=None)) else None
-
-
-def as_download(backend: Backend, blob: Row) -> Download:
-    return Download(blob.size, blob.sha256, partial(backend.store.read, whole_key(backend, blob)))
-
-
-def whole_key(backend: Backend, blob: Row) -> str:
-    """The key of a file that is seen to be all there."""
-    # A reply that broke off would look like a network fault, and be asked for again for ever.
-    if backend.store.size(blob.key) != blob.size:
-        raise DamagedError(
-            f"The server's file {blob.key} is missing or has the wrong size. Restore it from a "
-            "backup; if it is a data set's, importing that again also works."
-        )
-    return str(blob.key)
-
-
-def read_whole(backend: Backend, blob: Row) -> bytes:
-    return b"".join(as_download(backend, blob).read(0, blob.size))

@@ -1,75 +1,60 @@
-"""A folder of immutable files, under keys that the server makes."""
+"""What the server asks of a place that keeps immutable files, under keys that it makes."""
 
-import os
-from collections.abc import Iterator
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator
+from typing import Protocol
 
-from towerwatch_server.safe_files import sync
-
-_BLOCK = 1 << 20
+BLOCK = 1 << 20
+LABEL = "store.json"
+"""The one file that is not a blob. It says whose the others are."""
 
 
-class BlobWriter:
-    """Nothing reads a key until its row says `stored`, so it is written in place."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._file = path.open("xb")
-
-    def write(self, data: bytes) -> None:
-        self._file.write(data)
+class Writer(Protocol):
+    def write(self, data: bytes) -> None: ...
 
     def commit(self) -> None:
         """Returns once the file would survive a power cut."""
-        with self._file:
-            self._file.flush()
-            os.fsync(self._file.fileno())
-        for folder in self._path.parents[:2]:
-            sync(folder)
 
     def abort(self) -> None:
-        self._path.unlink(missing_ok=True)
-        self._file.close()
+        """Take back what was written, as far as that can be done."""
 
 
-class FolderStore:
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        root.mkdir(mode=0o700, exist_ok=True)
+class Store(Protocol):
+    """Any call may wait for a network, and raise `StoreUnavailableError`.
 
-    def create(self, key: str) -> BlobWriter:
-        path = self._path(key)
-        path.parent.mkdir(exist_ok=True)
-        return BlobWriter(path)
+    So none belongs in a transaction, or on the event loop. `str` gives the store's place.
+    """
 
-    def read(self, key: str, start: int, end: int) -> Iterator[bytes]:
-        return read_and_close(self._path(key).open("rb"), start, end)
+    def create(self, key: str, size: int | None = None) -> Writer:
+        """`size` is how much will be written, if that is known."""
 
-    def read_at_once(self, key: str, start: int, end: int) -> bytes:
+    def read(self, key: str, size: int, start: int, end: int) -> Iterator[bytes]:
+        """Raises `FileNotFoundError` at once, unless there is such a file of that size."""
+
+    def read_at_once(self, key: str, size: int, start: int, end: int) -> bytes:
         """Joining the blocks of `read` would hold and copy each byte twice."""
-        with self._path(key).open("rb") as file:
-            file.seek(start)
-            return file.read(end - start)
-
-    def size(self, key: str) -> int | None:
-        try:
-            return self._path(key).stat().st_size
-        except FileNotFoundError:
-            return None
 
     def delete(self, key: str) -> None:
-        self._path(key).unlink(missing_ok=True)
+        """Whether or not it is there."""
 
-    def all_keys(self) -> Iterator[str]:
-        return (path.name for path in self._root.glob("??/*"))
+    def all_keys(self) -> Iterator[str]: ...
 
-    def _path(self, key: str) -> Path:
-        return self._root / key[:2] / key
+    def read_label(self) -> bytes | None: ...
+
+    def write_label(self, label: bytes) -> None:
+        """Wholly or not at all."""
 
 
-def read_and_close(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:
-    with file:
-        file.seek(start)
-        while block := file.read(min(_BLOCK, end - file.tell())):
-            yield block
+def path_of(key: str) -> str:
+    """The same in every store, so that any tool can copy one to another."""
+    return f"{key[:2]}/{key}"
+
+
+def put(store: Store, key: str, size: int, blocks: Iterable[bytes]) -> None:
+    writer = store.create(key, size)
+    try:
+        for block in blocks:
+            writer.write(block)
+        writer.commit()
+    except BaseException:
+        writer.abort()
+        raise

@@ -13,7 +13,7 @@ from towerwatch.formats.volumes import decode_mask
 from towerwatch.wire.base import Page
 from towerwatch.wire.cases import PLANES, ScoredCase
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.service import as_download, read_whole
+from towerwatch_server.blobs.reading import as_download, read_whole
 from towerwatch_server.cases import slices
 from towerwatch_server.datasets import records
 from towerwatch_server.db.database import Row

@@ -5,6 +5,7 @@ import pydantic_core
 from towerwatch.wire.checkpoints import Checkpoint
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs import service as blobs
+from towerwatch_server.blobs.reading import as_download
 from towerwatch_server.blobs.tables import blobs as blob_table
 from towerwatch_server.checkpoints import service
 from towerwatch_server.db.database import Row, Tx
@@ -34,7 +35,7 @@ def view(tx: Tx, run: Row, row: Row) -> Checkpoint:
 
 
 def model_file(backend: Backend, tx: Tx, row: Row) -> Download:
-    return blobs.as_download(backend, tx.get(blob_table, row.model_blob_id))
+    return as_download(backend, tx.get(blob_table, row.model_blob_id))
 
 
 def card_file(row: Row) -> Download:

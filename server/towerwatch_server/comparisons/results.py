@@ -11,7 +11,7 @@ from towerwatch.formats.scored_cases import ScoredCases
 from towerwatch.formats.scored_examples import ScoredExamples
 from towerwatch.wire.comparisons import ComparedSide
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.service import read_whole
+from towerwatch_server.blobs.reading import read_whole
 from towerwatch_server.comparisons.sides import Scoring
 from towerwatch_server.datasets import records
 from towerwatch_server.examples.sheets import open_table

@@ -1,7 +1,7 @@
 """Find an example's record in its data set's shards, by way of the index."""
 
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 import sqlalchemy as sa
@@ -12,8 +12,7 @@ from towerwatch.formats.shards import check_shard
 from towerwatch.formats.texts import text_at
 from towerwatch.wire.datasets import Split
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.service import whole_key
-from towerwatch_server.blobs.store import FolderStore
+from towerwatch_server.blobs.reading import StoredFile, file_of
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.datasets.service import address, require_ready
 from towerwatch_server.datasets.tables import datasets, shards
@@ -25,15 +24,14 @@ from towerwatch_server.errors import NotFoundError
 class Record:
     """Shards never change, so this can be a cache's key."""
 
-    store: FolderStore
-    key: str
+    shard: StoredFile
     offset: int
     length: int
     modalities: tuple[str, ...]
     """The names of a volume's channels."""
 
     def read(self, start: int, end: int) -> bytes:
-        return b"".join(self.store.read(self.key, self.offset + start, self.offset + end))
+        return self.shard.read(self.offset + start, self.offset + end)
 
 
 @dataclass(frozen=True)
@@ -57,11 +55,11 @@ def index_of(backend: Backend, dataset: Row) -> DatasetIndex:
 
 def stored_index(backend: Backend, blob: Row) -> DatasetIndex:
     """For what holds the blob itself, and so outlives the data set."""
-    return _load_index(backend.store, whole_key(backend, blob))
+    return _load_index(file_of(backend, blob))
 
 
 def members_of(backend: Backend, index_blob: Row, split: Split) -> Members:
-    return _load_members(backend.store, whole_key(backend, index_blob), split)
+    return _load_members(file_of(backend, index_blob), split)
 
 
 def locate(backend: Backend, dataset: Row, number: int) -> Record:
@@ -69,29 +67,33 @@ def locate(backend: Backend, dataset: Row, number: int) -> Record:
     if not 0 <= number < len(index):
         raise NotFoundError(f"{address(dataset)} has examples 0 to {len(index) - 1}.")
     row = index.row(number)
-    shard = sa.select(blobs.c.key).join(shards).filter_by(dataset_id=dataset.id, number=row.shard)
+    shard = (
+        sa.select(blobs.c.key, blobs.c.size)
+        .join(shards)
+        .filter_by(dataset_id=dataset.id, number=row.shard)
+    )
     with backend.db.read() as tx:
-        key = tx.scalar(shard)
-    if key is None:
+        blob = tx.first(shard)
+    if blob is None:
         raise NotFoundError(f"The data set {address(dataset)} has been deleted.")
-    _check_shard(backend.store, key)
+    _check_shard(file := file_of(backend, blob))
     volumes = dataset.facts["volumes"]
     modalities = tuple(one["name"] for one in volumes["modalities"]) if volumes else ()
-    return Record(backend.store, key, row.offset, row.length, modalities)
+    return Record(file, row.offset, row.length, modalities)
 
 
 @lru_cache(maxsize=4096)
-def _check_shard(store: FolderStore, key: str) -> None:
-    check_shard(partial(store.read_at_once, key))
+def _check_shard(file: StoredFile) -> None:
+    check_shard(file.read)
 
 
 @lru_cache(maxsize=4)
-def _load_members(store: FolderStore, key: str, split: Split) -> Members:
-    index = _load_index(store, key)
+def _load_members(file: StoredFile, split: Split) -> Members:
+    index = _load_index(file)
     indices = index.members(split)
     return Members(indices, index.labels[indices], index.source_ends, index.source_bytes)
 
 
 @lru_cache(maxsize=4)
-def _load_index(store: FolderStore, key: str) -> DatasetIndex:
-    return DatasetIndex.load(partial(store.read_at_once, key))
+def _load_index(file: StoredFile) -> DatasetIndex:
+    return DatasetIndex.load(file.read)

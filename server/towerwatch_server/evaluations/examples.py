@@ -8,7 +8,7 @@ from towerwatch.wire.base import Page
 from towerwatch.wire.cases import ScoredCase
 from towerwatch.wire.evaluations import ScoredExample
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.service import read_whole
+from towerwatch_server.blobs.reading import read_whole
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.cases import lookup, scores
 from towerwatch_server.db.database import Tx

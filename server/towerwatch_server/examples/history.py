@@ -15,7 +15,7 @@ from towerwatch.wire.examples import (
     ExampleHistory,
 )
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.service import read_whole
+from towerwatch_server.blobs.reading import read_whole
 from towerwatch_server.cases import scores
 from towerwatch_server.datasets import records
 from towerwatch_server.examples import lookup, sheets

@@ -6,7 +6,7 @@ from towerwatch.formats.scored_cases import ScoredCases
 from towerwatch.wire.cases import ScoredCase
 from towerwatch.wire.examples import EpochPage, RecordedExample, TrainingCase
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.service import read_whole
+from towerwatch_server.blobs.reading import read_whole
 from towerwatch_server.cases import scores
 from towerwatch_server.db.paging import PageRequest, pinned, slice_page, unpinned
 from towerwatch_server.errors import InvalidError

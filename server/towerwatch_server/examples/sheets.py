@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from towerwatch.formats.example_table import Column, ExampleTable
 from towerwatch.formats.scored_cases import ScoredCases
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.service import read_whole, whole_key
+from towerwatch_server.blobs.reading import file_of, read_whole
 from towerwatch_server.datasets import records
 from towerwatch_server.db.database import Row
 from towerwatch_server.examples.lookup import Kind, Recording
@@ -55,7 +54,7 @@ class Sheet:
 
 
 def open_table(backend: Backend, file: Row) -> ExampleTable:
-    return ExampleTable(partial(backend.store.read_at_once, whole_key(backend, file)))
+    return ExampleTable(file_of(backend, file).read)
 
 
 def read(backend: Backend, recording: Recording, file: Row) -> Sheet:

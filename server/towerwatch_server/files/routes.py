@@ -5,7 +5,8 @@ from starlette.concurrency import run_in_threadpool
 
 from towerwatch.wire.base import Name, Page
 from towerwatch.wire.files import FileName, RunFile
-from towerwatch_server.blobs.service import as_download, receive
+from towerwatch_server.blobs.reading import as_download
+from towerwatch_server.blobs.service import receive
 from towerwatch_server.db.database import Row
 from towerwatch_server.files import service
 from towerwatch_server.http.dependencies import BackendDep, PageDep, RunRef

@@ -15,7 +15,7 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from PIL import Image
 
-from towerwatch_server.blobs.store import read_and_close
+from towerwatch_server.blobs.folder import read_and_close
 from towerwatch_server.errors import OutOfRangeError
 
 _RANGE = re.compile(r"bytes=(\d{0,19})-(\d{0,19})")

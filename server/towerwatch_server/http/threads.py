@@ -24,5 +24,6 @@ class Lane:
 HEARTBEATS = Lane("heartbeats", 4)
 TOKENS = Lane("tokens", 2)
 CLAIMS = Lane("claims", 2)
+UPLOADS = Lane("uploads", 16)
 STREAMS = Lane("streams", 2)
 """However many are open, they only poll less often."""

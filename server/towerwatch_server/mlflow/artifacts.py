@@ -7,7 +7,7 @@ from typing import Self
 from towerwatch.wire.base import MAX_NAME_LENGTH
 from towerwatch.wire.files import relative
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.service import as_download
+from towerwatch_server.blobs.reading import as_download
 from towerwatch_server.checkpoints import service as checkpoints
 from towerwatch_server.checkpoints import views as checkpoint_views
 from towerwatch_server.db.database import Tx

@@ -11,6 +11,8 @@ from typing import Literal
 import sqlalchemy as sa
 
 from towerwatch_server.backend import Backend
+from towerwatch_server.blobs.store import put
+from towerwatch_server.errors import StoreUnavailableError
 from towerwatch_server.queue.tables import rescue_passes
 
 log = logging.getLogger(__name__)
@@ -59,6 +61,8 @@ class _Check:
         try:
             self._attempt()
             self._become("ok")
+        except StoreUnavailableError as error:
+            self._become("failed", error.cause)
         except Exception as error:  # noqa: BLE001 - the edge of the thread
             self._become("failed", str(getattr(error, "orig", error)))
         self._ended, self._running = time.monotonic(), False
@@ -78,15 +82,9 @@ def _read_database(backend: Backend) -> None:
 
 def _write_and_read_store(backend: Backend) -> None:
     key = uuid.uuid4().hex
-    writer = backend.store.create(key)
+    put(backend.store, key, len(key), [key.encode()])
     try:
-        writer.write(key.encode())
-        writer.commit()
-    except BaseException:
-        writer.abort()
-        raise
-    try:
-        if backend.store.read_at_once(key, 0, len(key)) != key.encode():
+        if backend.store.read_at_once(key, len(key), 0, len(key)) != key.encode():
             raise OSError("a file that was just written reads back changed")
     finally:
         backend.store.delete(key)

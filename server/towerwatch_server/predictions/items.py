@@ -11,7 +11,7 @@ from towerwatch.formats.segmented_item import decode_item
 from towerwatch.wire.base import Page
 from towerwatch.wire.predictions import ClassProbability, PredictionItem
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.service import as_download, read_whole
+from towerwatch_server.blobs.reading import as_download, read_whole
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.db.database import Tx
 from towerwatch_server.db.paging import PageRequest, slice_page

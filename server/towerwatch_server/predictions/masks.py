@@ -5,7 +5,7 @@ import re
 from towerwatch.formats.segmented_item import decode_item
 from towerwatch.wire.runs import FINAL_STATES
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.service import as_download, read_whole
+from towerwatch_server.blobs.reading import as_download, read_whole
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.db.database import Row
 from towerwatch_server.errors import ConflictError, NotFoundError, RefusalError

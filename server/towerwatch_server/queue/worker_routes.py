@@ -23,6 +23,7 @@ from towerwatch.wire.protocol import (
 )
 from towerwatch_server.access.gate import StillAdmitted
 from towerwatch_server.blobs import service as blobs
+from towerwatch_server.blobs.reading import as_download
 from towerwatch_server.errors import NotFoundError, RefusalError
 from towerwatch_server.http.dependencies import BackendDep, RawBody
 from towerwatch_server.http.downloads import respond
@@ -117,4 +118,4 @@ def download_blob(
         blob = blobs.find_by_content(tx, sha256)
     if blob is None:
         raise NotFoundError(f"The server holds no file with the SHA-256 {sha256}.")
-    return respond(request, blobs.as_download(backend, blob), "application/octet-stream", sha256)
+    return respond(request, as_download(backend, blob), "application/octet-stream", sha256)

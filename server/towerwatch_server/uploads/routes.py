@@ -16,8 +16,8 @@ router = APIRouter(tags=["datasets"])
 @router.get("/uploads/room")
 def get_upload_room(backend: BackendDep) -> UploadRoom:
     """For a client that reads a refusal only once it has sent the whole file."""
-    limits, room = backend.settings.limits, backend.disk.room()
-    if room < limits.upload_bytes:
+    limits, disk = backend.settings.limits, backend.blob_disk
+    if disk and (room := disk.room()) < limits.upload_bytes:
         return UploadRoom(size=room, reason=f"The server's disk has room for {room:,} bytes.")
     return UploadRoom(size=limits.upload_bytes, reason=limits.stated("upload_bytes"))
 

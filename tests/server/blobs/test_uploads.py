@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.server import checked
 from tests.support.waiting import wait_for
-from towerwatch_server.blobs.store import BlobWriter
+from towerwatch_server.blobs.folder import FolderWriter
 from towerwatch_server.blobs.sweeper import sweep_blobs
 
 MEGABYTE = b"x" * 2**20
@@ -108,7 +108,7 @@ def test_a_file_that_does_not_fit_the_disk_is_refused(server, api, monkeypatch):
     def no_space(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(BlobWriter, "write", no_space)
+    monkeypatch.setattr(FolderWriter, "write", no_space)
     assert "disk is full" in checked(api.post("/uploads", content=b"zip"), 507)["detail"]
     assert server.stored_files() == []
     assert api.read("/runs")["items"] == []

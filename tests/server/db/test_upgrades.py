@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from tests.support.next_release import NEWEST, NEXT, run_until_killed
-from towerwatch_server.backend import open_backend
+from towerwatch_server.backend import open_backend, open_database_alone
 from towerwatch_server.db import migrate
 from towerwatch_server.db.database import Database
 from towerwatch_server.errors import StartupError
@@ -49,8 +49,8 @@ def contents(url):
     return revision, *rest
 
 
-def start(settings, **options):
-    with open_backend(settings, **options):
+def start(settings):
+    with open_backend(settings):
         return contents(settings.database_url)
 
 
@@ -122,7 +122,7 @@ def test_the_schema_is_not_changed_under_an_older_server(settings, upgrade_progr
         with pytest.raises(StartupError, match="while an older server or a backup is using it"):
             start(settings)
     with pytest.raises(StartupError, match="Start this release's server once"):
-        start(settings, may_upgrade=False)  # as for `token --local`
+        open_database_alone(settings).__enter__()  # as for `token --local`
     assert contents(settings.database_url) == BEFORE
 
 

@@ -20,7 +20,7 @@ from towerwatch_cli.exchange.importing import import_run
 from towerwatch_cli.exchange.source import Source
 from towerwatch_server import disk
 from towerwatch_server.access.rules import RULES
-from towerwatch_server.blobs.store import FolderStore
+from towerwatch_server.blobs.folder import FolderStore
 from towerwatch_server.http.json_gauge import JsonGauge
 
 AS_JSON = {"Content-Type": "application/json"}

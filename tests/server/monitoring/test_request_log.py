@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.fake_worker import FakeWorker
 from tests.support.server import Api
-from towerwatch_server.blobs.store import FolderStore
+from towerwatch_server.blobs.folder import FolderStore
 from towerwatch_server.metrics import summaries
 from towerwatch_server.monitoring import request_log
 from towerwatch_server.monitoring.request_log import FAILURES_A_MINUTE

@@ -9,7 +9,13 @@ from towerwatch.connection import TOKEN_VARIABLE
 from towerwatch.wire.access import SECRET
 from towerwatch_worker.child.order import AttemptFolder, Order
 
-_SECRETS = (TOKEN_VARIABLE, "TOWERWATCH_DATABASE")
+_SECRETS = (
+    TOKEN_VARIABLE,
+    "TOWERWATCH_DATABASE",
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+)
 
 
 def child_environment(gpu_uuids: Sequence[str]) -> dict[str, str]:
