@@ -20,3 +20,4 @@ elif "-c" in sys.orig_argv:
     sys.path.insert(0, str(Path(__file__).with_name("probed")))
 else:
     _stand_in("fake_driver", "fake_driver.py")
+    sys.modules["fake_driver"].install()

@@ -112,11 +112,13 @@ def test_gpus_that_tensorflow_cannot_use_never_mean_silent_training_on_the_cpu(r
     assert waits_for(rig, automatic, "tensorflow[and-cuda]")["attempts"] == []
 
 
-@pytest.mark.parametrize(("variable", "indices"), [("2,GPU-00", [0, 2]), ("1,7,2", [1]), ("", [])])
-def test_cuda_visible_devices_is_respected(rig, variable, indices):
-    rig.set_gpus({}, {}, {})
+@pytest.mark.parametrize(("variable", "seen"), [("1", "GPU-11aa"), ("MIG-2-4", "MIG-2-4")])
+def test_a_job_gets_what_cuda_visible_devices_allots(rig, variable, seen):
+    rig.set_gpus({}, {}, {"mig": True, "instances": [0, 4]})
     rig.start_worker(CUDA_VISIBLE_DEVICES=variable)
-    assert list(registered(rig)) == indices
+    run = rig.queue(steps=5, device="gpu")
+    rig.reaches(run, "succeeded")
+    assert rig.seen_by_child(run)["visible"] == seen
 
 
 @pytest.mark.parametrize(

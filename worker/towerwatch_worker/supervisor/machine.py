@@ -1,16 +1,14 @@
 """The worker's cores and GPUs, and their division among its jobs."""
 
 import asyncio
-import math
-import os
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from pathlib import Path
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from towerwatch.wire.protocol import Assignment
 from towerwatch.wire.queue import Gpu
 from towerwatch_worker.child.context import Devices
 from towerwatch_worker.supervisor import nvml
+from towerwatch_worker.supervisor.cores import usable_cores
 from towerwatch_worker.supervisor.settings import WorkerSettings
 
 
@@ -36,15 +34,19 @@ class Machine:
 
     def share_of(self, assignment: Assignment) -> Devices:
         gpus, fraction = self.gpus_of(assignment), self._settings.gpu_memory_fraction
-        if assignment.job.kind in ("import", "predict"):
-            return Devices(threads=usable_cores())
+        if self._settings.once or assignment.job.kind in ("import", "predict"):
+            threads = usable_cores()
+        elif gpus:
+            threads = max(1, usable_cores() * len(gpus) // len(self._gpus))
+        else:
+            threads = max(1, usable_cores() // max(1, self._settings.cpu_slots))
         if not gpus:
-            return Devices(threads=max(1, usable_cores() // max(1, self._settings.cpu_slots)))
+            return Devices(threads=threads)
         smallest = min(gpu.memory_bytes for gpu in gpus)
         return Devices(
             gpus=len(gpus),
             gpu_memory_mb=None if fraction is None else int(smallest * fraction) >> 20,
-            threads=max(1, usable_cores() * len(gpus) // len(self._gpus)),
+            threads=threads,
         )
 
     @asynccontextmanager
@@ -64,12 +66,3 @@ class Machine:
             return None
         async with self._locks[gpu.index]:
             return await asyncio.to_thread(nvml.stranger_on, gpu)
-
-
-def usable_cores() -> int:
-    """Fewer than the machine has, under `taskset`, Slurm or a container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with suppress(OSError, ValueError):  # With no quota the first word is "max".
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        return min(cores or 1, math.ceil(quota / period))
-    return cores or 1

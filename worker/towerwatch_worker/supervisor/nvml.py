@@ -16,39 +16,41 @@ log = logging.getLogger(__name__)
 
 _DESKTOP_SHARE = 0.25
 """More memory in use than this is somebody's work, even if a container hides whose."""
+_NO_GPUS = ("", "-1", "NoDevFiles")
+"""How schedulers say, in CUDA_VISIBLE_DEVICES, that they have allotted none."""
+_SPLIT = "it is split with MIG"
 
 
 def discover(chosen: Sequence[int] | None) -> list[Gpu]:
-    if chosen is not None and not chosen:
+    variable = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if not chosen and (chosen is not None or variable in _NO_GPUS):
         return []
-    try:
-        pynvml.nvmlInit()
-        found = [_describe(index) for index in range(pynvml.nvmlDeviceGetCount())]
-    except pynvml.NVMLError_LibraryNotFound:
-        found = []
-    except pynvml.NVMLError_DriverNotLoaded:
-        log.warning("NVIDIA's driver is installed but not loaded, so this worker sees no GPU.")
-        found = []
-    except pynvml.NVMLError as error:
-        raise TowerwatchError(
-            f"NVIDIA's driver fails: {error}. Repair it until `nvidia-smi` works, or pass "
-            "`--gpus none` to train on the CPU."
-        ) from error
-    if chosen is None:
-        return _visible(found, os.environ.get("CUDA_VISIBLE_DEVICES"))
-    if missing := [index for index in chosen if index >= len(found)]:
-        has = f"GPUs 0 to {len(found) - 1}" if found else "no GPU"
-        raise TowerwatchError(f"--gpus names GPU {missing[0]}, and this machine has {has}.")
-    return [gpu for gpu in found if gpu.index in chosen]
+    found = _reachable()
+    allowed = found if variable is None else _visible(found, variable)
+    for index in chosen or ():
+        if all(gpu.index != index for gpu in found):
+            has = f"GPUs {found[0].index} to {found[-1].index}" if found else "no GPU"
+            raise TowerwatchError(f"--gpus names GPU {index}, and this machine has {has}.")
+        if all(gpu.index != index for gpu in allowed):
+            raise TowerwatchError(
+                f"--gpus names GPU {index}, which CUDA_VISIBLE_DEVICES={variable} hides. "
+                "Leave out one of the two."
+            )
+    gpus = [gpu for gpu in allowed if chosen is None or gpu.index in chosen]
+    # As in a container that was given one instance. No job could span it and another device.
+    if len(gpus) == 1 and len(instances := _instances(gpus[0])) == 1:
+        return instances
+    return gpus
 
 
 def stranger_on(gpu: Gpu) -> str | None:
     """For a GPU that runs none of this worker's jobs: why it is not free all the same."""
     try:
-        handle = pynvml.nvmlDeviceGetHandleByIndex(gpu.index)
+        handle = _handle(gpu)
         computing = _pids(pynvml.nvmlDeviceGetComputeRunningProcesses, handle)
         # Desktops and browsers keep a small compute context beside their graphics one.
-        drawing = _pids(pynvml.nvmlDeviceGetGraphicsRunningProcesses, handle)
+        graphics = pynvml.nvmlDeviceGetGraphicsRunningProcesses
+        drawing = set() if _is_instance(gpu) else _pids(graphics, handle)
         used = pynvml.nvmlDeviceGetMemoryInfo(handle).used
     except pynvml.NVMLError as error:
         return f"it does not answer ({error})"
@@ -69,23 +71,69 @@ def readings(gpu: Gpu) -> dict[str, float]:
     values = {}
     for name, gauge in gauges.items():
         with suppress(pynvml.NVMLError):
-            values[name] = gauge(pynvml.nvmlDeviceGetHandleByIndex(gpu.index))
+            values[name] = gauge(_handle(gpu))
     return values
 
 
-def _describe(index: int) -> Gpu:
+def _reachable() -> list[Gpu]:
     try:
-        handle = pynvml.nvmlDeviceGetHandleByIndex(index)
-        return Gpu(
-            index=index,
-            uuid=pynvml.nvmlDeviceGetUUID(handle),
-            name=pynvml.nvmlDeviceGetName(handle),
-            memory_bytes=pynvml.nvmlDeviceGetMemoryInfo(handle).total,
-            unavailable="it is split with MIG" if _is_split(handle) else None,
-        )
+        pynvml.nvmlInit()
+        return [gpu for index in range(pynvml.nvmlDeviceGetCount()) if (gpu := _find(index))]
+    except pynvml.NVMLError_LibraryNotFound:
+        return []
+    except pynvml.NVMLError_DriverNotLoaded:
+        log.warning("NVIDIA's driver is installed but not loaded, so this worker sees no GPU.")
+        return []
+    except pynvml.NVMLError as error:
+        raise TowerwatchError(
+            f"NVIDIA's driver fails: {error}. Repair it until `nvidia-smi` works, or pass "
+            "`--gpus none` to train on the CPU."
+        ) from error
+
+
+def _find(index: int) -> Gpu | None:
+    """None for one that is counted but barred to this process, as another allocation's may be."""
+    try:
+        return _describe(index, pynvml.nvmlDeviceGetHandleByIndex(index))
+    except pynvml.NVMLError_NoPermission:
+        return None
     except pynvml.NVMLError as error:  # One card off the bus should not idle the others.
         reason = f"it does not answer ({error})"
         return Gpu(index=index, uuid="", name="unknown", memory_bytes=0, unavailable=reason)
+
+
+def _describe(index: int, handle: Any, *, instance: bool = False) -> Gpu:
+    split = not instance and _is_split(handle)
+    return Gpu(
+        index=index,
+        uuid=pynvml.nvmlDeviceGetUUID(handle),
+        name=pynvml.nvmlDeviceGetName(handle),
+        # It takes privileges to ask a split GPU about its memory.
+        memory_bytes=0 if split else pynvml.nvmlDeviceGetMemoryInfo(handle).total,
+        unavailable=_SPLIT if split else None,
+    )
+
+
+def _instances(gpu: Gpu) -> list[Gpu]:
+    """The parts of a split GPU that this process may use. Each goes by that GPU's index."""
+    instances = []
+    if gpu.unavailable == _SPLIT:
+        with suppress(pynvml.NVMLError):
+            for slot in range(pynvml.nvmlDeviceGetMaxMigDeviceCount(_handle(gpu))):
+                with suppress(pynvml.NVMLError):  # The slot is empty, or someone else's.
+                    handle = pynvml.nvmlDeviceGetMigDeviceHandleByIndex(_handle(gpu), slot)
+                    instances.append(_describe(gpu.index, handle, instance=True))
+    return instances
+
+
+def _is_instance(gpu: Gpu) -> bool:
+    return gpu.uuid.startswith("MIG-")
+
+
+def _handle(gpu: Gpu) -> Any:
+    if _is_instance(gpu):
+        return pynvml.nvmlDeviceGetHandleByUUID(gpu.uuid)
+    return pynvml.nvmlDeviceGetHandleByIndex(gpu.index)
 
 
 def _is_split(handle: Any) -> bool:
@@ -95,13 +143,19 @@ def _is_split(handle: Any) -> bool:
     return False
 
 
-def _visible(found: list[Gpu], variable: str | None) -> list[Gpu]:
-    """As in CUDA, entries are indices or the starts of UUIDs, and a bad one ends the list."""
-    if variable is None:
-        return found
+def _visible(found: list[Gpu], variable: str) -> list[Gpu]:
+    """As in CUDA, entries are places in `found` or starts of UUIDs, and a bad one ends the list."""
+    entries = [entry.strip() for entry in variable.split(",")]
+    for instance in (instance for gpu in found for instance in _instances(gpu)):
+        if instance.uuid == entries[0]:
+            if entries[1:]:
+                log.warning("A worker uses one MIG instance, so this one takes the first.")
+            return [instance]
     visible: list[Gpu] = []
-    for entry in map(str.strip, variable.split(",")):
-        named = [gpu for gpu in found if entry == str(gpu.index) or gpu.uuid.startswith(entry)]
+    for entry in entries:
+        named = [
+            gpu for n, gpu in enumerate(found) if entry == str(n) or gpu.uuid.startswith(entry)
+        ]
         if not entry or len(named) != 1:
             break
         visible += named

@@ -25,3 +25,10 @@ class WorkerSettings:
     outbox_bytes: int = DEFAULT_CAPACITY
     stop_seconds: float = 60.0
     """How long a job may take to checkpoint, once asked to stop, before it is killed."""
+    once: bool = False
+    idle_seconds: float | None = None
+
+    @property
+    def transient(self) -> bool:
+        """It ends by itself, and no later worker carries on in its name or its folder."""
+        return self.once or self.idle_seconds is not None
