@@ -57,8 +57,8 @@ class FakeWorker:
             return Attempt(self, protocol.Assignment.model_validate(reply))
         return None
 
-    def check_out(self):
-        self.http.write("/check-out", {"worker_id": self.info.id})
+    def check_out(self, **departure):
+        self.http.write("/check-out", {"worker_id": self.info.id, **departure})
 
     def add_dataset(self, api, name="shapes", **contents):
         """Upload, create and import a data set. By default an epoch of it is 4 steps."""

@@ -37,8 +37,16 @@ def server(settings: Serving, logs: Logging) -> None:
 
 @app.command()
 def worker(
-    settings: Working, logs: Logging, server: Server = DEFAULT_SERVER, token: Token = None
+    settings: Working,
+    logs: Logging,
+    server: Server = DEFAULT_SERVER,
+    token: Token = None,
+    once: Annotated[bool, option("--once", "Take one job, see it through, and exit.")] = False,
+    idle_seconds: Annotated[
+        float | None, option("--idle-seconds", "Exit after this long without a job.", min=0)
+    ] = None,
 ) -> None:
     """Run a worker alone."""
     start_logging(logs)
-    parts.run_worker(replace(settings, server=server_url(server), token=chosen_token(token)))
+    settings = replace(settings, server=server_url(server), token=chosen_token(token))
+    parts.run_worker(replace(settings, once=once, idle_seconds=idle_seconds))

@@ -43,6 +43,7 @@ class Claim(Reply):
 
 class Departure(Reply):
     worker_id: Name = Field(repr=False)
+    for_good: bool = Field(False, description="It will not be back, and is to be forgotten.")
 
 
 class ImportJob(Reply):

@@ -25,6 +25,7 @@ class Job(Reply):
     name: str = Field(description="Of the run, or of the data set being imported.")
     submitter: str | None
     priority: int
+    device: Literal["auto", "gpu", "cpu"] = Field(description="What it asks for.")
     towers: int
 
 

@@ -1,5 +1,6 @@
 """What `/metrics` tells Prometheus. No label holds anything that a client chose."""
 
+import itertools
 from collections.abc import Iterator
 
 import prometheus_client as prometheus
@@ -13,7 +14,9 @@ from towerwatch_server.queue.tables import jobs, workers
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _NO_ROUTE = ("other", "other")
+_JOB_LABELS = ("kind", "state", "device")
 _JOB_STATES = ("queued", "running")
+_DEVICES = ("auto", "gpu", "cpu")
 
 
 class Figures:
@@ -57,19 +60,18 @@ class _Queue:
         self._db = db
 
     def collect(self) -> Iterator[Metric]:
-        counting = sa.select(jobs.c.kind, jobs.c.state, sa.func.count())
-        counting = counting.where(jobs.c.state.in_(_JOB_STATES)).group_by(*jobs.c["kind", "state"])
+        counting = sa.select(*jobs.c[_JOB_LABELS], sa.func.count())
+        counting = counting.where(jobs.c.state.in_(_JOB_STATES)).group_by(*jobs.c[_JOB_LABELS])
         try:
             with self._db.read() as tx:
-                counts = {(kind, state): count for kind, state, count in tx.all(counting)}
+                counts = {tuple(labels): count for *labels, count in tx.all(counting)}
                 online = tx.scalar(
                     sa.select(sa.func.count()).where(workers.c.online_until > tx.now)
                 )
         except (sa.exc.OperationalError, sa.exc.TimeoutError):
             return  # The counts of failed requests are wanted most at such a time.
-        depth = GaugeMetricFamily("towerwatch_jobs", "Jobs in the queue.", labels=["kind", "state"])
-        for kind in KINDS:
-            for state in _JOB_STATES:
-                depth.add_metric([kind, state], counts.get((kind, state), 0))
+        depth = GaugeMetricFamily("towerwatch_jobs", "Jobs in the queue.", labels=_JOB_LABELS)
+        for labels in itertools.product(KINDS, _JOB_STATES, _DEVICES):
+            depth.add_metric(labels, counts.get(labels, 0))
         yield depth
         yield GaugeMetricFamily("towerwatch_workers_online", "Workers that ask for jobs.", online)

@@ -31,11 +31,13 @@ def check_in(backend: Backend, kinds: Kinds, claim: Claim) -> None:
         _end_unknown_attempts(tx, backend, kinds, info.id, claim.holding)
 
 
-def check_out(backend: Backend, kinds: Kinds, worker_id: str) -> None:
+def check_out(backend: Backend, kinds: Kinds, worker_id: str, *, for_good: bool) -> None:
     """The worker has stopped. A claim of its that is still being served gets nothing more."""
     with backend.db.write() as tx:
         tx.update(workers, worker_id, online_until=tx.now)
         _end_unknown_attempts(tx, backend, kinds, worker_id, holding=None)
+        if for_good:
+            tx.execute(workers.delete().where(workers.c.id == worker_id))
 
 
 def forget_old_workers(tx: Tx) -> None:

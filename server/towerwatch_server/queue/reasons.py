@@ -48,7 +48,8 @@ def _no_device(job: Demand, sort: Sort, machines: Sequence[Machine]) -> str:
         if machine.fault and (sort != "gpu" or len(machine.gpus) >= job.towers):
             return f"{machine.name} takes no jobs: {machine.fault}"
     if sort != "gpu":
-        return "needs a CPU slot, and every worker was started with `--cpu-slots 0`"
+        wanted = "a worker with GPUs or a CPU slot" if job.device == "auto" else "a CPU slot"
+        return f"needs {wanted}, and every worker was started with `--cpu-slots 0`"
     needs = f"needs {_gpus(job.towers)}"
     if large_enough := [machine for machine in machines if len(machine.gpus) >= job.towers]:
         machine = max(large_enough, key=lambda machine: machine.online)

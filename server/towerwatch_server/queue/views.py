@@ -67,5 +67,5 @@ def list_attempts(tx: Tx, **job: object) -> list[Attempt]:
 
 
 def _job(job: Demand) -> dict[str, Any]:
-    fields = ("kind", "run", "name", "submitter", "priority", "towers")
+    fields = ("kind", "run", "name", "submitter", "priority", "device", "towers")
     return {"id": job.inference, **{field: getattr(job, field) for field in fields}}

@@ -67,7 +67,7 @@ async def claim_job(
 @router.post("/check-out", status_code=204)
 def check_out(backend: BackendDep, departure: Departure) -> None:
     """The id is not in the path, which is logged."""
-    claims.check_out(backend, KINDS, departure.worker_id)
+    claims.check_out(backend, KINDS, departure.worker_id, for_good=departure.for_good)
 
 
 @router.post("/attempts/{attempt}/heartbeat")

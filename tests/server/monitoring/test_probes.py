@@ -64,7 +64,7 @@ def test_without_its_database_a_server_is_unready_and_still_counts(tmp_path, pos
     url = postgres.create_database()
     with running_server(tmp_path, database=url) as server, Api(server.url, "") as root:
         assert root.read("/readyz") == READY
-        assert samples(server)["towerwatch_jobs", "train", "queued"] == 0
+        assert samples(server)["towerwatch_jobs", "auto", "train", "queued"] == 0
         postgres.drop_database(url)
         assert root.read("/readyz", 503) == READY | {"database": "failed"}
         assert samples(server)["towerwatch_requests_total", "GET", "/readyz", "503"] == 1
@@ -75,6 +75,7 @@ def test_the_figures_give_the_queue_the_points_and_latency_by_route(server, root
     worker.add_dataset(api)
     for _ in range(3):
         api.write("/runs", {"spec": {"dataset": "shapes"}})
+    api.write("/runs", {"spec": {"dataset": "shapes", "device": "gpu"}})
     worker.claim().start().train(4)
     for _ in range(2):
         run = "/runs/" + api.write("/runs", {})["id"]
@@ -82,9 +83,10 @@ def test_the_figures_give_the_queue_the_points_and_latency_by_route(server, root
         api.log(run, "loss", [1, 2, 3], batch_id="once")
 
     found = samples(server)
-    assert found["towerwatch_jobs", "train", "queued"] == 2
-    assert found["towerwatch_jobs", "train", "running"] == 1
-    assert found["towerwatch_jobs", "import", "queued"] == 0
+    assert found["towerwatch_jobs", "auto", "train", "queued"] == 2
+    assert found["towerwatch_jobs", "auto", "train", "running"] == 1
+    assert found["towerwatch_jobs", "gpu", "train", "queued"] == 1
+    assert found["towerwatch_jobs", "cpu", "import", "queued"] == 0
     assert found["towerwatch_workers_online",] == 1
     assert found["towerwatch_points_total",] == 4 + 2 * 3
     ingest = "POST", "/api/v1/runs/{id}/metrics"

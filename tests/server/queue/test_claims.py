@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.support.fake_worker import FakeWorker
 from tests.support.waiting import wait_for
 from towerwatch.wire.protocol import PROTOCOL_HEADER, Claim
 from towerwatch_server.queue import tables
@@ -77,6 +78,21 @@ def test_a_worker_that_checks_out_returns_its_jobs_and_goes_offline(api, submit,
     assert api.column("/workers", "online") == [False]
     assert api.read(run)["attempts"][0]["outcome"] == "interrupted"
     assert "none is online" in api.read(run)["state_reason"]
+
+
+def test_a_worker_that_leaves_for_good_is_forgotten_at_once(server, api, submit, worker):
+    worker.check_out(for_good=True)
+    assert FakeWorker(server.url, "head", cpu_slots=0).claim() is None
+    run = submit()
+    visitor = FakeWorker(server.url, "node17", gpus=1)
+    assert visitor.claim().gpus == [0]
+    visitor.check_out(for_good=True)
+    assert api.column("/workers", "name") == ["head"]
+    (attempt,) = api.read(run)["attempts"]
+    assert (attempt["worker"], attempt["outcome"]) == ("node17", "interrupted")
+    (waiting,) = api.items("/queue")
+    assert waiting["device"] == "auto"
+    assert waiting["reason"].startswith("needs a worker with GPUs or a CPU slot")
 
 
 def test_a_worker_of_another_version_is_told_what_to_install(api, worker):

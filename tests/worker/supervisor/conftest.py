@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import tests.support
-from tests.support.cluster import Cluster
+from tests.support.cluster import Cluster, Service, environment
 from tests.support.fake_worker import FakeWorker
 from tests.support.server import Api, running_server
 
@@ -49,9 +49,19 @@ class Rig(Cluster):
         draft.replace(self.folder / "gpus.json")
 
     def start_worker(self, *flags, **options):
+        return super().start_worker(*flags, **(self._stand_ins | options))
+
+    def start_beside(self, name, command, **variables):
+        """Any command that ends up running a worker."""
+        env = environment(**self._stand_ins, **{key: str(one) for key, one in variables.items()})
+        self._services.append(Service(command, self.folder / f"{name}.log", env))
+        return self._services[-1]
+
+    @property
+    def _stand_ins(self):
         path = os.pathsep.join(filter(None, [str(STAND_INS), os.environ.get("PYTHONPATH")]))
-        stand_ins = {"PYTHONPATH": path, "FAKE_GPUS": str(self.folder / "gpus.json")}
-        return super().start_worker(*flags, **{"TOWERWATCH_GPUS": "all", **stand_ins, **options})
+        gpus = str(self.folder / "gpus.json")
+        return {"TOWERWATCH_GPUS": "all", "PYTHONPATH": path, "FAKE_GPUS": gpus}
 
     def queue(self, name="steady", steps=1_000_000, priority=0, **spec):
         """A run of the scripted job, which by default does not end by itself."""

@@ -4,9 +4,10 @@ import fcntl
 import os
 import secrets
 import shutil
+import socket
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,3 +67,27 @@ def open_home(path: Path) -> Iterator[Home]:
         except OSError as error:
             raise TowerwatchError(f"Cannot keep data in {path}: {error.strerror}.") from error
         yield Home(identity.read().strip(), path.absolute() / "cache", path.absolute() / "attempts")
+
+
+@contextmanager
+def open_transient_home(path: Path) -> Iterator[Home]:
+    """A new folder beside `path`, for as long as the block, so that many can start at once."""
+    prefix = f"{path.name}@{socket.gethostname()}@"
+    # Only this machine's: on a network file system, another's locks may not show here.
+    for earlier in path.parent.glob(f"{prefix}*"):
+        _remove_if_abandoned(earlier)
+    own = path.with_name(prefix + secrets.token_hex(6))
+    try:
+        with open_home(own) as home:
+            yield home
+    finally:
+        shutil.rmtree(own, ignore_errors=True)
+
+
+def _remove_if_abandoned(path: Path) -> None:
+    with suppress(OSError):
+        with (path / "id").open("r+") as identity:
+            if not identity.read():  # Its worker is starting, and may not have the lock yet.
+                return
+            fcntl.flock(identity, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        shutil.rmtree(path)

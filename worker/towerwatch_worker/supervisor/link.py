@@ -78,8 +78,8 @@ class Link:
     async def claim(self, claim: Claim) -> Assignment | None:
         return await self.post("/claim", claim, _OFFER, {PROTOCOL_HEADER: str(PROTOCOL)})
 
-    async def check_out(self, worker_id: str) -> None:
-        departure = Departure(worker_id=worker_id).model_dump()
+    async def check_out(self, worker_id: str, *, for_good: bool) -> None:
+        departure = Departure(worker_id=worker_id, for_good=for_good).model_dump()
         with self.watched():
             await _check(await self.http.post("/check-out", json=departure, timeout=5))
 

@@ -1,0 +1,22 @@
+#!/bin/bash
+# One worker with one GPU, for one job. This has not been run under Slurm: see docs/clusters.md.
+#
+#     TOWERWATCH_SERVER=https://gpu.example.org sbatch worker.sbatch
+#
+#SBATCH --job-name=towerwatch-worker
+#SBATCH --nodes=1
+#SBATCH --gpus=1
+#SBATCH --cpus-per-task=8
+#SBATCH --mem=32G
+#SBATCH --time=04:00:00
+# SIGTERM for this script, ahead of the time limit by more than twice --stop-seconds.
+#SBATCH --signal=B:TERM@180
+set -euo pipefail
+
+# Made by `towerwatch token create slurm --role worker`, and readable by you alone.
+TOWERWATCH_TOKEN=$(<"$HOME/.towerwatch-worker-token")
+export TOWERWATCH_TOKEN
+
+# With exec, so that the signal is the worker's. Not with srun, which turns SIGTERM into SIGKILL.
+exec towerwatch worker --once --idle-seconds 60 --stop-seconds 60 --cpu-slots 0 \
+    --home "${TMPDIR:-/tmp}/towerwatch-$USER" --worker-name "slurm-$SLURM_JOB_ID"
