@@ -13,10 +13,8 @@
 #SBATCH --signal=B:TERM@180
 set -euo pipefail
 
-# Made by `towerwatch token create slurm --role worker`, and readable by you alone.
-TOWERWATCH_TOKEN=$(<"$HOME/.towerwatch-worker-token")
-export TOWERWATCH_TOKEN
-
+# The token is from `towerwatch token create slurm --role worker`, in a file that only you can read.
 # With exec, so that the signal is the worker's. Not with srun, which turns SIGTERM into SIGKILL.
 exec towerwatch worker --once --idle-seconds 60 --stop-seconds 60 --cpu-slots 0 \
+    --token-file "$HOME/.towerwatch-worker-token" \
     --home "${TMPDIR:-/tmp}/towerwatch-$USER" --worker-name "slurm-$SLURM_JOB_ID"

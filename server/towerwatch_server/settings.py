@@ -11,7 +11,7 @@ from towerwatch_server.blobs.places import S3Access
 
 @dataclass(frozen=True)
 class GivenToken:
-    """One that lasts as long as the process that made it up, as for the worker of `up`."""
+    """One that is in no database, and lasts as long as the server, as for the worker of `up`."""
 
     name: str
     role: Role

@@ -40,6 +40,7 @@ def start_in_slurm(rig, token):
     (rig.folder / ".towerwatch-worker-token").write_text(f"{token}\n")
     variables = {"HOME": rig.folder, "TMPDIR": rig.folder, "USER": "ada", "SLURM_JOB_ID": 41}
     variables |= {"CUDA_VISIBLE_DEVICES": 1, "TOWERWATCH_SERVER": rig.url}
+    variables["TOWERWATCH_TOKEN"] = "the viewer's, which top-up.sh passes on"
     return rig.start_beside("slurm", ["bash", SBATCH], PATH=search_path(), **variables)
 
 
