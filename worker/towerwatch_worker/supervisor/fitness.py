@@ -4,6 +4,7 @@ import asyncio
 import logging
 import tempfile
 import time
+from contextlib import suppress
 
 from towerwatch_worker.supervisor import probe
 from towerwatch_worker.supervisor.home import Home
@@ -21,6 +22,9 @@ class Fitness:
         self._home = home
         self._tensorflow_fault: str | None = None
         self._probed_at = 0.0
+        self._sign = home.attempts.with_name("healthy")
+        with suppress(OSError):
+            self._sign.unlink()
 
     async def check(self) -> str | None:
         if self._tensorflow_fault and time.monotonic() > self._probed_at + _PROBE_SECONDS:
@@ -30,6 +34,12 @@ class Fitness:
             log.warning(f"This worker takes no jobs: {fault}" if fault else "It takes jobs again.")
         self.fault = fault
         return fault
+
+    async def note_answer(self) -> None:
+        """The server has answered a claim. A container's health check reads the file's age."""
+        if self.fault is None:
+            with suppress(OSError):
+                await asyncio.to_thread(self._sign.touch)
 
     async def suspect_tensorflow(self) -> None:
         """For when a job has died before it started. A probe costs seconds."""

@@ -131,13 +131,15 @@ class Supervisor:
         wait_seconds = min(_CLAIM_SECONDS, self._shift.seconds_left())
         claim = Claim(worker=info, holding=holding, wait_seconds=wait_seconds)
         try:
-            return await self._worker.link.claim(claim)
+            assignment = await self._worker.link.claim(claim)
         except ShutOutError as error:  # Waiting would not help, so the jobs checkpoint and stop.
             raise TowerwatchError(f"The server refuses this worker. {error}") from error
         except UnreachableError:
             if self._shift.seconds_left():
                 raise
             return None
+        await self._worker.fitness.note_answer()
+        return assignment
 
     async def _admit(self, assignment: Assignment) -> None:
         try:
