@@ -81,6 +81,7 @@ def test_each_scheduler_leaves_the_time_that_a_stopping_worker_may_take():
     assert POD["terminationGracePeriodSeconds"] > 2 * number("--stop-seconds=", command)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("jq"), reason="needs jq")
 def test_the_triggers_count_the_jobs_that_wait_for_a_gpu(rig, tmp_path):
     for spec in [{}, {}, {"device": "gpu"}, {"device": "cpu"}, {"towers": 2}]:

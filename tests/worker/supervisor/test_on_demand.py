@@ -43,6 +43,7 @@ def test_once_takes_one_job_though_it_has_room_for_more_and_leaves_no_trace(rig)
     assert folders(worker) == []
 
 
+@pytest.mark.slow
 def test_workers_that_share_a_home_take_a_job_each_and_a_failed_job_is_not_their_failure(rig):
     runs = [rig.queue(steps=30), rig.queue("hopeless"), rig.queue(steps=30)]
     workers = [rig.start_worker("--once") for _ in range(2)]
