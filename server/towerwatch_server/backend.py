@@ -9,9 +9,10 @@ from functools import partial
 import sqlalchemy as sa
 
 from towerwatch_server.blobs.folder import FolderStore
+from towerwatch_server.blobs.pairing import pair
 from towerwatch_server.blobs.places import Bucket, place_of
 from towerwatch_server.blobs.s3 import S3Store
-from towerwatch_server.blobs.store import Store
+from towerwatch_server.blobs.store import Store, try_out
 from towerwatch_server.db.database import Database
 from towerwatch_server.db.locks import taking_turns, using
 from towerwatch_server.db.migrate import is_blank, migrate
@@ -41,6 +42,10 @@ class Backend:
 def open_backend(settings: ServerSettings) -> Iterator[Backend]:
     def prepare(db: Database) -> None:
         _bring_up(settings, db, may_upgrade=True)
+        with _keeping_data_in(store):
+            pair(db, store)
+            if isinstance(store, S3Store):  # Keys that may only read should fail now.
+                try_out(store)
 
     store = open_store(settings)
     with open_database(settings, prepare) as db, ExitStack() as stack:

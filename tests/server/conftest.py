@@ -42,9 +42,10 @@ def server(request):
     yield shared
     with shared.backend.db.write() as tx:
         for table in reversed(metadata.sorted_tables):
-            tx.execute(table.delete())
+            if table.name != "blob_store":
+                tx.execute(table.delete())
         tx.insert(projects, id=0, name="default", created_at=0)  # as a new database has it
-    for folder in (shared.backend.settings.home / "blobs").iterdir():
+    for folder in (shared.backend.settings.home / "blobs").glob("??"):
         shutil.rmtree(folder)
     shared.backend.db.clock_offset = 0.0
 

@@ -57,9 +57,15 @@ class Blocks:
             found[within(shared, box)] = values[within(shared, block)]
         return found
 
+    def spans(self, box: Box) -> list[tuple[int, int]]:
+        """What `read` will ask of `data`, in order."""
+        return [self._span(number) for number, _ in _blocks(self.shape, box)]
+
+    def _span(self, number: int) -> tuple[int, int]:
+        return int(self.ends[number - 1]) if number else 0, int(self.ends[number])
+
     def _unpack(self, number: int) -> NDArray[Any]:
-        start = int(self.ends[number - 1]) if number else 0
-        raw = np.frombuffer(zlib.decompress(self.data(start, int(self.ends[number]))), np.uint8)
+        raw = np.frombuffer(zlib.decompress(self.data(*self._span(number))), np.uint8)
         return np.stack(list(raw.reshape(self.dtype.itemsize, -1)), axis=1).view(self.dtype)
 
 

@@ -27,6 +27,14 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_blobs_sha256"), "blobs", ["sha256"])
     op.create_table(
+        "blob_store",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("label", Text, nullable=False),
+        sa.Column("moves", sa.Integer(), nullable=False),
+        sa.Column("place", Text),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_blob_store")),
+    )
+    op.create_table(
         "idempotency_keys",
         sa.Column("id", Text, nullable=False),
         sa.Column("request_sha256", Text, nullable=False),

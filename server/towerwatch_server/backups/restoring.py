@@ -1,6 +1,7 @@
 """Make a server's data from a backup. The database comes last and at once, after all its files."""
 
 import re
+import uuid
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -17,13 +18,14 @@ from towerwatch_server.backups.folder import (
     reading,
 )
 from towerwatch_server.backups.settling import Settled, settle
+from towerwatch_server.blobs.pairing import label_of, pair_anew
 from towerwatch_server.blobs.store import Store, put
 from towerwatch_server.db.copying import copy_rows, tables_of
 from towerwatch_server.db.database import Database, Row
 from towerwatch_server.db.locks import taking_turns
 from towerwatch_server.db.migrate import is_blank, known_revisions, run_migrations, upgrade
 from towerwatch_server.errors import BackupError
-from towerwatch_server.safe_files import drafting, scratch_file, sync
+from towerwatch_server.safe_files import drafting, scratch_file
 from towerwatch_server.settings import ServerSettings
 
 
@@ -58,9 +60,8 @@ def restore(
             with draft as file, closing(Database(f"sqlite:///{file}")) as copy:
                 _fetch_database(folder, manifest, file)
                 files, settled = _bring_up_to_date(copy, manifest)
-                _require_no_other_files(settings, store, files if marker.exists() else [])
-                marker.touch()
-                sync(settings.home)
+                pair_anew(copy, store, _claim(store, marker, files))
+                _fold_in_log(copy)
                 missing = _fetch_files(folder, store, files, progress)
                 if missing and not allow_missing:
                     raise BackupError(
@@ -89,21 +90,27 @@ def _bring_up_to_date(copy: Database, manifest: Manifest) -> tuple[Sequence[Row]
     with copy.write() as tx:
         tables = tables_of(tx.connection)
         settled = settle(tx, tables, manifest.taken_at.timestamp())
-        files = files_in_use(tx, tables)
+        return files_in_use(tx, tables), settled
+
+
+def _fold_in_log(copy: Database) -> None:
     with copy.own_connection() as connection:
         # Only the file itself is kept. Closing would do this too, and say nothing if it failed.
         connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
-    return files, settled
 
 
-def _require_no_other_files(settings: ServerSettings, store: Store, begun: Sequence[Row]) -> None:
-    """The store may hold only what an unfinished restore of these files has put there."""
-    own = {file.key for file in begun}
-    if any(key not in own for key in store.all_keys()):
+def _claim(store: Store, marker: Path, files: Sequence[Row]) -> str:
+    """The id for the store, which may hold only what an unfinished restore has put there."""
+    begun = marker.read_text() if marker.exists() else None
+    own, label = {file.key for file in files if begun}, label_of(store)
+    if (label and label.id != begun) or any(key not in own for key in store.all_keys()):
         raise BackupError(
-            f"There are already stored files in {settings.home}, and a restore overwrites nothing. "
-            "Restore into a new --home."
+            f"There are already stored files in {store}, and a restore overwrites nothing. "
+            "Restore into a new --home, with an empty --blobs if you use that."
         )
+    with drafting(marker) as draft:
+        draft.write_text(label_id := begun or uuid.uuid4().hex)
+    return label_id
 
 
 def _fetch_files(

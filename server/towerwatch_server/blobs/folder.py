@@ -32,6 +32,8 @@ class FolderWriter:
 
 
 class FolderStore:
+    reads_at_once = 1
+
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
         # Not its parents: they are missing when a volume is not mounted.

@@ -1,5 +1,6 @@
 """Turn the S3 client's errors into one, and keep a store that is down from taking every thread."""
 
+import errno
 import logging
 import re
 import threading
@@ -76,7 +77,7 @@ class Outages:
             if not _is_no_such_file(error):
                 raise self._failed(error) from None
             self._worked()
-            raise FileNotFoundError from None
+            raise FileNotFoundError(errno.ENOENT, "A file is missing") from None
         self._worked()
 
     def _worked(self) -> None:

@@ -1,5 +1,6 @@
 """A store in a bucket of an S3-compatible service."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
@@ -67,6 +68,8 @@ class S3Writer:
 
 
 class S3Store:
+    reads_at_once = 16
+
     def __init__(self, bucket: Bucket, access: S3Access | None) -> None:
         access = require_explicit(access)
         self._place = f"{bucket} at {access.endpoint}"
@@ -120,7 +123,7 @@ class S3Store:
             else:
                 reply, found = None, self._reads.head(path_of(key))
         if found["size"] != size:
-            raise FileNotFoundError(key)
+            raise FileNotFoundError(errno.ENOENT, "A file has the wrong size", key)
         return reply
 
     def _blocks(self, reply: "GetResult") -> Iterator[bytes]:

@@ -5,35 +5,42 @@ import time
 import uuid
 
 from anyio import CancelScope
+from starlette.concurrency import run_in_threadpool
 
 from towerwatch.wire.reports import BlobRef
 from towerwatch_server.backend import Backend
+from towerwatch_server.blobs.store import BLOCK, Writer
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import TooLargeError, TryAgainError
 from towerwatch_server.http.file_bodies import FileBody
 from towerwatch_server.http.threads import UPLOADS
 
-_BUFFER = 1 << 20
-
 
 async def receive(backend: Backend, body: FileBody) -> Row:
     """The new blob's row. Unless something soon refers to it, it is swept."""
-    incoming = await UPLOADS.run(_Incoming, backend, body.declared_size)
+    incoming = await run_in_threadpool(_Incoming, backend, body.declared_size)
+    writer = await UPLOADS.run(backend.store.create, incoming.key, body.declared_size or None)
+
+    async def add(data: bytes) -> None:
+        await UPLOADS.run(incoming.add, writer, data)
+        if incoming.seems_abandoned():
+            await run_in_threadpool(incoming.touch)
+
     try:
         buffer = bytearray()
         async for data in body.pieces:
             buffer += data
-            if len(buffer) >= _BUFFER:
-                await UPLOADS.run(incoming.add, bytes(buffer))
+            if len(buffer) >= BLOCK:
+                await add(bytes(buffer))
                 buffer.clear()
-        await UPLOADS.run(incoming.add, bytes(buffer))
-        await UPLOADS.run(incoming.writer.commit)
+        await add(bytes(buffer))
+        await UPLOADS.run(writer.commit)
     except BaseException:
         with CancelScope(shield=True):
-            await UPLOADS.run(incoming.writer.abort)
+            await UPLOADS.run(writer.abort)
         raise
-    return await UPLOADS.run(incoming.finish)
+    return await run_in_threadpool(incoming.finish)
 
 
 def _require_fit(backend: Backend, size: int, still_to_write: int) -> None:
@@ -48,29 +55,30 @@ class _Incoming:
     def __init__(self, backend: Backend, declared_size: int) -> None:
         _require_fit(backend, declared_size, declared_size)
         self._backend = backend
+        self.key = uuid.uuid4().hex
         with backend.db.write() as tx:
-            self._row = tx.insert(blobs, key=uuid.uuid4().hex, state="writing")
-        self.writer = backend.store.create(self._row.key, declared_size or None)
+            tx.insert(blobs, key=self.key, state="writing")
         self._digest = hashlib.sha256()
         self._size = 0
         self._touched = time.monotonic()
 
-    def add(self, data: bytes) -> None:
+    def add(self, writer: Writer, data: bytes) -> None:
         _require_fit(self._backend, self._size + len(data), len(data))
-        self.writer.write(data)
+        writer.write(data)
         self._digest.update(data)
         self._size += len(data)
-        if time.monotonic() - self._touched > self._backend.settings.grace_seconds / 4:
-            self._touch()
+
+    def seems_abandoned(self) -> bool:
+        return time.monotonic() - self._touched > self._backend.settings.grace_seconds / 4
 
     def finish(self) -> Row:
-        return self._touch(state="stored", sha256=self._digest.hexdigest(), size=self._size)
+        return self.touch(state="stored", sha256=self._digest.hexdigest(), size=self._size)
 
-    def _touch(self, **values: object) -> Row:
+    def touch(self, **values: object) -> Row:
         """Show the sweeper that this is not an abandoned upload."""
         self._touched = time.monotonic()
         # By key: SQLite may have given a swept row's id to another upload.
-        mine = blobs.update().where(blobs.c.key == self._row.key, blobs.c.state == "writing")
+        mine = blobs.update().where(blobs.c.key == self.key, blobs.c.state == "writing")
         with self._backend.db.write() as tx:
             row = tx.first(mine.values(unused_since=None, **values).returning(blobs))
         if row is None:

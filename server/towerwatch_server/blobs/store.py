@@ -1,5 +1,7 @@
 """What the server asks of a place that keeps immutable files, under keys that it makes."""
 
+import errno
+import uuid
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
@@ -23,6 +25,9 @@ class Store(Protocol):
 
     So none belongs in a transaction, or on the event loop. `str` gives the store's place.
     """
+
+    reads_at_once: int
+    """How many it pays for one request to make side by side."""
 
     def create(self, key: str, size: int | None = None) -> Writer:
         """`size` is how much will be written, if that is known."""
@@ -58,3 +63,14 @@ def put(store: Store, key: str, size: int, blocks: Iterable[bytes]) -> None:
     except BaseException:
         writer.abort()
         raise
+
+
+def try_out(store: Store) -> None:
+    """Write a small file, read it back and delete it."""
+    key = uuid.uuid4().hex
+    put(store, key, len(key), [key.encode()])
+    try:
+        if store.read_at_once(key, len(key), 0, len(key)) != key.encode():
+            raise OSError(errno.EIO, "A file that was just written reads back changed")
+    finally:
+        store.delete(key)

@@ -16,6 +16,16 @@ blobs = sa.Table(
     one_of("state", ("writing", "stored", "doomed")),
 )
 
+blob_store = sa.Table(
+    # One row: what the store's label must say, and where the store last was.
+    "blob_store",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("label", Text, nullable=False),
+    sa.Column("moves", sa.Integer, nullable=False),
+    sa.Column("place", Text),
+)
+
 
 def blob_reference(name: str, *, nullable: bool = False) -> sa.Column[int]:
     """A column that keeps a blob alive. The sweeper finds every such column by itself."""

@@ -13,7 +13,7 @@ from towerwatch.formats.volumes import decode_mask
 from towerwatch.wire.base import Page
 from towerwatch.wire.cases import PLANES, ScoredCase
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.reading import as_download, read_whole
+from towerwatch_server.blobs.reading import file_of, read_whole
 from towerwatch_server.cases import slices
 from towerwatch_server.datasets import records
 from towerwatch_server.db.database import Row
@@ -71,7 +71,7 @@ def picture(backend: Backend, scoring: Scoring, index: int, view: slices.View) -
 def _mask(backend: Backend, scoring: Scoring, start: int, end: int) -> Blocks:
     if isinstance(scoring.masks, str):
         raise NotFoundError(scoring.masks)
-    return decode_mask(b"".join(as_download(backend, scoring.masks).read(start, end)))
+    return decode_mask(file_of(backend, scoring.masks).read(start, end))
 
 
 def _models_numbers(names: Sequence[str], models: Sequence[str]) -> NDArray[np.uint8]:

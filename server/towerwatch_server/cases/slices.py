@@ -1,7 +1,7 @@
 """Cut a slice from a stored case, or from the mask that was predicted for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +12,7 @@ from PIL import Image
 from towerwatch.formats.blocks import Blocks, whole
 from towerwatch.formats.volumes import Case
 from towerwatch.wire.cases import PLANES, Layer, Plane
+from towerwatch_server.blobs.round_trips import fetching_first, keeping_head
 from towerwatch_server.cases import drawing
 from towerwatch_server.cases.drawing import Pixels
 from towerwatch_server.datasets.records import Record
@@ -55,7 +56,7 @@ def draw(
         return drawing.scan(_scan(record, channel, axis, (position + 0.5) / count), size)
 
     def cut(mask: Blocks) -> Pixels:
-        return _across(mask, axis, position, 1).squeeze(axis)
+        return _across(record, mask, axis, position, 1).squeeze(axis)
 
     truth = cut(case.truth) if numbers is None else numbers[cut(case.truth)]
     if view.layer == "truth":
@@ -93,7 +94,7 @@ def _scan(record: Record, channel: int, axis: int, depth: float) -> Pixels:
 @lru_cache(maxsize=8)
 def _slab(record: Record, channel: int, axis: int, start: int) -> Pixels:
     case = _case(record)
-    values = _across(case.channels[channel], axis, start, _SLAB)
+    values = _across(record, case.channels[channel], axis, start, _SLAB)
     return np.stack([drawing.shades(part, *case.ranges[channel]) for part in values])
 
 
@@ -101,17 +102,20 @@ def _slab(record: Record, channel: int, axis: int, start: int) -> Pixels:
 def _fullest(record: Record, axis: int) -> int:
     """The slice with most foreground, or else the middle one."""
     truth, others = _case(record).truth, tuple({0, 1, 2} - {axis})
-    slabs = (_across(truth, axis, start, _SLAB) for start in range(0, truth.shape[axis], _SLAB))
+    slabs = (
+        _across(record, truth, axis, start, _SLAB) for start in range(0, truth.shape[axis], _SLAB)
+    )
     counts = np.concatenate([np.count_nonzero(slab, axis=others) for slab in slabs])
     return int(counts.argmax()) if counts.any() else len(counts) // 2
 
 
 @lru_cache(maxsize=16)
 def _case(record: Record) -> Case:
-    return Case.open(record.read)
+    return Case.open(keeping_head(record.read))
 
 
-def _across(blocks: Blocks, axis: int, start: int, thickness: int) -> NDArray[Any]:
+def _across(record: Record, blocks: Blocks, axis: int, start: int, thickness: int) -> NDArray[Any]:
     box = list(whole(blocks.shape))
     box[axis] = slice(start, min(start + thickness, blocks.shape[axis]))
-    return blocks.read(tuple(box))
+    data = fetching_first(record.shard.store, blocks.data, blocks.spans(tuple(box)))
+    return replace(blocks, data=data).read(tuple(box))

@@ -1,12 +1,14 @@
 """Follow one example over the epochs. Of each table of examples, only its own row is read."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from towerwatch.formats.scored_cases import ScoredCases
+from towerwatch.wire.cases import ScoredCase
 from towerwatch.wire.examples import (
     MOST_CLASSES_IN_A_HISTORY,
     CaseEpoch,
@@ -16,8 +18,10 @@ from towerwatch.wire.examples import (
 )
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.reading import read_whole
+from towerwatch_server.blobs.round_trips import side_by_side
 from towerwatch_server.cases import scores
 from towerwatch_server.datasets import records
+from towerwatch_server.db.database import Row
 from towerwatch_server.examples import lookup, sheets
 from towerwatch_server.examples.lookup import Recording
 from towerwatch_server.runs.lookup import find_run
@@ -34,7 +38,8 @@ def of_example(backend: Backend, ref: str, index: int) -> ExampleHistory | CaseH
     entry = lookup.entry_of(records.stored_index(backend, blob), index)
     recording = (train if entry.split == "train" else validation).require_any()
     row = int(np.searchsorted(records.members_of(backend, blob, entry.split).indices, index))
-    found = list(_figures(backend, recording, row))
+    each = side_by_side(backend.store, partial(_figures, backend, recording, row), recording.files)
+    found = [figures for figures in each if figures]
     if recording.kind == "crops":
         crops = [CaseEpoch(**figures, class_dice=None, region_dice=None) for figures in found]
         return CaseHistory(index=index, source=entry.source, split=entry.split, epochs=crops)
@@ -52,17 +57,16 @@ def of_example(backend: Backend, ref: str, index: int) -> ExampleHistory | CaseH
     )
 
 
-def _figures(backend: Backend, recording: Recording, row: int) -> Iterator[dict[str, Any]]:
-    one = slice(row, row + 1)
-    for file in recording.files:
-        table = sheets.open_table(backend, file)
-        if table.met(one)[0]:
-            figures: dict[str, Any] = {"epoch": file.epoch, "step": file.step}
-            for name in sheets.FIGURES[recording.kind]:
-                figures[name] = table.column(name, one).item()
-            if "probabilities" in table:
-                figures["probabilities"] = table.column("probabilities", one)[0]
-            yield figures
+def _figures(backend: Backend, recording: Recording, row: int, file: Row) -> dict[str, Any] | None:
+    table, one = sheets.open_table(backend, file), slice(row, row + 1)
+    if not table.met(one)[0]:
+        return None
+    figures: dict[str, Any] = {"epoch": file.epoch, "step": file.step}
+    for name in sheets.FIGURES[recording.kind]:
+        figures[name] = table.column(name, one).item()
+    if "probabilities" in table:
+        figures["probabilities"] = table.column("probabilities", one)[0]
+    return figures
 
 
 def _likeliest(probabilities: Sequence[NDArray[np.float32]], label: int) -> list[int]:
@@ -81,14 +85,20 @@ def _epoch(figures: Mapping[str, Any], classes: Sequence[str], shown: list[int])
 
 def _validation_case(backend: Backend, recording: Recording, index: int) -> CaseHistory | None:
     """These tables are read whole: most of one is its header, which any read would need."""
-    found, source = [], None
-    for file in recording.files:
+
+    def scored(file: Row) -> ScoredCase | None:
         cases = ScoredCases.decode(read_whole(backend, file))
         if index not in cases.indices.tolist():
             return None
-        (case,) = scores.items_of(cases, [index], recording.classes)
-        found.append(CaseEpoch(epoch=file.epoch, step=file.step, **dict(case)))
-        source = case.source
-    if source is None:
+        return scores.items_of(cases, [index], recording.classes)[0]
+
+    # Every epoch scores the same cases, so the first tells whether this is one of them.
+    if not recording.files or (first := scored(recording.files[0])) is None:
         return None
-    return CaseHistory(index=index, source=source, split="validation", epochs=found)
+    each = [first, *side_by_side(backend.store, scored, recording.files[1:])]
+    found = [
+        CaseEpoch(epoch=file.epoch, step=file.step, **dict(case))
+        for file, case in zip(recording.files, each, strict=True)
+        if case
+    ]
+    return CaseHistory(index=index, source=first.source, split="validation", epochs=found)

@@ -11,6 +11,7 @@ from towerwatch.formats.example_table import Column, ExampleTable
 from towerwatch.formats.scored_cases import ScoredCases
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.reading import file_of, read_whole
+from towerwatch_server.blobs.round_trips import keeping_head
 from towerwatch_server.datasets import records
 from towerwatch_server.db.database import Row
 from towerwatch_server.examples.lookup import Kind, Recording
@@ -54,7 +55,7 @@ class Sheet:
 
 
 def open_table(backend: Backend, file: Row) -> ExampleTable:
-    return ExampleTable(file_of(backend, file).read)
+    return ExampleTable(keeping_head(file_of(backend, file).read))
 
 
 def read(backend: Backend, recording: Recording, file: Row) -> Sheet:

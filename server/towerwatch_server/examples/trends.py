@@ -6,6 +6,7 @@ import numpy as np
 
 from towerwatch.wire.examples import MOST_EPOCHS_IN_A_TREND, LossTrend, LossTrends
 from towerwatch_server.backend import Backend
+from towerwatch_server.blobs.round_trips import side_by_side
 from towerwatch_server.datasets import records
 from towerwatch_server.db.database import Row
 from towerwatch_server.errors import NotFoundError
@@ -52,11 +53,16 @@ def _losses(backend: Backend, recording: Recording, indices: list[int]) -> list[
     rows = np.searchsorted(members.indices, indices)
     span = slice(int(rows.min()), int(rows.max()) + 1)
     rows -= span.start
-    for file in _spread(recording.files):
+
+    def met_in(file: Row) -> dict[int, float]:
         table = sheets.open_table(backend, file)
         losses = table.column("loss", span)[rows].tolist()
-        for place in np.flatnonzero(table.met(span)[rows]).tolist():
-            found[place][file.epoch] = losses[place]
+        return {place: losses[place] for place in np.flatnonzero(table.met(span)[rows]).tolist()}
+
+    files = _spread(recording.files)
+    for file, met in zip(files, side_by_side(backend.store, met_in, files), strict=True):
+        for place, loss in met.items():
+            found[place][file.epoch] = loss
     return found
 
 

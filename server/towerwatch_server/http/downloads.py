@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 from urllib.parse import quote
@@ -49,11 +50,16 @@ class Download:
 
     @classmethod
     def joined(cls, parts: Sequence[Self], etag: str) -> Self:
-        def read(start: int, end: int) -> Iterator[bytes]:
+        def opened(start: int, end: int) -> Iterator[Iterator[bytes]]:
             for part in parts:
                 if start < part.size and end > 0:
-                    yield from part.read(max(start, 0), min(end, part.size))
+                    yield part.read(max(start, 0), min(end, part.size))
                 start, end = start - part.size, end - part.size
+
+        def read(start: int, end: int) -> Iterator[bytes]:
+            # The first is opened now, so that whoever resumes at a lost part is told of it.
+            each = opened(start, end)
+            return chain(next(each, ()), chain.from_iterable(each))
 
         return cls(sum(part.size for part in parts), etag, read)
 

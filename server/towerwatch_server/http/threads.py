@@ -25,5 +25,6 @@ HEARTBEATS = Lane("heartbeats", 4)
 TOKENS = Lane("tokens", 2)
 CLAIMS = Lane("claims", 2)
 UPLOADS = Lane("uploads", 16)
+"""They wait for the store, and never open the database."""
 STREAMS = Lane("streams", 2)
 """However many are open, they only poll less often."""

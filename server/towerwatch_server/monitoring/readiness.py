@@ -4,14 +4,13 @@ import asyncio
 import logging
 import threading
 import time
-import uuid
 from collections.abc import Callable
 from typing import Literal
 
 import sqlalchemy as sa
 
 from towerwatch_server.backend import Backend
-from towerwatch_server.blobs.store import put
+from towerwatch_server.blobs.store import try_out
 from towerwatch_server.errors import StoreUnavailableError
 from towerwatch_server.queue.tables import rescue_passes
 
@@ -29,7 +28,7 @@ class Readiness:
     def __init__(self, backend: Backend) -> None:
         self._checks = {
             "database": _Check("database", lambda: _read_database(backend)),
-            "storage": _Check("storage", lambda: _write_and_read_store(backend)),
+            "storage": _Check("storage", lambda: try_out(backend.store)),
         }
 
     async def verdicts(self) -> dict[str, Verdict]:
@@ -78,13 +77,3 @@ class _Check:
 def _read_database(backend: Backend) -> None:
     with backend.db.read() as tx:
         tx.first(sa.select(rescue_passes))
-
-
-def _write_and_read_store(backend: Backend) -> None:
-    key = uuid.uuid4().hex
-    put(backend.store, key, len(key), [key.encode()])
-    try:
-        if backend.store.read_at_once(key, len(key), 0, len(key)) != key.encode():
-            raise OSError("a file that was just written reads back changed")
-    finally:
-        backend.store.delete(key)

@@ -12,6 +12,7 @@ from towerwatch.wire.base import Page
 from towerwatch.wire.predictions import ClassProbability, PredictionItem
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.reading import as_download, read_whole
+from towerwatch_server.blobs.round_trips import side_by_side
 from towerwatch_server.blobs.tables import blobs
 from towerwatch_server.db.database import Tx
 from towerwatch_server.db.paging import PageRequest, slice_page
@@ -39,7 +40,8 @@ def list_items(backend: Backend, ref: str, page: PageRequest) -> Page[Prediction
             .order_by(segments.c.start)
         )
     if segmenter:
-        return Page(items=[decode_item(read_whole(backend, file)) for file in files], next=cursor)
+        described = side_by_side(backend.store, lambda file: read_whole(backend, file), files)
+        return Page(items=list(map(decode_item, described)), next=cursor)
     items = []
     for file in files:
         segment = PredictedItems.decode(read_whole(backend, file))

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from towerwatch_server.blobs.store import LABEL
 from towerwatch_server.db.database import Database
 from towerwatch_server.db.schema import metadata
 
@@ -14,6 +15,7 @@ def rows_of(settings):
         return {
             name: tx.all(table.select().order_by(*table.primary_key))
             for name, table in metadata.tables.items()
+            if name != "blob_store"  # Each restore has its own.
         }
 
 
@@ -26,7 +28,11 @@ def assert_whole(settings):
 
 
 def files_in(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    return {
+        file: file.read_bytes()
+        for file in folder.rglob("*")
+        if file.is_file() and file.name != LABEL
+    }
 
 
 def holding(folder, start):

@@ -5,11 +5,15 @@ import hashlib
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
-from tests.support.server import checked
+from tests.support.server import checked, running_server
 from tests.support.waiting import wait_for
+from towerwatch.wire.limits import Limits
+from towerwatch_server import disk
 from towerwatch_server.blobs.folder import FolderWriter
 from towerwatch_server.blobs.sweeper import sweep_blobs
 
@@ -112,3 +116,18 @@ def test_a_file_that_does_not_fit_the_disk_is_refused(server, api, monkeypatch):
     assert "disk is full" in checked(api.post("/uploads", content=b"zip"), 507)["detail"]
     assert server.stored_files() == []
     assert api.read("/runs")["items"] == []
+
+
+@pytest.mark.skipif(not Path("/dev/shm").is_dir(), reason="it needs a second file system")
+def test_a_folder_on_another_disk_is_bounded_by_that_disk(tmp_path, monkeypatch):
+    limits = Limits(reserve_bytes=16 << 20)
+    with TemporaryDirectory(dir="/dev/shm") as folder:
+        free = {tmp_path: 1 << 40, Path(folder): 1 << 30}
+        monkeypatch.setattr(disk, "free_bytes", free.get)
+        with running_server(tmp_path, blobs=f"file://{folder}", limits=limits) as server:
+            checked(server.api.post("/uploads", content=bytes(11)), 201)
+            free[Path(folder)] = limits.reserve_bytes // 2 + 10
+            assert server.api.read("/uploads/room")["size"] == 10
+            checked(server.api.post("/uploads", content=bytes(11)), 507)
+            free[Path(folder)] = 0
+            server.api.write("/runs", {}, 201)
