@@ -90,7 +90,7 @@ class Bucket:
 
     @contextmanager
     def failing(self, how):
-        """Meanwhile it will `hang`, `refuse` the keys, be `busy`, or take no writes (`frozen`)."""
+        """It will `hang`, `refuse` the keys, be `busy`, `frozen` to writes, or `astray`: no S3."""
         self.s3.http.put(f"/_/{self.name}/{how}")
         try:
             yield
@@ -118,6 +118,9 @@ def _with_faults(app):
         seen.setdefault(bucket, []).append(f"{method} {path}")
         while (mood := moods.get(bucket)) == "hang":
             time.sleep(0.02)
+        if mood == "astray":
+            respond("404 Not Found", [])
+            return [b"<html>This proxy has no such route.</html>"]
         if mood == "busy":
             respond("503 Service Unavailable", [])
             return [b"<Error><Code>SlowDown</Code></Error>"]

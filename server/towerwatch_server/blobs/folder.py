@@ -33,6 +33,7 @@ class FolderWriter:
 
 class FolderStore:
     reads_at_once = 1
+    most_unsized_bytes: int | None = None
 
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()

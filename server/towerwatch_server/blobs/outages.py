@@ -95,9 +95,10 @@ class Outages:
 
 
 def _is_no_such_file(error: Exception) -> bool:
-    """A range that a file does not reach counts too. A bucket that has gone does not."""
+    """Not every 404: one may be of the bucket, or from a proxy that has lost the service."""
     status, code = _reply_in(str(error))
-    return status == "416" or (isinstance(error, FileNotFoundError) and code != "NoSuchBucket")
+    bodiless = status == "404" and "performing HEAD" in str(error)
+    return code == "NoSuchKey" or bodiless or status == "416"  # The last is too short for a range.
 
 
 def _reply_in(text: str) -> tuple[str, str]:

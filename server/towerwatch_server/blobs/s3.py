@@ -69,6 +69,7 @@ class S3Writer:
 
 class S3Store:
     reads_at_once = 16
+    most_unsized_bytes: int | None = MOST_PARTS * UNSIZED_PART_BYTES
 
     def __init__(self, bucket: Bucket, access: S3Access | None) -> None:
         access = require_explicit(access)
@@ -162,6 +163,6 @@ def _client(bucket: Bucket, access: S3Access, patience: float) -> clients.S3Stor
         )
     except OSError as error:
         raise StartupError(f"Cannot read AWS_CA_BUNDLE: {error.strerror}.") from error
-    except BaseError as error:
+    except (BaseError, ValueError) as error:
         cause = str(error).partition("\n")[0]
-        raise StartupError(f"An AWS_ variable cannot be used: {cause}") from None
+        raise StartupError(f"AWS_CA_BUNDLE or another AWS_ variable is wrong: {cause}") from None

@@ -28,6 +28,8 @@ class Store(Protocol):
 
     reads_at_once: int
     """How many it pays for one request to make side by side."""
+    most_unsized_bytes: int | None
+    """The bound, if any, on a file whose size is not given beforehand."""
 
     def create(self, key: str, size: int | None = None) -> Writer:
         """`size` is how much will be written, if that is known."""

@@ -19,6 +19,9 @@ def get_upload_room(backend: BackendDep) -> UploadRoom:
     limits, disk = backend.settings.limits, backend.blob_disk
     if disk and (room := disk.room()) < limits.upload_bytes:
         return UploadRoom(size=room, reason=f"The server's disk has room for {room:,} bytes.")
+    if (most := backend.store.most_unsized_bytes) and most < limits.upload_bytes:
+        reason = f"The bucket takes {most:,} bytes this way. For more, POST it with `curl -T`."
+        return UploadRoom(size=most, reason=reason)
     return UploadRoom(size=limits.upload_bytes, reason=limits.stated("upload_bytes"))
 
 

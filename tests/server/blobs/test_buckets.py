@@ -67,7 +67,7 @@ def test_the_homes_disk_does_not_bound_a_file(server, api, monkeypatch):
     assert not server.backend.disk.is_full()  # It takes its reserve.
     monkeypatch.setattr(disk, "free_bytes", lambda _: limits.reserve_bytes // 2 + 10)
     assert server.backend.disk.room() == 10
-    assert api.read("/uploads/room")["size"] == limits.upload_bytes
+    assert api.read("/uploads/room")["size"] == 10_000 * s3.UNSIZED_PART_BYTES
     assert checked(api.post("/uploads", content=bytes(100)))["size"] == 100
 
 

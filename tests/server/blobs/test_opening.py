@@ -80,6 +80,9 @@ def test_a_wrong_bucket_endpoint_or_key_is_named(tmp_path, bucket):
         nowhere = {"AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{deaf.getsockname()[1]}"}
         assert "cannot be reached. Check AWS_ENDPOINT_URL" in refusal(tmp_path, right | nowhere)
     assert "Cannot read AWS_CA_BUNDLE" in refusal(tmp_path, right | {"AWS_CA_BUNDLE": "missing"})
+    assert "No certificates" in refusal(tmp_path, right | {"AWS_CA_BUNDLE": __file__})
+    with bucket.failing("astray"):
+        assert "404. Check that AWS_ENDPOINT_URL is" in refusal(tmp_path, right)
     with bucket.failing("refuse"):
         assert "403 InvalidAccessKeyId. Check AWS_ACCESS_KEY_ID" in refusal(tmp_path, right)
     assert not (tmp_path / "towerwatch.db").exists()
