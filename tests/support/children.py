@@ -3,13 +3,16 @@
 import hashlib
 import tempfile
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
+from towerwatch.wire.protocol import Peer
 from towerwatch.wire.reports import BlobRef
-from towerwatch_worker.child.context import Devices, JobContext
+from towerwatch_worker.child.context import Devices, JobContext, Place
 from towerwatch_worker.child.launch import launch
 from towerwatch_worker.child.order import STOP, AttemptFolder, Order
 from towerwatch_worker.outbox import DEFAULT_CAPACITY, Outbox
+from towerwatch_worker.supervisor.peers import DEFAULT_PORT, reserved_port
 
 TWO_THREADS = Devices(threads=2)
 
@@ -37,18 +40,30 @@ class Bench:
         return JobContext(TWO_THREADS, self.cache, scratch, outbox, threading.Event())
 
     def start(self, job, devices=TWO_THREADS):
-        return Child(self, job, devices)
+        """The child of the first machine. Any others are its `partners`."""
+        machines = job.spec.machines if job.kind == "train" else 1
+        with ExitStack() as held:
+            ports = [held.enter_context(reserved_port(DEFAULT_PORT)) for _ in range(machines)]
+            peers = [
+                Peer(name=f"machine-{rank}", host="127.0.0.1", port=port, threads=devices.threads)
+                for rank, port in enumerate(ports)
+            ]
+            places = [Place(rank, tuple(peers) * (machines > 1)) for rank in range(machines)]
+            first, *partners = (Child(self, job, devices, place) for place in places)
+            first.partners, first.held = partners, held.pop_all()
+        return first
 
     def run(self, job, devices=TWO_THREADS):
         return self.start(job, devices).wait()
 
 
 class Child:
-    def __init__(self, bench, job, devices):
+    def __init__(self, bench, job, devices, place):
         self.bench = bench
+        self.partners, self.held = [], ExitStack()
         self.folder = AttemptFolder(Path(tempfile.mkdtemp(dir=bench.folder)))
         self.outbox = Outbox(self.folder.outbox)
-        order = Order(job=job, devices=devices, cache=bench.cache, outbox_capacity=DEFAULT_CAPACITY)
+        order = Order(job=job, devices=devices, cache=bench.cache, outbox_capacity=DEFAULT_CAPACITY, place=place)
         self.process = launch(self.folder, order, [])
 
     def reports(self, kind=None):
@@ -68,6 +83,9 @@ class Child:
     def wait(self):
         self.process.wait()
         self.process.stdin.close()
+        for partner in self.partners:
+            partner.wait()
+        self.held.close()
         return self
 
     @property

@@ -19,6 +19,12 @@ DEFAULT_CAPACITY = 4 << 30
 _REPORT: TypeAdapter[Report] = TypeAdapter(Report)
 
 
+def reference_to(file: Path) -> BlobRef:
+    with file.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    return BlobRef(sha256=digest, size=file.stat().st_size)
+
+
 class Outbox:
     def __init__(self, folder: Path, capacity: int = DEFAULT_CAPACITY) -> None:
         self._folder = folder
@@ -29,12 +35,11 @@ class Outbox:
         folder.mkdir(parents=True, exist_ok=True)
 
     def attach(self, file: Path) -> BlobRef:
+        ref = reference_to(file)
         with file.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").hexdigest()
             os.fsync(stream.fileno())
-        ref = BlobRef(sha256=digest, size=file.stat().st_size)
         self._draft.mkdir(exist_ok=True)
-        file.rename(self._draft / digest)
+        file.rename(self._draft / ref.sha256)
         self._size_at_most += ref.size
         return ref
 

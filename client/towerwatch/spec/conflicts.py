@@ -30,10 +30,10 @@ def refuse_spent_schedule(spec: ResolvedSpec) -> None:
 
 
 def _in_batches(spec: ResolvedSpec, facts: DatasetFacts) -> Conflicts:
-    if spec.batch_size < spec.towers:
+    if spec.batch_size < spec.all_towers:
         yield (
             "batch_size",
-            f"{spec.batch_size} examples cannot be shared among {spec.towers} towers",
+            f"{spec.batch_size} examples cannot be shared among {spec.all_towers} towers",
         )
     if spec.batch_norm == "per_tower" and spec.batch_size > facts.splits["train"]:
         message = (
@@ -47,7 +47,7 @@ def _in_xla(spec: ResolvedSpec) -> Conflicts:
     if spec.xla and spec.deterministic:
         yield "xla", "XLA has no deterministic gradient for max pooling; leave `deterministic` out"
     synchronizes = spec.batch_norm == "synchronized" and not isinstance(spec.model, VolumeModel)
-    if spec.xla and spec.towers > 1 and synchronizes:
+    if spec.xla and spec.all_towers > 1 and synchronizes:
         yield "xla", "XLA cannot synchronize batch norm across towers; set `batch_norm: per_tower`"
 
 

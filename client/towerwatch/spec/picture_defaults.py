@@ -14,14 +14,14 @@ _IMAGENET_SIDE = 224
 
 def fill_for_pictures(draft: Draft, spec: RunSpec, facts: DatasetFacts) -> None:
     wanted = min(64 if facts.splits["train"] >= 5000 else 32, facts.splits["train"])
-    fill(draft, batch_size=max(1, wanted // spec.towers) * spec.towers)
+    fill(draft, batch_size=max(1, wanted // spec.all_towers) * spec.all_towers)
     if spec.max_steps is None:
         fill(draft, epochs=10)
     _fill_input(draft["input"], draft["model"]["name"], facts)
     _fill_model(draft["model"], draft["input"]["size"])
 
     tta = spec.validation.tta
-    batch_size = max(spec.towers, draft["batch_size"] // VIEWS[tta])
+    batch_size = max(spec.all_towers, draft["batch_size"] // VIEWS[tta])
     crop = TEN_CROP_SHARE if tta == "ten_crop" else 1.0
     fill(draft["validation"], every_epochs=1, batch_size=batch_size, crop=crop)
     fill(draft["checkpoints"], metric="val/loss")

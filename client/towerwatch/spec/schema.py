@@ -27,7 +27,12 @@ class RunSpec(Section):
         None, description="The length in updates, in place of `epochs`."
     )
     batch_size: Count | None = Field(None, description="Over all towers.")
-    towers: Whole = Field(1, ge=1, le=64, description="GPUs, or logical devices on a CPU.")
+    towers: Whole = Field(
+        1, ge=1, le=64, description="On each machine: GPUs, or logical devices on a CPU."
+    )
+    machines: Whole = Field(
+        1, ge=1, le=64, description="Several need that many workers with a `--peer-address`."
+    )
     batch_norm: Literal["synchronized", "per_tower"] = Field(
         "synchronized",
         description="`per_tower` normalizes each shard alone, and is faster on GPUs.",
@@ -54,6 +59,10 @@ class RunSpec(Section):
     watch: parts.Watch = parts.Watch()
     checkpoints: parts.Checkpoints = parts.Checkpoints()
     early_stopping: parts.EarlyStopping | None = None
+
+    @property
+    def all_towers(self) -> int:
+        return self.towers * self.machines
 
     @model_validator(mode="before")
     @classmethod

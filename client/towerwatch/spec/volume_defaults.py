@@ -28,7 +28,7 @@ def default_model(facts: DatasetFacts, *, on_gpu: bool) -> VaeUnet3d:
 
 def fill_for_volumes(draft: Draft, spec: RunSpec, facts: DatasetFacts, *, on_gpu: bool) -> None:
     device, cases = "gpu" if on_gpu else "cpu", facts.splits["train"]
-    fill(draft, batch_size=max(spec.towers, min(2, cases)))
+    fill(draft, batch_size=max(spec.all_towers, min(2, cases)))
     if spec.max_steps is None:
         fill(draft, epochs=max(10, min(300, _CROPS_IN_A_RUN[device] // cases)))
 

@@ -14,7 +14,7 @@ from towerwatch.wire.reports import BlobRef, Report
 from towerwatch.wire.runs import Environment
 from towerwatch.wire.volumes import VolumeFacts
 
-PROTOCOL = 8
+PROTOCOL = 9
 """Raise it with any change here, in the reports or in the spec that an older side would misread."""
 
 PROTOCOL_HEADER = "Towerwatch-Protocol"
@@ -30,6 +30,7 @@ class WorkerInfo(Reply):
     gpus: list[Gpu]
     data_roots: list[Text] = Field(default_factory=list)
     models: list[Name] = Field(default_factory=list, description="The plug-ins that it has.")
+    peer_address: Name | None = None
     unavailable: Text | None = Field(None, description="Why it must be given no job.")
 
 
@@ -166,14 +167,43 @@ class Assignment(Reply):
     gpus: list[int]
     job: JobOrder
     limits: Limits
+    rank: int = Field(0, description="Among a run's machines. Only the first, 0, reports.")
+
+    @property
+    def machines(self) -> int:
+        return self.job.spec.machines if self.job.kind == "train" else 1
+
+
+class Peer(Reply):
+    """One of a run's machines, ready to start."""
+
+    name: Name
+    host: Name
+    port: int = Field(ge=1, le=65535)
+    threads: int = Field(ge=1, description="How many cores it has for the run.")
+
+    @property
+    def address(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
 class Heartbeat(Reply):
     system: dict[Name, Number] = Field(default_factory=dict, description="`system/*` samples.")
+    peer: Peer | None = None
+    stopping: bool = Field(False, description="It is stopping, so any other machines must too.")
+
+
+class CrewNews(Reply):
+    """What one of a run's machines must know of the others."""
+
+    peers: list[Peer] | None = Field(description="By rank, once all are ready.")
+    stopping: bool
+    broken: bool = Field(description="One has left, so the rest can neither go on nor save.")
 
 
 class HeartbeatReply(Reply):
     stop: StopRequest | None
+    crew: CrewNews | None = None
 
 
 class Entry(Reply):

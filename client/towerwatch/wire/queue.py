@@ -26,7 +26,8 @@ class Job(Reply):
     submitter: str | None
     priority: int
     device: Literal["auto", "gpu", "cpu"] = Field(description="What it asks for.")
-    towers: int
+    towers: int = Field(description="On each machine.")
+    machines: int
 
 
 class HeldJob(Job):
@@ -49,4 +50,5 @@ class Worker(Reply):
     gpus: list[Gpu]
     data_roots: list[str] = Field(description="The folders that its imports may read.")
     models: list[str] = Field(description="The plug-in models that it can build.")
+    peer_address: str | None = Field(description="With one, it joins in runs on several machines.")
     jobs: list[HeldJob]

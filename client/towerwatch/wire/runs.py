@@ -116,20 +116,27 @@ class Environment(Reply):
     """What decides the bits of a training step, apart from the spec and the data."""
 
     device: Literal["cpu", "gpu"]
-    hardware: str
+    hardware: str = Field(description="Where the machines differ, that of each in turn.")
     tensorflow: str
     keras: str
-    towers: int
+    towers: int = Field(description="On each machine.")
+    machines: int
     intra_op_threads: int
     inter_op_threads: int
     onednn: bool
     deterministic: bool
 
 
+class Partner(Reply):
+    worker: str
+    gpus: list[int]
+
+
 class Attempt(Reply):
     number: int
     worker: str
     gpus: list[int]
+    partners: list[Partner] = Field(description="The other machines of a run on several.")
     start_step: int
     started_at: datetime
     ended_at: datetime | None

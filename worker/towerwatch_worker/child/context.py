@@ -1,11 +1,12 @@
 """All that a job's code knows of the world outside its process."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from towerwatch.wire.protocol import Peer
 from towerwatch.wire.reports import BlobRef, Report
-from towerwatch_worker.outbox import Outbox
+from towerwatch_worker.outbox import Outbox, reference_to
 
 
 class JobError(Exception):
@@ -31,6 +32,15 @@ class Devices:
 
 
 @dataclass(frozen=True)
+class Place:
+    """Where this machine stands among those of its run."""
+
+    rank: int = 0
+    peers: tuple[Peer, ...] = ()
+    """All of them by rank, or none for a job on one machine."""
+
+
+@dataclass(frozen=True)
 class JobContext:
     devices: Devices
     cache: Path
@@ -41,6 +51,12 @@ class JobContext:
     """Set when the job should save its state and raise `JobInterruptedError`."""
     data_roots: tuple[Path, ...] = ()
     """The folders of this machine that an import may read."""
+    place: Place = field(default_factory=Place)
+
+    @property
+    def reports(self) -> bool:
+        """Only a run's first machine does. What the others send is dropped."""
+        return self.place.rank == 0
 
     def blob(self, ref: BlobRef) -> Path:
         """One of the job's `inputs()`, or where a shard will be. It must not be changed."""
@@ -48,9 +64,10 @@ class JobContext:
 
     def attach(self, file: Path) -> BlobRef:
         """Move a finished file out of `scratch`, to go with the next report."""
-        return self.outbox.attach(file)
+        return self.outbox.attach(file) if self.reports else reference_to(file)
 
     def send(self, report: Report) -> None:
         """Queue a report on disk. Waits for nothing, unless an outage has filled the outbox."""
-        self.outbox.put(report)
-        self.outbox.wait_for_room(self.stop)
+        if self.reports:
+            self.outbox.put(report)
+            self.outbox.wait_for_room(self.stop)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from towerwatch.wire.limits import Limits
 from towerwatch.wire.protocol import JobOrder
-from towerwatch_worker.child.context import Devices
+from towerwatch_worker.child.context import Devices, Place
 from towerwatch_worker.plugins.sources import Source
 
 STOP = b"stop\n"
@@ -22,6 +22,7 @@ class Order(BaseModel):
     data_roots: tuple[Path, ...] = ()
     models: dict[str, Source] = {}
     limits: Limits = Limits()
+    place: Place = Place()
 
 
 @dataclass(frozen=True)

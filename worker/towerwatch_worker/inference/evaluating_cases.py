@@ -9,6 +9,7 @@ from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.importers.reporting import Reporter
 from towerwatch_worker.inference.restored_segmenter import RestoredSegmenter
 from towerwatch_worker.tasks.case_scoring import score_cases, summed_up
+from towerwatch_worker.tasks.task import end_to_end
 from towerwatch_worker.training.records import Records
 
 
@@ -27,7 +28,8 @@ def evaluate_cases(job: EvaluateJob, context: JobContext) -> None:
     for case in score_cases(segmenter, records, members, numbers):
         cases.append(case)
         reporter.advance(len(cases) / len(members))
-    scores = summed_up(cases, classes, job.model.spec.validation.regions or {})
+    regions = job.model.spec.validation.regions or {}
+    scores = summed_up(end_to_end(cases), records.index, classes, regions)
     table, masks = scores.attach_cases(context)
     assert table is not None
     context.send(

@@ -9,7 +9,7 @@ _TO_SAVE_MEMORY = "The job takes about as much as one tower of the run did in va
 
 
 def run_inference(job: PredictJob | EvaluateJob, context: JobContext) -> None:
-    spec = job.model.spec.model_copy(update={"towers": 1})
+    spec = job.model.spec.model_copy(update={"towers": 1, "machines": 1})
     settings = Settings(context.devices.threads, inter_op_threads=2, onednn=True)
     with started_tensorflow(spec, context, settings, _TO_SAVE_MEMORY):
         from towerwatch_worker.inference.evaluating import evaluate

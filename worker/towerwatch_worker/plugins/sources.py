@@ -1,5 +1,6 @@
 """The files and entry points that may define models. Listing them runs none of their code."""
 
+import hashlib
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -14,6 +15,10 @@ class File:
     def __str__(self) -> str:
         return str(self.path)
 
+    def edition(self) -> str:
+        lines = b"\n".join(self.path.read_bytes().splitlines())
+        return f"a {self.path.name} with the checksum {hashlib.sha256(lines).hexdigest()[:8]}"
+
 
 @dataclass(frozen=True)
 class Installed:
@@ -24,6 +29,9 @@ class Installed:
 
     def __str__(self) -> str:
         return f"the entry point {self.target} of {self.distribution}"
+
+    def edition(self) -> str:
+        return self.distribution
 
 
 Source = File | Installed

@@ -24,7 +24,7 @@ from towerwatch_worker.tasks.augmentation import augment
 from towerwatch_worker.tasks.contact_sheet import contact_sheet
 from towerwatch_worker.tasks.losses import start_at_prior
 from towerwatch_worker.tasks.preprocessing import describe_preprocessing, preprocess, views
-from towerwatch_worker.tasks.task import Evaluation, Examples, Judge, Signature
+from towerwatch_worker.tasks.task import Evaluation, Examples, Figures, Judge, Signature, end_to_end
 from towerwatch_worker.training.randomness import Stream, generator
 from towerwatch_worker.training.records import Records
 
@@ -97,12 +97,12 @@ class Classification:
             figures["probabilities"] = classifier.probabilities(self._spec.loss, logits)
         return figures
 
-    def validate(self, judge: Judge, threads: int) -> Evaluation:
-        members, size = self.index.members("validation"), self._spec.validation.batch_size
+    def score(self, judge: Judge, members: NDArray[np.intp], size: int, threads: int) -> Figures:
         self.records.expect(members)
         batches = np.split(members, range(size, len(members), size))
-        parts = [judge(examples) for examples in map_ahead(self._views, batches, threads)]
-        figures = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return end_to_end(map(judge, map_ahead(self._views, batches, threads)))
+
+    def sum_up(self, figures: Figures) -> Evaluation:
         examples = {name: figures[name] for name in self.columns["validation"]}
         return replace(classifier.summed_up(figures, len(self.classes)), examples=examples)
 

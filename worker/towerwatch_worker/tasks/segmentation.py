@@ -23,7 +23,7 @@ from towerwatch_worker.tasks.crops import Crop, Cropper
 from towerwatch_worker.tasks.losses import start_at_prior
 from towerwatch_worker.tasks.segmenter import Segmenter, windows_signature
 from towerwatch_worker.tasks.segmenter_card import segmenter_card
-from towerwatch_worker.tasks.task import Evaluation, Examples, Judge, Signature
+from towerwatch_worker.tasks.task import Evaluation, Examples, Figures, Judge, Signature, end_to_end
 from towerwatch_worker.tasks.voxel_losses import VoxelLoss, vae_losses
 from towerwatch_worker.tasks.voxel_scores import crop_scores
 from towerwatch_worker.training.randomness import Stream, generator
@@ -54,7 +54,7 @@ class Segmentation:
         )
         # A graph of fixed shapes is half as large. Only a plug-in can have a batch norm, which
         # would count the copies that fill a ragged batch.
-        rows = None if isinstance(model, Plugin) else -(-spec.batch_size // spec.towers)
+        rows = None if isinstance(model, Plugin) else -(-spec.batch_size // spec.all_towers)
         inputs = tf.TensorSpec([rows, *self.input_shape], tf.float32)
         self.training_metrics: Sequence[str] = ("macro_dice", "micro_dice", "accuracy")
         if self._latent:
@@ -107,18 +107,21 @@ class Segmentation:
     def judge(self, model: keras.Model, inputs: tf.Tensor, _: Any) -> dict[str, tf.Tensor]:
         return {"probabilities": self._loss.probabilities(model(inputs, training=False))}
 
-    def validate(self, judge: Judge, _threads: int) -> Evaluation:
+    def score(self, judge: Judge, members: NDArray[np.intp], size: int, _threads: int) -> Figures:
         spec, classes = self._spec, len(self.classes)
         segmenter = Segmenter(
             spec,
             classes,
             spec.validation.tta,
             lambda windows: judge((windows, ()))["probabilities"],
-            spec.validation.batch_size,
+            size,
         )
-        members, numbers = self.index.members("validation"), np.arange(classes, dtype=np.uint8)
-        cases = list(case_scoring.score_cases(segmenter, self.records, members, numbers))
-        return case_scoring.summed_up(cases, self.classes, spec.validation.regions or {})
+        numbers = np.arange(classes, dtype=np.uint8)
+        return end_to_end(case_scoring.score_cases(segmenter, self.records, members, numbers))
+
+    def sum_up(self, figures: Figures) -> Evaluation:
+        regions = self._spec.validation.regions or {}
+        return case_scoring.summed_up(figures, self.index, self.classes, regions)
 
     def export(self, model: keras.Model) -> keras.Model:
         activation = self._loss.activation(model.output.shape[-1])

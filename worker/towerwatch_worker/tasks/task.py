@@ -1,6 +1,6 @@
 """What the loop asks of a task."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -25,6 +25,13 @@ Signature = tuple[Any, Any]
 """A `tf.TensorSpec` for each of those arrays. If it fixes a tower's rows, copies fill the gaps."""
 Judge = Callable[[Examples], dict[str, NDArray[Any]]]
 """Runs `Task.judge` on the towers. A stop ends it with `JobInterruptedError`."""
+Figures = Mapping[str, NDArray[Any]]
+"""Of some examples. Put end to end with those of the next, they are those of all together."""
+
+
+def end_to_end(parts: Iterable[Figures]) -> Figures:
+    kept = [part for part in parts if part]
+    return {name: np.concatenate([part[name] for part in kept]) for name in kept[0]}
 
 
 @dataclass(frozen=True)
@@ -54,11 +61,11 @@ class Task(Protocol):
     signature: Signature
     """Of what `load` returns."""
     validation_signature: Signature
-    """Of what `validate` has judged."""
+    """Of what `score` has judged."""
     training_metrics: Sequence[str]
     """The figures of `measure`, other than the loss, that are averaged into `train/*` series."""
     columns: Mapping[Split, Sequence[Column]]
-    """The figures that are recorded for each example: of `measure`, and of `validate`."""
+    """The figures that are recorded for each example: of `measure`, and of `score`."""
 
     def load(self, indices: NDArray[np.intp], epoch: int) -> Examples:
         """Training examples, as `epoch` meets them. Several threads call it at once."""
@@ -78,8 +85,13 @@ class Task(Protocol):
     def judge(self, model: keras.Model, inputs: Any, targets: Any, /) -> dict[str, tf.Tensor]:
         """Figures with a row for each of the inputs. Runs on a tower."""
 
-    def validate(self, judge: Judge, threads: int, /) -> Evaluation:
-        """Score every validation example once."""
+    def score(
+        self, judge: Judge, members: NDArray[np.intp], batch_size: int, threads: int, /
+    ) -> Figures:
+        """Score each of these validation examples once."""
+
+    def sum_up(self, figures: Figures) -> Evaluation:
+        """Of all validation examples, in order."""
 
     def export(self, model: keras.Model) -> keras.Model:
         """What people download. It shares the variables of `model`."""

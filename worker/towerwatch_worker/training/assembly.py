@@ -16,6 +16,7 @@ from towerwatch_worker.training.checkpoints import Checkpoints
 from towerwatch_worker.training.environment import inexact_reasons
 from towerwatch_worker.training.feed import Feed
 from towerwatch_worker.training.ledger import Ledger
+from towerwatch_worker.training.likeness import require_alike
 from towerwatch_worker.training.loop import Loop
 from towerwatch_worker.training.network import Network
 from towerwatch_worker.training.optimizer import Optimizer
@@ -33,13 +34,12 @@ from towerwatch_worker.weights.warm_start import warm_start
 
 def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
     spec, facts = job.spec, job.dataset.facts
+    require_alike(spec, towers, context.place)
     task = TASKS[facts.kind](spec, Records(job.dataset, context))
     with towers.strategy.scope():
         network = Network(spec, task, on_cpu=not context.devices.gpus)
         optimizer = Optimizer(spec.optimizer, network, towers)
-    warmed = warm_start(job, context, network.weights) if spec.init and not job.resume else None
-    if warmed:
-        _warn_of_frozen_noise(warmed, network)
+    warmed = _warm(job, context, network, towers) if spec.init and not job.resume else None
     watch, ledger = Watch(spec.watch, network), Ledger(task, context)
 
     state = State(network, optimizer, watch, ledger)
@@ -49,7 +49,7 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
     take_in_weights(network.model)
     progress.adapt(job.run, spec)
     _announce(job, context, towers, network, watch, progress, warmed)
-    feed = Feed(task, spec, context.devices.threads)
+    feed = Feed(task, spec, towers, context.devices.threads)
     _save_sample(context, feed, progress.position, spec.watch.sample_images)
     checkpoints = Checkpoints(job, context, task, state, task.export(network.twin.model))
     if job.resume is None:
@@ -58,17 +58,28 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
     return Loop(
         job=job,
         context=context,
+        crew=towers.crew,
         progress=progress,
         last_step=last_step(spec, facts.splits["train"], progress.position),
         feed=feed,
         step=Step(spec, task, network, optimizer, watch, towers),
-        validate=Validation(task, network, towers, context),
+        validate=Validation(spec, task, network, towers, context),
         autopsy=Autopsy(task, network, towers),
         watch=watch,
         ledger=ledger,
         checkpoints=checkpoints,
         series=Series(context.send),
     )
+
+
+def _warm(job: TrainJob, context: JobContext, network: Network, towers: Towers) -> WarmStart | None:
+    """Only the first machine reads the weights, since a hub could give each of them others."""
+    warmed = warm_start(job, context, network.weights) if context.reports else None
+    if warmed:
+        _warn_of_frozen_noise(warmed, network)
+    for path, array in towers.crew.of_first(network.arrays()).items():
+        network.weights[path].assign(array)
+    return warmed
 
 
 def _warn_of_frozen_noise(warmed: WarmStart, network: Network) -> None:
@@ -78,7 +89,7 @@ def _warn_of_frozen_noise(warmed: WarmStart, network: Network) -> None:
 
 
 def _save_sample(context: JobContext, feed: Feed, start: Position, count: int) -> None:
-    if count:
+    if count and context.reports:
         file = context.scratch / AUGMENTED_SAMPLE
         feed.sample(start, count).save(file)
         context.send(FileWritten(name=AUGMENTED_SAMPLE, file=context.attach(file)))
@@ -116,9 +127,10 @@ def _announce(
         f"{facts.splits['train']:,} training and {facts.splits['validation']:,} validation "
         f"examples of {len(facts.classes)} classes, in batches of {spec.batch_size}."
     )
+    machines = f" on each of {here.machines} machines" * (here.machines > 1)
     print(
-        f"{here.towers} {here.device.upper()} tower{'s' * (here.towers > 1)} ({here.hardware}), "
-        f"{spec.precision}, TensorFlow {here.tensorflow}, Keras {here.keras}."
+        f"{here.towers} {here.device.upper()} tower{'s' * (here.towers > 1)}{machines} "
+        f"({here.hardware}), {spec.precision}, TensorFlow {here.tensorflow}, Keras {here.keras}."
     )
     if job.resume:
         print(f"Resuming after step {progress.position.step}.")

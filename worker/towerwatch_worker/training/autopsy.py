@@ -65,8 +65,11 @@ class Autopsy:
 
         shards = shard_signatures(self._task.signature, self._towers.count)
         run = tf.function(on_all, [shards, self._network.seeds_signature], autograph=False)
-        numbered = enumerate(examples.batches)
-        return np.vstack([run(batch.shards, self._network.seeds(step, n)) for n, batch in numbered])
+        peaks = []
+        for n, batch in enumerate(examples.batches):
+            here = run(batch.shards, self._towers.here(self._network.seeds(step, n)))
+            peaks.append(self._towers.crew.join({"peaks": here.numpy()})["peaks"])
+        return np.vstack(peaks)
 
     def _spoiled_gradients(self, result: StepResult) -> list[str]:
         """Gradients flow backwards, so the last layer is the first to go."""

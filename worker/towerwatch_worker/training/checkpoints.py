@@ -19,6 +19,8 @@ from towerwatch_worker.training.state import Snapshot, State
 
 
 class Checkpoints:
+    """On any machine but a run's first it writes nothing."""
+
     def __init__(
         self, job: TrainJob, context: JobContext, task: Task, state: State, export: keras.Model
     ) -> None:
@@ -31,6 +33,8 @@ class Checkpoints:
 
     def due(self, step: int) -> bool:
         cadence = self._job.spec.checkpoints
+        if not self._context.reports:
+            return False
         if cadence.every_seconds and time.monotonic() - self._saved_at >= cadence.every_seconds:
             return True
         return any(step % n == 0 for n in (cadence.every_steps, cadence.keep_every_steps) if n)
@@ -40,12 +44,15 @@ class Checkpoints:
 
     def save_trial(self, progress: Progress) -> None:
         """Write all that an epoch's end will, so that a run that cannot save fails at once."""
-        self._write_model().unlink()
-        self.save(self.snapshot(progress))
+        if self._context.reports:
+            self._write_model().unlink()
+            self.save(self.snapshot(progress))
 
     def save_scored(
         self, progress: Progress, metrics: dict[str, float], evaluation: Evaluation
     ) -> None:
+        if not self._context.reports:
+            return
         card = self._task.card(self._export, metrics, self._origin(progress))
         state = self._write_state(self.snapshot(progress))  # First: it refuses spoiled weights.
         model = self._context.attach(self._write_model())
@@ -61,7 +68,8 @@ class Checkpoints:
         self._send(progress, state, scores)
 
     def save(self, snapshot: Snapshot) -> None:
-        self._send(snapshot.progress, self._write_state(snapshot), scores=None)
+        if self._context.reports:
+            self._send(snapshot.progress, self._write_state(snapshot), scores=None)
 
     def _write_state(self, snapshot: Snapshot) -> Path:
         if breakdown := snapshot.breakdown():

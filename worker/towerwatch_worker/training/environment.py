@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from towerwatch.wire.protocol import TrainJob
 from towerwatch.wire.runs import Environment
-from towerwatch_worker.child.context import Devices
+from towerwatch_worker.child.context import Devices, Place
 
 _CHANGES = {
     "towers": "The number of towers",
+    "machines": "The number of machines",
     "device": "The kind of device",
     "hardware": "The hardware",
     "tensorflow": "TensorFlow's version",
@@ -25,14 +26,17 @@ class Settings:
     onednn: bool
 
 
-def choose_settings(job: TrainJob, devices: Devices) -> Settings:
+def choose_settings(job: TrainJob, devices: Devices, place: Place) -> Settings:
     """Those of the checkpoint, as long as keeping them can keep the bits."""
     if job.resume:
         earlier = job.resume.environment
-        if (earlier.device, earlier.towers) == ("gpu" if devices.gpus else "cpu", job.spec.towers):
+        layout = "gpu" if devices.gpus else "cpu", job.spec.towers, job.spec.machines
+        if (earlier.device, earlier.towers, earlier.machines) == layout:
             return Settings(earlier.intra_op_threads, earlier.inter_op_threads, earlier.onednn)
+    # Alike on all machines, so that the first one's record serves for the resume of each.
+    threads = min((peer.threads for peer in place.peers), default=devices.threads)
     # oneDNN doubles the speed of 2D convolutions, and TensorFlow leaves it off on many CPUs.
-    return Settings(devices.threads, max(2, job.spec.towers), onednn=True)
+    return Settings(threads, max(2, job.spec.towers), onednn=True)
 
 
 def inexact_reasons(earlier: Environment, now: Environment) -> list[str]:

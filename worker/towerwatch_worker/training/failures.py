@@ -3,13 +3,14 @@
 import re
 
 from towerwatch.spec.schema import ResolvedSpec
-from towerwatch_worker.child.context import JobError, RetryableError
+from towerwatch_worker.child.context import JobError, Place, RetryableError
 
 # CUDA's libraries allocate for themselves, and their failures arrive as internal or unknown errors.
 _OUT_OF_MEMORY = re.compile(
     r"OOM when|out.of.memory|_ALLOC(ATION)?_FAILED|Dst tensor is not initialized", re.IGNORECASE
 )
 _FAULTS_OF_THE_MACHINE = ("AbortedError", "InternalError", "UnavailableError")
+_LOST_CONTACT = re.compile(r"collective ops is aborted|coordination|grpc", re.IGNORECASE)
 _LONGEST_CAUSE = 1000
 
 
@@ -22,6 +23,16 @@ def explain(kind: str, message: str, to_save_memory: str, *, on_gpu: bool) -> Ex
     cause = re.split(r"\n\s+File .*", message)[-1].split("[[")[0].strip()
     reason = f"TensorFlow failed with {kind}: {cause[:_LONGEST_CAUSE]}"
     return RetryableError(reason) if on_gpu and kind in _FAULTS_OF_THE_MACHINE else JobError(reason)
+
+
+def is_lost_contact(kind: str, message: str) -> bool:
+    return kind in ("UnavailableError", "CancelledError") or bool(_LOST_CONTACT.search(message))
+
+
+def lost_contact(place: Place) -> RetryableError:
+    others = [f"{peer.name} ({peer.address})" for peer in place.peers]
+    del others[place.rank]
+    return RetryableError(f"Contact was lost with {' or '.join(others)}.")
 
 
 def memory_advice(spec: ResolvedSpec, *, on_gpu: bool) -> str:

@@ -1,9 +1,10 @@
-"""Batches, loaded ahead in the background and cut into a shard for each tower."""
+"""Batches, loaded ahead in the background and cut into a shard for each of this machine's towers."""
 
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.spec.timeline import Position, batches
 from towerwatch_worker.tasks.task import Examples, Signature, Task
 from towerwatch_worker.training.order import epoch_order
+from towerwatch_worker.training.towers import Towers
 
 _MOST_THREADS = 8
 
@@ -28,6 +30,8 @@ class Shard(NamedTuple):
 
 
 Batch = list[Shard]
+_Share = tuple[NDArray[np.intp], NDArray[np.bool_]]
+"""The rows of a batch that a tower takes, and which of those are its own."""
 
 
 def shard_signatures(signature: Signature, towers: int) -> Batch:
@@ -35,18 +39,21 @@ def shard_signatures(signature: Signature, towers: int) -> Batch:
     return [Shard(*signature, tf.TensorSpec(rows, tf.bool))] * towers
 
 
-def shared_out(examples: Examples, signature: Signature, towers: int, *, training: bool) -> Batch:
+def shared_out(examples: Examples, signature: Signature, towers: int) -> Batch:
+    """For validation."""
+    size = len(tf.nest.flatten(examples)[0])
+    return _cut(examples, _shares(size, signature, towers, training=False))
+
+
+def _cut(examples: Examples, shares: list[_Share]) -> Batch:
     arrays = tf.nest.flatten(examples)
     return [
         Shard._make([*tf.nest.pack_sequence_as(examples, [array[rows] for array in arrays]), own])
-        for rows, own in _shares(len(arrays[0]), signature, towers, training=training)
+        for rows, own in shares
     ]
 
 
-def _shares(
-    size: int, signature: Signature, towers: int, *, training: bool
-) -> list[tuple[NDArray[np.intp], NDArray[np.bool_]]]:
-    """The rows of a batch that each tower takes, and which of those are its own."""
+def _shares(size: int, signature: Signature, towers: int, *, training: bool) -> list[_Share]:
     fixed = tf.nest.flatten(signature)[0].shape[0]
     if size < towers and not training:
         fixed = fixed or 1
@@ -63,8 +70,19 @@ def _shares(
 
 class TrainingBatch(NamedTuple):
     shards: Batch
+    """For this machine's towers."""
     indices: NDArray[np.intp]
-    """In the data set, of the shards' rows end to end. -1 for one that is not its tower's own."""
+    """In the data set, of every tower's rows end to end. -1 for one that is not its tower's own."""
+
+
+class _Layout(NamedTuple):
+    """How a batch of some size is shared out."""
+
+    read: NDArray[np.intp]
+    """The rows that this machine reads."""
+    here: list[_Share]
+    """Of those, for its towers."""
+    everywhere: list[_Share]
 
 
 @dataclass(frozen=True)
@@ -77,9 +95,11 @@ class StepInput:
 
 
 class Feed:
-    def __init__(self, task: Task, spec: ResolvedSpec, threads: int) -> None:
+    def __init__(self, task: Task, spec: ResolvedSpec, towers: Towers, threads: int) -> None:
         self._task = task
         self._spec = spec
+        self._towers = towers
+        self._layout = cache(self._lay_out)
         self._threads = min(threads, _MOST_THREADS)
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="feed")
 
@@ -102,19 +122,26 @@ class Feed:
         return epoch_order(self._task.index, self._spec.seed, start.epoch)[start.offset :]
 
     def _pass(self, indices: NDArray[np.intp], size: int, epoch: int) -> Iterator[TrainingBatch]:
-        self._task.records.expect(indices)
+        whole = [indices[start : start + size] for start in range(0, len(indices), size)]
+        read = [batch[self._layout(len(batch)).read] for batch in whole]
+        self._task.records.expect(np.concatenate([indices[:0], *read]))
         depth = max(self._threads, self._spec.optimizer.accumulate_steps)
         ahead: deque[Future[TrainingBatch]] = deque()
-        for start in range(0, len(indices), size):
-            ahead.append(self._pool.submit(self._load, indices[start : start + size], epoch))
+        for batch in whole:
+            ahead.append(self._pool.submit(self._load, batch, epoch))
             if len(ahead) > depth:
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
 
     def _load(self, indices: NDArray[np.intp], epoch: int) -> TrainingBatch:
-        signature, towers = self._task.signature, self._spec.towers
-        shards = shared_out(self._task.load(indices, epoch), signature, towers, training=True)
-        shares = _shares(len(indices), signature, towers, training=True)
-        placed = [np.where(own, indices[rows], -1) for rows, own in shares]
+        layout = self._layout(len(indices))
+        shards = _cut(self._task.load(indices[layout.read], epoch), layout.here)
+        placed = [np.where(own, indices[rows], -1) for rows, own in layout.everywhere]
         return TrainingBatch(shards, np.concatenate(placed))
+
+    def _lay_out(self, size: int) -> _Layout:
+        shares = _shares(size, self._task.signature, self._spec.all_towers, training=True)
+        here = self._towers.here(shares)
+        read = np.unique(np.concatenate([rows for rows, _ in here]))
+        return _Layout(read, [(np.searchsorted(read, rows), own) for rows, own in here], shares)

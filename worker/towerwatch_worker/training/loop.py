@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from towerwatch.spec.timeline import learning_rate
@@ -10,6 +11,7 @@ from towerwatch.wire.reports import Checkup
 from towerwatch_worker.child.context import JobContext, JobError, JobInterruptedError
 from towerwatch_worker.training.autopsy import Autopsy
 from towerwatch_worker.training.checkpoints import Checkpoints
+from towerwatch_worker.training.crew import Crew
 from towerwatch_worker.training.feed import Feed, StepInput
 from towerwatch_worker.training.ledger import Ledger
 from towerwatch_worker.training.progress import Progress, Tally
@@ -26,6 +28,7 @@ _STEPS_PER_AVERAGE = 10
 class Loop:
     job: TrainJob
     context: JobContext
+    crew: Crew
     progress: Progress
     last_step: int
     feed: Feed
@@ -40,14 +43,14 @@ class Loop:
 
     def run(self) -> None:
         while not self._finished():
-            if self.context.stop.is_set():
+            if self.crew.any(self.context.stop.is_set()):
                 raise JobInterruptedError  # The last checkpoint holds everything.
             self._train_and_validate()
 
     def _train_and_validate(self) -> None:
         spec = self.job.spec
         self.speedometer.restart()
-        for examples in self.speedometer.awaiting(self._step_inputs()):
+        for examples in self.speedometer.awaiting(self._until_stopped()):
             step, epoch = self.progress.position.step + 1, self.progress.position.epoch
             logged = step % spec.watch.every_steps == 0
             validated = examples.ends_epoch and epoch % spec.validation.every_epochs == 0
@@ -62,24 +65,32 @@ class Loop:
             if _checkup_due(step):
                 self.series.flush()
                 self.context.send(Checkup(step=step))
-            stopping = self.context.stop.is_set()
-            if stopping or self.checkpoints.due(step):
-                self.series.flush()
-                self.checkpoints.save(self.checkpoints.snapshot(self.progress))
-            if stopping:
-                raise JobInterruptedError
+            if self.checkpoints.due(step):
+                self._save()
+
+    def _until_stopped(self) -> Iterator[StepInput]:
+        """Before each step the machines agree whether to take it."""
+        for examples in self._step_inputs():
+            if self.crew.any(self.context.stop.is_set()):
+                break
+            yield examples
+        else:
+            self.crew.any(flag=True)
+        self._save()
+        raise JobInterruptedError
 
     def _step_inputs(self) -> Iterator[StepInput]:
-        try:
+        """Ends only if a stop comes while the feed is waiting for a shard."""
+        with suppress(JobInterruptedError):
             while True:
                 start = self.progress.position
                 yield from self.feed.training(start)
                 if self.progress.position == start:
                     self._end_epoch()  # A fork's larger batch did not fit.
-        except JobInterruptedError:  # A stop came while the feed was waiting for a shard.
-            self.series.flush()
-            self.checkpoints.save(self.checkpoints.snapshot(self.progress))
-            raise
+
+    def _save(self) -> None:
+        self.series.flush()
+        self.checkpoints.save(self.checkpoints.snapshot(self.progress))
 
     def _update(self, examples: StepInput, *, watched: bool, average: bool) -> StepResult:
         at, scale = self.progress.position, self.progress.loss_scale

@@ -56,7 +56,7 @@ class Network:
         self.trainable = self._freeze_the_rest(spec)
         for layer in all_layers(self.model):
             if isinstance(layer, keras.layers.BatchNormalization):
-                layer.synchronized = spec.batch_norm == "synchronized" and spec.towers > 1
+                layer.synchronized = spec.batch_norm == "synchronized" and spec.all_towers > 1
         self._seeds = [
             state for state in self.model.variables if state.name == "seed_generator_state"
         ]
@@ -68,18 +68,18 @@ class Network:
         self.judged = folded(self.twin.model) if on_cpu else self.twin.model
 
     def seeds(self, step: int, batch: int) -> NDArray[np.int64]:
-        """For each tower. Left to themselves, all would draw the same dropout mask."""
+        """For each tower of the run. Left to themselves, all would draw the same dropout mask."""
         random = generator(Stream.LAYERS, self._spec.seed, step, batch)
-        return random.integers(2**30, size=tuple(self.seeds_signature.shape))
+        return random.integers(2**30, size=(self._spec.all_towers, len(self._seeds), 2))
 
     def reseed(self, seeds: tf.Tensor) -> None:
         """Call on a tower, with its row of `seeds`."""
         for n, state in enumerate(self._seeds):
             state.assign(seeds[n])
 
-    def refresh_twin(self) -> None:
+    def arrays(self) -> dict[str, NDArray[Any]]:
         """Where the towers' moving statistics differ, those of the first count."""
-        self.twin.load({path: weight.numpy() for path, weight in self.weights.items()})
+        return {path: weight.numpy() for path, weight in self.weights.items()}
 
     def variables(self) -> list[Variable]:
         return [

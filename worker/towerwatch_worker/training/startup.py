@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,12 +12,14 @@ from typing import TYPE_CHECKING
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch_worker.child.context import JobContext, JobError
 from towerwatch_worker.training.environment import Settings
-from towerwatch_worker.training.failures import explain
+from towerwatch_worker.training.failures import explain, is_lost_contact, lost_contact
 
 if TYPE_CHECKING:
     from towerwatch_worker.training.towers import Towers
 
 _STANDARD_ERROR = 2
+_SECONDS_FOR_THE_CAUSE = 5.0
+"""The worker of the machine that fell away knows why. Once it has said so, this child is ended."""
 
 
 @contextmanager
@@ -33,9 +36,13 @@ def started_tensorflow(
 
     try:
         with _quiet_unless_it_fails(held_back):
-            towers = Towers(spec, context.devices, settings)
+            towers = Towers(spec, context, settings)
         yield towers
     except tf.errors.OpError as error:
+        if spec.machines > 1 and is_lost_contact(type(error).__name__, error.message):
+            traceback.print_exc()
+            time.sleep(_SECONDS_FOR_THE_CAUSE)
+            raise lost_contact(context.place) from error
         on_gpu = context.devices.gpus > 0
         explained = explain(type(error).__name__, error.message, to_save_memory, on_gpu=on_gpu)
         if isinstance(explained, JobError):

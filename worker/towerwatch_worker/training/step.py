@@ -4,6 +4,7 @@ Those are branches of the one graph. A second graph would take as long again to 
 large model is many seconds, and might round differently.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +20,7 @@ from towerwatch_worker.training.feed import Shard, StepInput, shard_signatures
 from towerwatch_worker.training.network import Network
 from towerwatch_worker.training.optimizer import Optimizer
 from towerwatch_worker.training.towers import Towers
-from towerwatch_worker.training.watch import Sight, Watch, norms
+from towerwatch_worker.training.watch import BY_EXAMPLE, Sight, Watch, norms
 
 _LEAST_NORMALIZER = 1e-20
 """Focal weights can all be zero. The gradient is then zero too, and must stay so."""
@@ -74,18 +75,25 @@ class Step:
         scalars = np.array([examples.size, loss_scale, rate], np.float32)
         sums, rows = np.zeros(len(self._summed), np.float32), []
         *earlier, last = (
-            (batch.shards, self._network.seeds(step, n)) for n, batch in enumerate(examples.batches)
+            (batch.shards, self._towers.here(self._network.seeds(step, n)))
+            for n, batch in enumerate(examples.batches)
         )
         for batch in earlier:
             sums, of_batch = self._gather(*batch, sums, *scalars[:2])
             rows.append(of_batch)
         totals, of_batch, applied, sight = self._update(*last, sums, *scalars, np.bool_(watched))
+        if watched:
+            sight |= self._of_all_machines({name: sight[name] for name in BY_EXAMPLE})
         return StepResult(
             dict(zip(self._summed[1:], totals.numpy()[1:].tolist(), strict=True)),
-            [{name: one.numpy() for name, one in part.items()} for part in (*rows, of_batch)],
+            [self._of_all_machines(part) for part in (*rows, of_batch)],
             bool(applied),
             sight,
         )
+
+    def _of_all_machines(self, rows: Mapping[Any, tf.Tensor]) -> dict[Any, NDArray[Any]]:
+        arrays = {name: one.numpy() for name, one in rows.items()}
+        return dict(self._towers.crew.join(arrays)) if arrays else {}
 
     def _accumulate(
         self,

@@ -2,53 +2,72 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
 
 import keras
 import tensorflow as tf
 
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.wire.runs import Environment
-from towerwatch_worker.child.context import Devices
+from towerwatch_worker.child.context import JobContext
+from towerwatch_worker.training.crew import Crew
 from towerwatch_worker.training.devices import claim_gpus, split_cpu
 from towerwatch_worker.training.environment import Settings
+from towerwatch_worker.training.multi_worker import MultiWorkerStrategy
+
+_Sliceable = TypeVar("_Sliceable", bound=Any)
 
 
 class Towers:
     """Make it once in a process, before any operation runs: TensorFlow fixes its devices then."""
 
-    def __init__(self, spec: ResolvedSpec, devices: Devices, settings: Settings) -> None:
+    def __init__(self, spec: ResolvedSpec, context: JobContext, settings: Settings) -> None:
         tf.config.threading.set_intra_op_parallelism_threads(settings.intra_op_threads)
         tf.config.threading.set_inter_op_parallelism_threads(settings.inter_op_threads)
         if spec.deterministic:
             tf.config.experimental.enable_op_determinism()
+        devices, kind = context.devices, "GPU" if context.devices.gpus else "CPU"
         hardware = claim_gpus(devices, spec.towers) if devices.gpus else split_cpu(spec.towers)
         self.count = spec.towers
+        """On this machine."""
+        self.strategy = (
+            MultiWorkerStrategy(context.place, kind, spec.towers)
+            if spec.machines > 1
+            else tf.distribute.MirroredStrategy([f"/{kind}:{n}" for n in range(spec.towers)])
+        )
+        self.crew = Crew(context.place)
+        of_each = self.crew.each(hardware)
         self.environment = Environment(
             device="gpu" if devices.gpus else "cpu",
-            hardware=hardware,
+            hardware=hardware if len(set(of_each)) == 1 else "; ".join(of_each),
             tensorflow=tf.__version__,
             keras=keras.__version__,
             towers=spec.towers,
+            machines=spec.machines,
             deterministic=spec.deterministic,
             **asdict(settings),
         )
-        names = [f"/{self.environment.device}:{tower}" for tower in range(spec.towers)]
-        self.strategy = tf.distribute.MirroredStrategy(names)
+
+    def here(self, of_all: _Sliceable) -> _Sliceable:
+        """This machine's part of what has an item for each tower of the run."""
+        first = self.crew.rank * self.count
+        return of_all[first : first + self.count]  # type: ignore[no-any-return]
 
     def run(self, function: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> Any:
-        """Call `function` on every tower, each with its own tuple of arguments."""
+        """Call `function` on this machine's towers, each with its own tuple of arguments."""
         spread = self.strategy.experimental_distribute_values_from_function(
-            lambda tower: tuple(arguments[tower.replica_id_in_sync_group])
+            lambda tower: tuple(arguments[tower.replica_id_in_sync_group % self.count])
         )
         return self.strategy.run(function, args=spread)
 
-    def sum(self, values: Any) -> Any:
-        """Add up what the towers returned, on the first of them."""
-        return tf.nest.map_structure(lambda value: tf.add_n(self._each(value)), values)
+    def sum(self, value: Any) -> tf.Tensor:
+        """Add up what the towers of all machines returned."""
+        if self.crew.size > 1:
+            return self.strategy.reduce("SUM", value, axis=None)
+        return tf.add_n(self._each(value))
 
     def join(self, values: Any) -> Any:
-        """Put the rows that the towers returned end to end."""
+        """Put the rows that this machine's towers returned end to end."""
         return tf.nest.map_structure(lambda value: tf.concat(self._each(value), 0), values)
 
     def first(self, value: Any) -> tf.Tensor:

@@ -23,6 +23,8 @@ from towerwatch_worker.training.scoping import select
 
 Sight = dict[str, tf.Tensor]
 """What a watched step leaves on the device for `Watch` to read."""
+BY_EXAMPLE = ("sums", "glimpses")
+"""The parts of it that have a row for each example."""
 
 
 def norms(tensors: Sequence[tf.Tensor]) -> tf.Tensor:
@@ -121,13 +123,11 @@ class Watch:
         """Also prints. `indices` are those of the step's last batch."""
         own, shapes = indices >= 0, self.probe.shapes
         for n, path in enumerate(self._printed):
-            text = activations.described(
-                sight["glimpses"].numpy()[own, n], shapes[path], indices[own]
-            )
+            text = activations.described(sight["glimpses"][own, n], shapes[path], indices[own])
             print(f"Step {step}, {path}: {text}")
         of_weights = sight["statistics"].numpy().reshape(len(PARAMETER_STATISTICS), -1).tolist()
         chosen = [shapes[path] for path in self._activations]
-        of_outputs = activations.statistics(sight["sums"].numpy()[own], chosen)
+        of_outputs = activations.statistics(sight["sums"][own], chosen)
         statistics = dict(zip(PARAMETER_STATISTICS, of_weights, strict=True)) | of_outputs
         return LogPoint(step=step, statistics=statistics)
 
