@@ -9,6 +9,7 @@ from towerwatch.connection import DEFAULT_SERVER, TowerwatchError
 from towerwatch.wire.base import MAX_NAME_LENGTH
 from towerwatch_cli.groups import MadeBy
 from towerwatch_cli.options import DEFAULT_HOME, Home, option
+from towerwatch_worker.supervisor.peers import PeerAddress
 from towerwatch_worker.supervisor.settings import WorkerSettings
 
 _GIB = 1 << 30
@@ -47,6 +48,18 @@ Models = Annotated[
         file_okay=False,
     ),
 ]
+PeerAt = Annotated[
+    str | None,
+    option(
+        "--peer-address",
+        "Where other workers reach it. Opts in to runs on several machines, which open a port "
+        "that asks for no secret.",
+        metavar="HOST[:PORT]",
+    ),
+]
+PeerSeconds = Annotated[
+    float, option("--peer-seconds", "How long another machine may take to open its port.", min=1)
+]
 CacheGib = Annotated[
     float, option("--cache-gib", "The most disk space for copies of data sets.", min=0)
 ]
@@ -66,6 +79,8 @@ def _settings(
     cpu_slots: CpuSlots = WorkerSettings.cpu_slots,
     data_root: DataRoots = None,
     models: Models = None,
+    peer_address: PeerAt = None,
+    peer_seconds: PeerSeconds = WorkerSettings.peer_seconds,
     cache_gib: CacheGib = WorkerSettings.cache_bytes / _GIB,
     outbox_gib: OutboxGib = WorkerSettings.outbox_bytes / _GIB,
     stop_seconds: StopSeconds = WorkerSettings.stop_seconds,
@@ -81,10 +96,19 @@ def _settings(
         # Links are kept, since requests will spell a root as its owner does.
         data_roots=tuple(Path(os.path.normpath(root.absolute())) for root in data_root or []),
         models=models.absolute() if models else None,
+        peer_address=_peer_address(peer_address),
+        peer_seconds=peer_seconds,
         cache_bytes=int(cache_gib * _GIB),
         outbox_bytes=int(outbox_gib * _GIB),
         stop_seconds=stop_seconds,
     )
+
+
+def _peer_address(text: str | None) -> PeerAddress | None:
+    try:
+        return PeerAddress.parse(text) if text else None
+    except ValueError as error:
+        raise TowerwatchError(f"--peer-address {error}, and got {text!r}.") from None
 
 
 def _gpu_indices(text: str | None) -> tuple[int, ...] | None:

@@ -63,7 +63,13 @@ class Child:
         self.partners, self.held = [], ExitStack()
         self.folder = AttemptFolder(Path(tempfile.mkdtemp(dir=bench.folder)))
         self.outbox = Outbox(self.folder.outbox)
-        order = Order(job=job, devices=devices, cache=bench.cache, outbox_capacity=DEFAULT_CAPACITY, place=place)
+        order = Order(
+            job=job,
+            devices=devices,
+            cache=bench.cache,
+            outbox_capacity=DEFAULT_CAPACITY,
+            place=place,
+        )
         self.process = launch(self.folder, order, [])
 
     def reports(self, kind=None):

@@ -29,14 +29,22 @@ LAYERS = WatchedLayers(
     activation_shapes=[[8, 8, 4], [3]],
 )
 ENVIRONMENT = Environment(
-    device="cpu", hardware="none", tensorflow="0", keras="0", towers=1,
+    device="cpu", hardware="none", tensorflow="0", keras="0", towers=1, machines=1,
     intra_op_threads=1, inter_op_threads=1, onednn=False, deterministic=True,
 )  # fmt: skip
 
 
 class FakeWorker:
     def __init__(
-        self, url, name="worker", gpus=0, cpu_slots=1, unavailable=None, models=(), token=None
+        self,
+        url,
+        name="worker",
+        gpus=0,
+        cpu_slots=1,
+        unavailable=None,
+        models=(),
+        token=None,
+        peer=None,
     ):
         self.http = Api(url, "/api/worker", token)
         self.http.headers[protocol.PROTOCOL_HEADER] = str(protocol.PROTOCOL)
@@ -47,7 +55,12 @@ class FakeWorker:
             for n in range(gpus)
         ]
         self.info = protocol.WorkerInfo(
-            id=name, name=name, cpu_slots=cpu_slots, gpus=devices, models=list(models)
+            id=name,
+            name=name,
+            cpu_slots=cpu_slots,
+            gpus=devices,
+            models=list(models),
+            peer_address=peer,
         )
 
     def claim(self, wait=0):
@@ -74,7 +87,7 @@ class Attempt:
     def __init__(self, worker, assignment):
         self.worker, self.job, self.gpus = worker, assignment.job, assignment.gpus
         self.id, self.token, self.sequence = assignment.attempt, assignment.token, 0
-        self.limits = assignment.limits
+        self.limits, self.rank = assignment.limits, assignment.rank
         self.step, self._log_end, self._predicted = 0, 0, 0
         worker.holding.add(self.id)
 

@@ -114,6 +114,8 @@ def workers(api: Connected, json: Json = False) -> None:
         ]
         rows += [(worker.name, state, "data root", root) for root in worker.data_roots]
         rows += [(worker.name, state, "model", model) for model in worker.models]
+        if worker.peer_address:
+            rows.append((worker.name, state, "peer address", worker.peer_address))
     header = ("WORKER", "STATE", "DEVICE", "DOING")
     return print_table(header, rows, "No workers. Start one: towerwatch worker")
 
@@ -157,7 +159,8 @@ def _title(job: Job) -> str:
 
 
 def _story(attempt: Attempt) -> str:
-    parts = [f"on {attempt.worker} from step {attempt.start_step}: {attempt.outcome or 'running'}."]
+    workers = " and ".join([attempt.worker, *(partner.worker for partner in attempt.partners)])
+    parts = [f"on {workers} from step {attempt.start_step}: {attempt.outcome or 'running'}."]
     return " ".join([*parts, attempt.reason or "", *attempt.inexact_reasons])
 
 

@@ -155,6 +155,7 @@ _WORKING = """
     POST    /api/worker/check-out
     POST    /api/worker/attempts/{attempt}/heartbeat
     POST    /api/worker/attempts/{attempt}/reports
+    POST    /api/worker/attempts/{attempt}/leave
     PUT     /api/worker/attempts/{attempt}/blobs/{sha256}
     GET     /api/worker/attempts/{attempt}/blobs/{sha256}
 """

@@ -11,7 +11,7 @@ from towerwatch_server.http.refusals import refusal
 _STORING_LITTLE = re.compile(
     r"""
       (GET|HEAD|DELETE)\ .*
-    | POST\ .*/(heartbeat|claim|check-out|cancel|pause|search|delete)
+    | POST\ .*/(heartbeat|claim|check-out|leave|cancel|pause|search|delete)
     | POST\ /api/v1/(session|series/query|series/names)
     | PATCH\ /api/v1/runs/[^/]+/checkpoints/[^/]+  # A pin keeps its run from being purged.
     """,

@@ -8,7 +8,7 @@ from towerwatch.wire.reports import BlobRef, Outcome
 from towerwatch_server.blobs import service as blobs
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import InvalidError
-from towerwatch_server.queue import leases
+from towerwatch_server.queue import leases, partners
 from towerwatch_server.queue.kinds import Kinds, Lease
 from towerwatch_server.queue.tables import attempt_blobs, attempts
 
@@ -31,6 +31,13 @@ def accept(tx: Tx, kinds: Kinds, lease: Lease, delivery: Delivery, max_attempts:
         kind.record(tx, lease, report)
     tx.update(attempts, lease.attempt.id, sequence=sequence, log_offset=log_offset)
     return Receipt(sequence=sequence, log_offset=log_offset)
+
+
+def accept_departure(tx: Tx, lease: Lease, outcome: Outcome) -> None:
+    if (partner := lease.partner) is None:
+        raise InvalidError.field("outcome", "an attempt's first machine ends it with a report")
+    reason = outcome.reason and f"On {partner.worker_name}: {made_storable(outcome.reason)}"
+    partners.depart(tx, partner, outcome.outcome, reason)
 
 
 def keep_blob(tx: Tx, lease: Lease, blob: Row, sha256: str) -> None:

@@ -16,6 +16,7 @@ def enqueue(
     inference_id: int | None = None,
     device: str = "cpu",
     towers: int = 1,
+    machines: int = 1,
     path: str | None = None,
     model: ResolvedModel | None = None,
 ) -> None:
@@ -28,6 +29,7 @@ def enqueue(
         state="queued",
         device=device,
         towers=towers,
+        machines=machines,
         path=path,
         plugin=model.plugin if isinstance(model, Plugin) else None,
         created_at=tx.now,

@@ -17,6 +17,8 @@ class Lease:
 
     job: Row
     attempt: Row
+    partner: Row | None = None
+    """Whose token it was, if not that of the attempt's first machine."""
 
 
 @dataclass(frozen=True)

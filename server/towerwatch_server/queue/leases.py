@@ -1,18 +1,25 @@
 """Check an attempt's token, keep its lease, and decide what follows when it ends."""
 
 import hmac
-from collections.abc import Mapping
+from dataclasses import replace
 
 import sqlalchemy as sa
 
-from towerwatch.wire.protocol import HeartbeatReply
+from towerwatch.wire.protocol import Heartbeat, HeartbeatReply
 from towerwatch.wire.runs import AttemptOutcome
 from towerwatch_server.access.secrets import digest
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import ConflictError
 from towerwatch_server.queue import jobs as job_service
+from towerwatch_server.queue import partners
 from towerwatch_server.queue.kinds import Kinds, Lease, Settled
-from towerwatch_server.queue.tables import attempt_blobs, attempt_inputs, attempts, jobs
+from towerwatch_server.queue.tables import (
+    attempt_blobs,
+    attempt_inputs,
+    attempt_partners,
+    attempts,
+    jobs,
+)
 
 STOP_REASONS = {
     "cancel": "Cancelled on request.",
@@ -31,28 +38,43 @@ def lock_open(tx: Tx, attempt_id: int) -> Lease | None:
     return Lease(job, attempt) if job and attempt else None
 
 
-def hold(tx: Tx, attempt_id: int, token: str) -> Lease:
+def hold(tx: Tx, attempt_id: int, token: str, *, or_partner: bool = False) -> Lease:
     """Every write by a worker starts here, in the transaction that makes the write."""
     lease = lock_open(tx, attempt_id)
-    if lease is None or not hmac.compare_digest(lease.attempt.token_sha256, digest(token)):
+    if lease is None:
         raise ConflictError(_OVER)
-    return lease
+    return replace(lease, partner=_bearer(tx, lease.attempt, token, or_partner))
 
 
-def verify(tx: Tx, attempt_id: int, token: str) -> None:
+def verify(tx: Tx, attempt_id: int, token: str, *, or_partner: bool = False) -> None:
     """The same check without the lock, for reads."""
     attempt = _open_attempt(tx, attempt_id)
-    if attempt is None or not hmac.compare_digest(attempt.token_sha256, digest(token)):
+    if attempt is None:
         raise ConflictError(_OVER)
+    _bearer(tx, attempt, token, or_partner)
+
+
+def _bearer(tx: Tx, attempt: Row, token: str, or_partner: bool) -> Row | None:
+    """The partner whose token it is, or None if it is the attempt's own."""
+    if hmac.compare_digest(attempt.token_sha256, digest(token)):
+        return None
+    for partner in partners.of(tx, attempt.id) if or_partner else ():
+        if not partner.outcome and hmac.compare_digest(partner.token_sha256 or "", digest(token)):
+            return partner
+    raise ConflictError(_OVER)
 
 
 def renew(
-    tx: Tx, kinds: Kinds, lease: Lease, system: Mapping[str, float], lease_seconds: float
+    tx: Tx, kinds: Kinds, lease: Lease, beat: Heartbeat, lease_seconds: float
 ) -> HeartbeatReply:
-    tx.update(attempts, lease.attempt.id, expires_at=tx.now + lease_seconds)
-    if system and (sample := kinds[lease.job.kind].sample):
-        sample(tx, lease, system)
-    return HeartbeatReply(stop=lease.job.stop_request)
+    if lease.partner:
+        tx.update(attempt_partners, lease.partner.id, expires_at=tx.now + lease_seconds)
+    else:
+        tx.update(attempts, lease.attempt.id, expires_at=tx.now + lease_seconds)
+        if beat.system and (sample := kinds[lease.job.kind].sample):
+            sample(tx, lease, beat.system)
+    crew = partners.exchange_news(tx, lease, beat) if lease.job.machines > 1 else None
+    return HeartbeatReply(stop=lease.job.stop_request, crew=crew)
 
 
 def end(
@@ -64,6 +86,9 @@ def end(
     max_attempts: int,
 ) -> None:
     job, attempt = lease.job, tx.get(attempts, lease.attempt.id)
+    if job.machines > 1:
+        partners.leave_job(tx, attempt.id, None)
+        outcome, reason = partners.overall(tx, attempt.id, outcome, reason)
     if outcome == "interrupted" and job.stop_request is not None:
         reason = STOP_REASONS[job.stop_request]
     elif outcome in ("crashed", "failed") and not reason:

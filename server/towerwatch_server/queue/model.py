@@ -20,6 +20,7 @@ class Machine:
     """Why it must be given no job at all."""
     data_roots: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
+    takes_peers: bool = False
 
     def can_build(self, job: "Demand") -> bool:
         return job.plugin is None or job.plugin in self.models
@@ -36,6 +37,7 @@ class Demand:
     inference: str | None = None
     device: Literal["auto", "gpu", "cpu"] = "auto"
     towers: int = 1
+    machines: int = 1
     priority: int = 0
     preemptible: bool = True
     submitter: str | None = None
@@ -49,7 +51,7 @@ class Demand:
 
 @dataclass(frozen=True)
 class Holder:
-    """A job that is running."""
+    """A job that is running, on one of its machines."""
 
     job: Demand
     machine: str
@@ -60,7 +62,9 @@ class Holder:
 
 
 @dataclass(frozen=True)
-class Start:
+class Seat:
+    """What a job is given on one of its machines."""
+
     machine: str
     gpus: tuple[int, ...]
     passed: frozenset[int]
@@ -72,6 +76,6 @@ class Plan:
     """Every queued job, in the order they were considered."""
     reasons: dict[int, str] = field(default_factory=dict)
     """For every queued job, what it waits for."""
-    starts: dict[int, Start] = field(default_factory=dict)
+    starts: dict[int, list[Seat]] = field(default_factory=dict)
     preemptions: dict[int, int] = field(default_factory=dict)
     """Running jobs that should give way, each with the queued job it makes room for."""

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from towerwatch_server.queue import reasons
 from towerwatch_server.queue.data_roots import can_read
-from towerwatch_server.queue.model import Demand, Holder, Machine, Plan, Start
+from towerwatch_server.queue.model import Demand, Holder, Machine, Plan, Seat
 from towerwatch_server.queue.pools import Pool, Sort, own_slot, pools_of, sort_held
 
 Shares = Counter[tuple[str | None, Sort]]
@@ -34,10 +35,12 @@ def place(
         fitting = [pool for pool in pools if pool.sort == sort and pool.capacity >= pool.need(job)]
         fitting = [pool for pool in fitting if pool.machine.can_build(job)]
         fitting = [pool for pool in fitting if can_read(pool.machine, job, machines)]
-        if not fitting:
-            plan.reasons[job.id] = reasons.nowhere(job, sort, machines)
+        fitting = [pool for pool in fitting if job.machines == 1 or pool.machine.takes_peers]
+        if len(fitting) < job.machines:
+            plan.reasons[job.id] = reasons.nowhere(job, sort, machines, fitting)
         elif _start(job, fitting, asking, plan) or _make_room(job, fitting, plan):
-            shares[job.submitter, sort] += fitting[0].need(job)
+            shares[job.submitter, sort] += fitting[0].need(job) * job.machines
+            _note_preemptions(pools, plan)
         else:
             plan.reasons[job.id] = reasons.busy(job, fitting)
             for pool in fitting:
@@ -73,42 +76,57 @@ def _sort_wanted(job: Demand, machines: Sequence[Machine]) -> Sort:
 
 
 def _start(job: Demand, pools: Sequence[Pool], asking: str | None, plan: Plan) -> bool:
-    # Only a job that can be preempted may fill a gap, or the one it passed could wait for ever.
-    ready = [
-        pool
-        for pool in pools
-        if len(pool.free) >= pool.need(job) and (job.preemptible or not pool.blocked)
-    ]
-    if not ready:
+    ready = [pool for pool in _open_to(job, pools) if len(pool.free) >= pool.need(job)]
+    if len(ready) < job.machines:
         return False
-    pool = min(ready, key=lambda pool: (pool.machine.id != asking, len(pool.free)))
+    ready.sort(key=lambda pool: (pool.machine.id != asking, len(pool.free)))
+    chosen = ready[: job.machines]
+    plan.starts[job.id] = [_seat(job, pool) for pool in chosen]
+    plan.reasons[job.id] = reasons.starting(chosen)
+    return True
+
+
+def _open_to(job: Demand, pools: Sequence[Pool]) -> list[Pool]:
+    """Only a job that can be preempted may fill a gap, or the one it passed could wait for ever."""
+    return [pool for pool in pools if job.preemptible or not pool.blocked]
+
+
+def _seat(job: Demand, pool: Pool) -> Seat:
     units = pool.take(pool.need(job))
     passed = frozenset(other.id for other in pool.blocked[:_PASSED_REMEMBERED])
-    plan.starts[job.id] = Start(pool.machine.id, tuple(units) if pool.sort == "gpu" else (), passed)
-    plan.reasons[job.id] = reasons.starting(pool)
-    return True
+    return Seat(pool.machine.id, tuple(units) if pool.sort == "gpu" else (), passed)
 
 
 def _make_room(job: Demand, pools: Sequence[Pool], plan: Plan) -> bool:
     """Reserve what is free or being freed, and preempt for the rest, if that is enough."""
     options = [
         (pool, leaving)
-        for pool in pools
-        if (job.preemptible or not pool.blocked) and (leaving := _who_leaves(job, pool))
+        for pool in _open_to(job, pools)
+        if (leaving := _who_leaves(job, pool)) is not None
     ]
-    if not options:
+    if len(options) < job.machines:
         return False
-    pool, leaving = min(options, key=lambda option: _cost(*option))
-    pool.take(max(0, pool.need(job) - sum(map(pool.release, leaving))))
-    for holder in leaving:
-        pool.holders.remove(holder)
-        if not holder.stopping:
-            plan.preemptions[holder.job.id] = job.id
-    plan.reasons[job.id] = reasons.making_room(pool, leaving)
+    chosen = sorted(options, key=lambda option: _cost(*option))[: job.machines]
+    for pool, leaving in chosen:
+        pool.take(max(0, pool.need(job) - sum(map(pool.release, leaving))))
+        for holder in leaving:
+            pool.holders.remove(holder)
+            if not holder.stopping:
+                plan.preemptions[holder.job.id] = job.id
+    plan.reasons[job.id] = reasons.making_room(chosen)
     return True
 
 
-def _who_leaves(job: Demand, pool: Pool) -> list[Holder]:
+def _note_preemptions(pools: Sequence[Pool], plan: Plan) -> None:
+    """A job that gives way on one machine leaves its others too."""
+    for pool in pools if plan.preemptions else ():
+        pool.holders = [
+            replace(holder, stopping=True) if holder.job.id in plan.preemptions else holder
+            for holder in pool.holders
+        ]
+
+
+def _who_leaves(job: Demand, pool: Pool) -> list[Holder] | None:
     """Those already stopping, then the lowest priorities, then the latest to start; none spare."""
     leaving = sorted(
         (holder for holder in pool.holders if holder.stopping or _yields(holder, job)),
@@ -116,7 +134,7 @@ def _who_leaves(job: Demand, pool: Pool) -> list[Holder]:
     )
     spare = len(pool.free) + sum(map(pool.release, leaving)) - pool.need(job)
     if spare < 0:
-        return []
+        return None
     for holder in leaving[::-1]:
         if pool.release(holder) <= spare:
             spare -= pool.release(holder)

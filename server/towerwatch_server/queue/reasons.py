@@ -7,25 +7,54 @@ from towerwatch_server.queue.model import Demand, Holder, Machine
 from towerwatch_server.queue.pools import Pool, Sort
 
 _NO_WORKER = "needs a worker, and none is online; start one with `towerwatch worker`"
+_MOST_NAMED = 5
 _SLOTS = {"cpu": "a CPU slot", "import": "an import slot", "predict": "a prediction slot"}
 
 
-def starting(pool: Pool) -> str:
-    return f"about to start on {pool.machine.name}"
+def starting(pools: Sequence[Pool]) -> str:
+    return f"about to start on {_names(pools)}"
 
 
-def making_room(pool: Pool, leaving: Sequence[Holder]) -> str:
-    names = ", ".join(holder.job.name for holder in leaving)
-    return f"waiting for {names} to checkpoint and stop on {pool.machine.name}"
+def making_room(rooms: Sequence[tuple[Pool, Sequence[Holder]]]) -> str:
+    jobs = {holder.job.id: holder.job.name for _, leaving in rooms for holder in leaving}
+    where = _names([pool for pool, leaving in rooms if leaving])
+    return f"waiting for {', '.join(jobs.values())} to checkpoint and stop on {where}"
 
 
-def nowhere(job: Demand, sort: Sort, machines: Sequence[Machine]) -> str:
-    """No online worker could take the job, even if it were idle."""
+def nowhere(job: Demand, sort: Sort, machines: Sequence[Machine], fitting: Sequence[Pool]) -> str:
+    """Too few online workers could take the job, even if they were idle."""
+    if job.machines > 1 and machines:
+        return _too_few(job, sort, machines, fitting)
     if job.path is not None:
         return _no_reader(job, job.path, machines)
     if job.plugin is not None and machines:
         return _no_builder(job, sort, machines)
     return _no_device(job, sort, machines)
+
+
+def _too_few(job: Demand, sort: Sort, machines: Sequence[Machine], fitting: Sequence[Pool]) -> str:
+    def lack(machine: Machine) -> str:
+        if not machine.online:
+            return "is offline"
+        if machine.fault:
+            return f"takes no jobs: {machine.fault}"
+        if not machine.takes_peers:
+            return "has no `--peer-address`"
+        if not machine.can_build(job):
+            return f"lacks the model {job.plugin}"
+        if sort == "gpu":
+            return f"has {_gpus(len(machine.gpus))}{_unavailable(machine)}"
+        return "has no CPU slot"
+
+    able = [pool.machine for pool in fitting]
+    others = [f"{machine.name} {lack(machine)}" for machine in machines if machine not in able]
+    found = [f"only {_names(fitting)} will do"] if able else []
+    return "; ".join([_needs_of_each(job, sort), *found, *others[:_MOST_NAMED]])
+
+
+def _needs_of_each(job: Demand, sort: Sort) -> str:
+    unit = _gpus(job.towers) if sort == "gpu" else _SLOTS[sort]
+    return f"needs {unit} on each of {job.machines} machines"
 
 
 def _no_builder(job: Demand, sort: Sort, machines: Sequence[Machine]) -> str:
@@ -64,12 +93,17 @@ def _no_device(job: Demand, sort: Sort, machines: Sequence[Machine]) -> str:
 
 def busy(job: Demand, pools: Sequence[Pool]) -> str:
     """Workers that could take the job are occupied."""
-    pool = max(pools, key=lambda pool: len(pool.free))
-    if len(pool.free) >= pool.need(job):
+    roomy = [pool for pool in pools if len(pool.free) >= pool.need(job)]
+    if len(roomy) >= job.machines:
+        pool = next(pool for pool in roomy if pool.blocked)
         return (
             f"is not preemptible, so it may not fill the gap on {pool.machine.name} "
             f"while {pool.blocked[0].name} waits"
         )
+    if job.machines > 1:
+        room = f"there is room only on {_names(roomy)}" if roomy else "there is room on none"
+        return f"{_needs_of_each(job, pools[0].sort)}; {room}"
+    pool = max(pools, key=lambda pool: len(pool.free))
     ahead = f", with {len(pool.blocked)} waiting ahead" if pool.blocked else ""
     if pool.sort == "gpu":
         free = f"{len(pool.free)} of {len(pool.machine.gpus)} are free on {pool.machine.name}"
@@ -95,6 +129,10 @@ def _unavailable(machine: Machine) -> str:
     return "".join(
         f"; GPU {', '.join(gpus)} on {machine.name}: {reason}" for reason, gpus in by_reason.items()
     )
+
+
+def _names(pools: Sequence[Pool]) -> str:
+    return ", ".join(pool.machine.name for pool in pools)
 
 
 def _gpus(count: int) -> str:

@@ -4,12 +4,13 @@ import logging
 
 import sqlalchemy as sa
 
+from towerwatch.wire.runs import AttemptOutcome
 from towerwatch_server.backend import Backend
-from towerwatch_server.db.database import Tx
-from towerwatch_server.queue import leases
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.queue import leases, partners
 from towerwatch_server.queue.kinds import Kinds
 from towerwatch_server.queue.snapshot import REGISTERED_SECONDS
-from towerwatch_server.queue.tables import attempts, rescue_passes, workers
+from towerwatch_server.queue.tables import attempt_partners, attempts, rescue_passes, workers
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,10 @@ def away_since(tx: Tx, lease_seconds: float) -> float | None:
 
 
 def extend_all_leases(tx: Tx, lease_seconds: float) -> None:
-    tx.execute(attempts.update().where(_OPEN).values(expires_at=tx.now + lease_seconds))
+    extended = {"expires_at": tx.now + lease_seconds}
+    tx.execute(attempts.update().where(_OPEN).values(extended))
+    of_open = attempt_partners.c.attempt_id.in_(sa.select(attempts.c.id).where(_OPEN))
+    tx.execute(attempt_partners.update().where(of_open).values(extended))
 
 
 def keep_workers_registered(tx: Tx, since: float, lease_seconds: float) -> None:
@@ -40,11 +44,26 @@ def rescue_expired(backend: Backend, kinds: Kinds, as_of: float) -> None:
     settings = backend.settings
     with backend.db.read() as tx:
         expired = tx.scalars(sa.select(attempts.c.id).where(_OPEN, attempts.c.expires_at < as_of))
+        silent = tx.all(partners.present().where(attempt_partners.c.expires_at < as_of))
+    for partner in silent:
+        with backend.db.write() as tx:
+            _dismiss(tx, partner, as_of, settings.lease_seconds)
     for attempt_id in expired:
         with backend.db.write() as tx:
             lease = leases.lock_open(tx, attempt_id)
             if lease is not None and lease.attempt.expires_at < as_of:
-                worker = lease.attempt.worker_name
-                reason = f"The worker {worker} was silent for {settings.lease_seconds:g} seconds."
+                reason = _silence(lease.attempt, settings.lease_seconds)
                 leases.end(tx, kinds, lease, "expired", reason, settings.max_attempts)
                 log.warning("%s Its %s job is taken from it.", reason, lease.job.kind)
+
+
+def _dismiss(tx: Tx, seen: Row, as_of: float, lease_seconds: float) -> None:
+    partner = leases.lock_open(tx, seen.attempt_id) and partners.still_present(tx, seen)
+    if partner and partner.expires_at < as_of:
+        # One that never had the job cannot have died of it.
+        outcome: AttemptOutcome = "expired" if partner.token_sha256 else "interrupted"
+        partners.depart(tx, partner, outcome, _silence(partner, lease_seconds))
+
+
+def _silence(holder: Row, lease_seconds: float) -> str:
+    return f"The worker {holder.worker_name} was silent for {lease_seconds:g} seconds."

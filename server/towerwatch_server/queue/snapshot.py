@@ -7,7 +7,7 @@ from towerwatch_server.db.database import Row, Select, Tx
 from towerwatch_server.inferences.tables import inferences
 from towerwatch_server.queue.model import Demand, Holder, Machine, Plan
 from towerwatch_server.queue.placement import place
-from towerwatch_server.queue.tables import attempts, jobs, workers
+from towerwatch_server.queue.tables import attempt_partners, attempts, jobs, workers
 from towerwatch_server.runs.tables import runs
 
 REGISTERED_SECONDS = 600.0
@@ -39,6 +39,7 @@ def machines(tx: Tx) -> list[Machine]:
             cpu_slots=row.cpu_slots,
             data_roots=tuple(row.data_roots),
             models=tuple(row.models),
+            takes_peers=row.peer_address is not None,
             gpus=tuple(gpu["index"] for gpu in row.gpus),
             unavailable={
                 gpu["index"]: gpu["unavailable"] for gpu in row.gpus if gpu["unavailable"]
@@ -49,19 +50,28 @@ def machines(tx: Tx) -> list[Machine]:
 
 
 def holders(tx: Tx) -> list[Holder]:
-    held = attempts.c["worker_id", "gpus", "passed_jobs", "started_at"]
+    """A partner that has left keeps its place, since the job will want it back at once."""
     is_open = sa.and_(attempts.c.job_id == jobs.c.id, attempts.c.ended_at.is_(None))
-    query = _jobs().add_columns(*held).join(attempts, is_open).where(jobs.c.state == "running")
+    running = _jobs().join(attempts, is_open).where(jobs.c.state == "running").order_by(jobs.c.id)
+    running = running.add_columns(*attempts.c["started_at", "stopping"])
+    seat = ("worker_id", "gpus", "passed_jobs")
+    rows = list(tx.all(running.add_columns(*attempts.c[seat])))
+    if any(row.machines > 1 for row in rows):
+        rows += tx.all(
+            running.join(
+                attempt_partners, attempt_partners.c.attempt_id == attempts.c.id
+            ).add_columns(*attempt_partners.c[seat])
+        )
     return [
         Holder(
             job=_demand(row),
             machine=row.worker_id,
             gpus=tuple(row.gpus),
             passed=frozenset(row.passed_jobs),
-            stopping=row.stop_request is not None,
+            stopping=row.stop_request is not None or row.stopping,
             since=row.started_at,
         )
-        for row in tx.all(query.order_by(jobs.c.id))
+        for row in rows
     ]
 
 
@@ -88,6 +98,7 @@ def _demand(row: Row) -> Demand:
         inference=row.inference_uid,
         device=row.device,
         towers=row.towers,
+        machines=row.machines,
         priority=row.priority or 0,
         preemptible=bool(row.preemptible) and row.kind != "predict",
         submitter=row.submitter,

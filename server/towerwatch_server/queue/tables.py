@@ -27,6 +27,7 @@ workers = sa.Table(
     sa.Column("gpus", Json, nullable=False),
     sa.Column("data_roots", Json, nullable=False),
     sa.Column("models", Json, nullable=False),
+    sa.Column("peer_address", Text),
     sa.Column("unavailable", Text),
     sa.Column("last_seen_at", Seconds, nullable=False),
     sa.Column("online_until", Seconds, nullable=False),
@@ -43,6 +44,7 @@ jobs = sa.Table(
     sa.Column("state", Text, nullable=False, index=True),
     sa.Column("device", Text, nullable=False),
     sa.Column("towers", sa.Integer, nullable=False),
+    sa.Column("machines", sa.Integer, nullable=False),
     # What an import reads from its worker's data roots.
     sa.Column("path", Text),
     # The plug-in model that its worker must have.
@@ -70,6 +72,10 @@ attempts = sa.Table(
     sa.Column("gpus", Json, nullable=False),
     # The larger jobs that were waiting ahead of it when it filled a gap.
     sa.Column("passed_jobs", Json, nullable=False),
+    # Where its partners reach its worker.
+    sa.Column("peer", Json),
+    # One of its workers is shutting down.
+    sa.Column("stopping", sa.Boolean, nullable=False, default=False),
     sa.Column("start_step", sa.BigInteger, nullable=False, default=0),
     sa.Column("made_progress", sa.Boolean, nullable=False, default=False),
     sa.Column("sequence", sa.BigInteger, nullable=False, default=0),
@@ -92,6 +98,29 @@ attempts = sa.Table(
     one_of("outcome", get_args(AttemptOutcome)),
     sa.CheckConstraint("(ended_at IS NULL) = (outcome IS NULL)", name="ended_with_outcome"),
     sqlite_autoincrement=True,
+)
+
+attempt_partners = sa.Table(
+    # The other machines of an attempt on several. Each has a token and a lease of its own.
+    "attempt_partners",
+    metadata,
+    primary_key(),
+    owner("attempt_id", "attempts.id"),
+    sa.Column("rank", sa.Integer, nullable=False),
+    sa.Column("worker_id", Text, nullable=False, index=True),
+    sa.Column("worker_name", Text, nullable=False),
+    sa.Column("gpus", Json, nullable=False),
+    sa.Column("passed_jobs", Json, nullable=False),
+    # The job waits here for the worker's next claim, and then makes way for the token.
+    sa.Column("job", Json),
+    sa.Column("token_sha256", Text),
+    sa.Column("peer", Json),
+    sa.Column("expires_at", Seconds, nullable=False),
+    # Set if it left before the attempt ended.
+    sa.Column("outcome", Text),
+    sa.Column("reason", Text),
+    sa.UniqueConstraint("attempt_id", "rank"),
+    one_of("outcome", get_args(AttemptOutcome)),
 )
 
 attempt_blobs = sa.Table(

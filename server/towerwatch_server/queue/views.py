@@ -5,11 +5,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from towerwatch.wire.queue import HeldJob, QueuedJob, Worker
-from towerwatch.wire.runs import Attempt
+from towerwatch.wire.runs import Attempt, Partner
 from towerwatch_server.access.secrets import digest
 from towerwatch_server.db.database import Tx
 from towerwatch_server.db.schema import moment
-from towerwatch_server.queue import snapshot
+from towerwatch_server.queue import partners, snapshot
 from towerwatch_server.queue.model import Demand
 from towerwatch_server.queue.tables import attempts, jobs
 
@@ -27,6 +27,7 @@ def list_workers(tx: Tx) -> list[Worker]:
             gpus=row.gpus,
             data_roots=row.data_roots,
             models=row.models,
+            peer_address=row.peer_address,
             jobs=[
                 HeldJob(**_job(holder.job), gpus=list(holder.gpus), since=moment(holder.since))
                 for holder in holders
@@ -47,12 +48,16 @@ def list_queue(tx: Tx) -> list[QueuedJob]:
 
 def list_attempts(tx: Tx, **job: object) -> list[Attempt]:
     """Of the job whose columns have these values."""
-    query = sa.select(attempts).join(jobs).filter_by(**job)
+    query = sa.select(attempts, jobs.c.machines).join(jobs).filter_by(**job)
     return [
         Attempt(
             number=row.number,
             worker=row.worker_name,
             gpus=row.gpus,
+            partners=[
+                Partner(worker=partner.worker_name, gpus=partner.gpus)
+                for partner in (partners.of(tx, row.id) if row.machines > 1 else ())
+            ],
             start_step=row.start_step,
             started_at=moment(row.started_at),
             ended_at=moment(row.ended_at),
@@ -67,5 +72,5 @@ def list_attempts(tx: Tx, **job: object) -> list[Attempt]:
 
 
 def _job(job: Demand) -> dict[str, Any]:
-    fields = ("kind", "run", "name", "submitter", "priority", "device", "towers")
+    fields = ("kind", "run", "name", "submitter", "priority", "device", "towers", "machines")
     return {"id": job.inference, **{field: getattr(job, field) for field in fields}}

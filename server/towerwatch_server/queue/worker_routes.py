@@ -21,6 +21,7 @@ from towerwatch.wire.protocol import (
     HeartbeatReply,
     Receipt,
 )
+from towerwatch.wire.reports import Outcome
 from towerwatch_server.access.gate import StillAdmitted
 from towerwatch_server.blobs import service as blobs
 from towerwatch_server.blobs.reading import as_download
@@ -75,10 +76,10 @@ async def heartbeat(
     backend: BackendDep, attempt: AttemptId, token: Token, beat: Heartbeat
 ) -> HeartbeatReply:
     def renew() -> HeartbeatReply:
-        system = {} if backend.disk.is_full() else beat.system
+        kept = beat.model_copy(update={"system": {}}) if backend.disk.is_full() else beat
         with backend.db.write() as tx:
-            lease = leases.hold(tx, attempt, token)
-            return leases.renew(tx, KINDS, lease, system, backend.settings.lease_seconds)
+            lease = leases.hold(tx, attempt, token, or_partner=True)
+            return leases.renew(tx, KINDS, lease, kept, backend.settings.lease_seconds)
 
     return await HEARTBEATS.run(renew)
 
@@ -89,6 +90,13 @@ def deliver(backend: BackendDep, attempt: AttemptId, token: Token, body: RawBody
     with backend.db.write() as tx:
         lease = leases.hold(tx, attempt, token)
         return deliveries.accept(tx, KINDS, lease, delivery, backend.settings.max_attempts)
+
+
+@router.post("/attempts/{attempt}/leave", status_code=204)
+def leave(backend: BackendDep, attempt: AttemptId, token: Token, outcome: Outcome) -> None:
+    """A partner's one report."""
+    with backend.db.write() as tx:
+        deliveries.accept_departure(tx, leases.hold(tx, attempt, token, or_partner=True), outcome)
 
 
 @router.put("/attempts/{attempt}/blobs/{sha256}", status_code=204)
@@ -113,7 +121,7 @@ def download_blob(
     backend: BackendDep, request: Request, attempt: AttemptId, token: Token, sha256: Text
 ) -> Response:
     with backend.db.read() as tx:
-        leases.verify(tx, attempt, token)
+        leases.verify(tx, attempt, token, or_partner=True)
         inputs.require(tx, attempt, sha256)
         blob = blobs.find_by_content(tx, sha256)
     if blob is None:

@@ -99,7 +99,13 @@ def queue_run(tx: Tx, request: NewRun, checked: Checked, **columns: Any) -> Row:
     if checked.source is not None:
         warm_starts.keep(tx, run.id, checked.source)
     jobs.enqueue(
-        tx, "train", run_id=run.id, device=spec.device, towers=spec.towers, model=spec.model
+        tx,
+        "train",
+        run_id=run.id,
+        device=spec.device,
+        towers=spec.towers,
+        machines=spec.machines,
+        model=spec.model,
     )
     return run
 

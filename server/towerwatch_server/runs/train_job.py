@@ -32,6 +32,7 @@ from towerwatch_server.findings import service as findings
 from towerwatch_server.insights import epochs, histograms, weight_stats
 from towerwatch_server.logs import service as logs
 from towerwatch_server.metrics import history, ingest
+from towerwatch_server.queue import partners
 from towerwatch_server.queue.deliveries import optional_blob, release_blobs, uploaded_blob
 from towerwatch_server.queue.kinds import Kind, Lease, Settled
 from towerwatch_server.queue.tables import attempts
@@ -54,7 +55,8 @@ def _begin(tx: Tx, lease: Lease) -> TrainJob:
             store.discard_after(tx, run.id, step)
         publish(tx, run.id, RewindEvent(run=run.uid, step=step, attempt=attempt.number))
     states.move(tx, run, "running")
-    logs.remark(tx, run, f"Attempt {attempt.number} on {attempt.worker_name}, from step {step}.")
+    names = " and ".join(one.worker_name for one in (attempt, *partners.of(tx, attempt.id)))
+    logs.remark(tx, run, f"Attempt {attempt.number} on {names}, from step {step}.")
 
     resume = None
     if checkpoint is not None:

@@ -12,7 +12,7 @@ from towerwatch_server.queue.placement import place
 _MACHINES = st.lists(
     st.tuples(st.integers(0, 4), st.integers(0, 2), st.sets(st.integers(0, 3), max_size=1),
               st.sampled_from([True, True, True, False])),
-    min_size=1, max_size=3,
+    min_size=1, max_size=4,
 )  # fmt: skip
 _DEMANDS = st.builds(
     Demand,
@@ -20,6 +20,7 @@ _DEMANDS = st.builds(
     name=st.just("job"),
     device=st.sampled_from(["auto", "auto", "gpu", "cpu"]),
     towers=st.sampled_from([1, 1, 2, 3, 4]),
+    machines=st.sampled_from([1, 1, 1, 2, 3]),
     priority=st.integers(-1, 1),
     preemptible=st.sampled_from([True, True, False]),
     submitter=st.sampled_from([None, "ann", "bob"]),
@@ -30,7 +31,15 @@ _DEMANDS = st.builds(
 def clusters(draw):
     """Machines, what placement started on them from a first queue, and what then waits."""
     machines = [
-        Machine(f"m{n}", f"m{n}", up, slots, tuple(range(gpus)), {g: "" for g in out if g < gpus})
+        Machine(
+            f"m{n}",
+            f"m{n}",
+            up,
+            slots,
+            tuple(range(gpus)),
+            {g: "" for g in out if g < gpus},
+            takes_peers=n < 3,
+        )
         for n, (gpus, slots, out, up) in enumerate(draw(_MACHINES))
     ]
     demands = draw(st.lists(_DEMANDS, min_size=2, max_size=12))
@@ -43,7 +52,7 @@ def clusters(draw):
 
 def started(plan):
     starts = [(job, plan.starts[job.id]) for job in plan.order if job.id in plan.starts]
-    return [Holder(job, start.machine, start.gpus, start.passed) for job, start in starts]
+    return [Holder(job, at.machine, at.gpus, at.passed) for job, seats in starts for at in seats]
 
 
 def settle(machines, running, queued):
@@ -58,7 +67,7 @@ def settle(machines, running, queued):
             replace(job, promised=job.promised or job.id in plan.preemptions.values())
             for job in queued
             if job.id not in plan.starts
-        ] + [replace(holder.job, promised=False) for holder in leaving]
+        ] + list({replace(holder.job, promised=False) for holder in leaving})
     raise AssertionError("jobs keep preempting each other")
 
 
@@ -83,6 +92,9 @@ def test_no_device_is_given_twice_and_each_job_gets_what_it_asked_for(cluster):
         wants_gpus = holder.job.device == "gpu" or (holder.job.device == "auto" and any_gpus)
         assert holder.job in queued
         assert len(holder.gpus) == (holder.job.towers if wants_gpus else 0)
+        together = {other.machine for other in new if other.job == holder.job}
+        assert len(together) == holder.job.machines
+        assert len(together) == 1 or "m3" not in together
 
 
 @given(clusters())
@@ -104,11 +116,11 @@ def test_the_order_that_the_queue_is_read_in_does_not_matter(cluster):
 @given(clusters())
 def test_only_a_willing_job_gives_way_to_a_higher_one_or_one_it_passed(cluster):
     _, running, queued = cluster
-    holders, waiting = {h.job.id: h for h in running}, {job.id: job for job in queued}
+    waiting = {job.id: job for job in queued}
     for leaving_id, waiting_id in place(*cluster).preemptions.items():
-        leaving, job = holders[leaving_id], waiting[waiting_id]
-        assert leaving.job.preemptible
-        assert leaving.job.priority < job.priority + (job.id in leaving.passed)
+        seats, job = [h for h in running if h.job.id == leaving_id], waiting[waiting_id]
+        assert seats[0].job.preemptible
+        assert seats[0].job.priority < job.priority + any(job.id in h.passed for h in seats)
 
 
 @given(clusters())
@@ -124,8 +136,10 @@ def test_room_that_is_being_made_is_not_made_twice(cluster):
 def test_preemption_ends_and_leaves_no_usable_gap(cluster):
     running, queued = settle(*cluster)
     online = [machine for machine in cluster[0] if machine.online]
-    widest = max((len(free_gpus(machine, running)) for machine in online), default=0)
-    assert all(job.towers > widest for job in queued if job.preemptible and job.device != "cpu")
+    for job in queued:
+        able = [machine for machine in online if machine.takes_peers or job.machines == 1]
+        roomy = [machine for machine in able if len(free_gpus(machine, running)) >= job.towers]
+        assert len(roomy) < job.machines or not job.preemptible or job.device == "cpu"
 
 
 @given(st.integers(1, 8), st.lists(st.sampled_from(["ann", "bob", "cy"]), min_size=1, max_size=20))

@@ -16,7 +16,7 @@ from towerwatch.wire.weight_stats import WatchedLayers
 from towerwatch_worker.child.context import JobError, JobInterruptedError
 
 _ENVIRONMENT = Environment(
-    device="cpu", hardware="none", tensorflow="0", keras="0", towers=1,
+    device="cpu", hardware="none", tensorflow="0", keras="0", towers=1, machines=1,
     intra_op_threads=1, inter_op_threads=1, onednn=False, deterministic=True,
 )  # fmt: skip
 _STATE_BYTES = 100_000

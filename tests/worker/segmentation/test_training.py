@@ -7,6 +7,7 @@ from tests.support.children import Bench
 from tests.support.datasets import resumed, train_job
 from tests.support.volumes import case_of, phantom, store_cases
 from tests.worker.training.runs import (
+    assert_same_figures,
     checkpoints,
     last_checkpoint,
     series,
@@ -165,3 +166,12 @@ def test_the_loops_other_settings_work_for_the_u_net(bench, job, changes):
     child = succeeded(bench.run(job("vae_unet3d", **changes)))
     first, last = (value for _, value in series(child)["val/loss"])
     assert last < first
+
+
+@slow
+@pytest.mark.parametrize("machines", [2, 3], ids=["two", "more than validation cases"])
+def test_machines_give_the_figures_and_masks_of_one(bench, job, trained, machines):
+    one, many = trained("vae_unet3d"), succeed(bench, job("vae_unet3d", machines=machines))
+    assert_same_figures(many, one, atol=1e-3)
+    expected, found = (last_checkpoint(child).scores for child in (one, many))
+    assert found.masks == expected.masks

@@ -1,10 +1,14 @@
 """Start training children, perhaps with a spy inside, and read what they reported."""
 
+import re
 import shlex
 import sys
 from collections import defaultdict
 from pathlib import Path
 from unittest import mock
+
+import numpy as np
+import safetensors.numpy
 
 from towerwatch.formats.arrays import read_arrays, reader_of
 from towerwatch.formats.example_table import ExampleTable
@@ -63,6 +67,24 @@ def series(child):
         for part in report.series:
             points[part.name] += zip(part.steps, part.values, strict=True)
     return dict(points)
+
+
+def assert_same_figures(child, other, atol):
+    """The series, the layers' statistics and each example's figures."""
+
+    def figures(run):
+        found = {n: p for n, p in series(run).items() if not re.search("system|per_second", n)}
+        for point in run.reports("log_point"):
+            found |= {(point.step, name): row for name, row in point.statistics.items()}
+        for report in run.reports("examples"):
+            arrays = safetensors.numpy.load(run.bench.path(report.table).read_bytes())
+            found |= {(report.split, report.epoch, name): one for name, one in arrays.items()}
+        return found
+
+    found, expected = figures(child), figures(other)
+    assert found.keys() == expected.keys()
+    for name, values in found.items():
+        np.testing.assert_allclose(values, expected[name], rtol=atol, atol=atol, err_msg=str(name))
 
 
 def steps(child, name):

@@ -1,6 +1,7 @@
 """Run a real child with something planted in it: `spies.py SPY [PYTHON'S ARGUMENTS] FOLDER`."""
 
 import itertools
+import json
 import os
 import signal
 import sys
@@ -13,7 +14,13 @@ def towers(folder):
     import tensorflow as tf
     from tensorflow.python.framework.config import is_op_determinism_enabled
 
+    from towerwatch_worker.training.records import Records
     from towerwatch_worker.training.towers import Towers
+
+    def noting_read(self, indices, read=Records.read):
+        with Path(folder, "read").open("a") as file:
+            file.write("".join(f"{index} " for index in indices))
+        return read(self, indices)
 
     def note(topic, values):
         replica = tf.distribute.get_replica_context()
@@ -40,6 +47,7 @@ def towers(folder):
             note("masks", scaled_mask[0] > 0)
         return inputs * scaled_mask
 
+    Records.read = noting_read
     Towers.run = noting_run
     keras.layers.Dropout.call = noting_dropout
 
@@ -55,13 +63,26 @@ def sigterm_in_step_7(folder):
     Step.__call__ = signalling
 
 
+def sigterm_in_step_7_of_the_last_machine(folder):
+    order = json.loads(Path(folder, "order.json").read_bytes())
+    if order["place"]["rank"] == len(order["place"]["peers"]) - 1:
+        sigterm_in_step_7(folder)
+
+
+def other_keras_on_the_last_machine(folder):
+    import keras
+
+    if json.loads(Path(folder, "order.json").read_bytes())["place"]["rank"]:
+        keras.__version__ = "3.0.0"
+
+
 def sigterm_in_second_validation(folder):
     """Also leaves a mark for each validation batch that is taken."""
     from towerwatch_worker.tasks.classification import Classification
 
     marks = Path(folder, "validation-batches")
 
-    def signalling(self, judge, threads, validate=Classification.validate):
+    def signalling(self, judge, *arguments, score=Classification.score):
         second, numbers = marks.exists(), itertools.count()
 
         def marking(examples):
@@ -71,9 +92,9 @@ def sigterm_in_second_validation(folder):
                 signal.raise_signal(signal.SIGTERM)
             return judge(examples)
 
-        return validate(self, marking, threads)
+        return score(self, marking, *arguments)
 
-    Classification.validate = signalling
+    Classification.score = signalling
 
 
 def impossible_allocation(folder):

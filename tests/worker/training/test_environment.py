@@ -4,8 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from towerwatch.wire.protocol import Peer
 from towerwatch.wire.runs import Environment
-from towerwatch_worker.child.context import Devices
+from towerwatch_worker.child.context import Devices, Place
 from towerwatch_worker.training.environment import Settings, choose_settings, inexact_reasons
 
 EARLIER = Environment(
@@ -14,6 +15,7 @@ EARLIER = Environment(
     tensorflow="2.22.0",
     keras="3.16.0",
     towers=2,
+    machines=1,
     intra_op_threads=7,
     inter_op_threads=3,
     onednn=False,
@@ -28,14 +30,28 @@ EARLIER = Environment(
 )
 def test_settings_are_kept_where_that_keeps_the_bits(towers, gpus, expected):
     job = SimpleNamespace(
-        spec=SimpleNamespace(towers=towers), resume=SimpleNamespace(environment=EARLIER)
+        spec=SimpleNamespace(towers=towers, machines=1), resume=SimpleNamespace(environment=EARLIER)
     )
-    assert choose_settings(job, Devices(gpus=gpus, threads=5)) == expected
+    assert choose_settings(job, Devices(gpus=gpus, threads=5), Place()) == expected
+
+
+def test_all_machines_compute_with_the_threads_of_the_smallest():
+    peers = tuple(Peer(name="m", host="m", port=1, threads=threads) for threads in (8, 3))
+    job = SimpleNamespace(
+        spec=SimpleNamespace(towers=2, machines=2), resume=SimpleNamespace(environment=EARLIER)
+    )
+    assert choose_settings(job, Devices(threads=8), Place(0, peers)) == Settings(3, 2, True)
 
 
 @pytest.mark.parametrize(
     "change",
-    [{"device": "gpu"}, {"hardware": "EPYC"}, {"tensorflow": "2.22.1"}, {"keras": "3.17.0"}],
+    [
+        {"device": "gpu"},
+        {"machines": 2},
+        {"hardware": "EPYC"},
+        {"tensorflow": "2.22.1"},
+        {"keras": "3.17.0"},
+    ],
     ids=str,
 )
 def test_a_difference_is_given_with_both_values(change):

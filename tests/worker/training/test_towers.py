@@ -9,6 +9,7 @@ from sklearn.metrics import confusion_matrix, top_k_accuracy_score
 from tests.support.datasets import noisy_patterns, store, train_job
 from tests.worker.training import oracle
 from tests.worker.training.runs import (
+    assert_same_figures,
     last_checkpoint,
     run_with_spy,
     series,
@@ -41,20 +42,23 @@ def runs(bench, dataset):
     }
 
     @cache
-    def run(towers):
-        return succeeded(run_with_spy(bench, train_job(dataset, towers=towers, **spec), "towers"))
+    def run(towers, machines=1):
+        job = train_job(
+            dataset, towers=towers, machines=machines, watch={"sample_images": 0}, **spec
+        )
+        return succeeded(run_with_spy(bench, job, "towers"))
 
     return run
 
 
-def noted(child, topic, towers):
+def noted(child, topic, towers, rank=0, machines=1):
     """For each call of a traced function, what every tower wrote down."""
     assert len(list(child.folder.path.glob(f"{topic}-on-device-*"))) == towers
     columns = []
     for tower in range(towers):
         text = (child.folder.path / f"{topic}-on-device-{tower}").read_text()
         rows = [list(map(int, row.replace("[", "").split())) for row in text.split("]")[:-1]]
-        assert {(row[0], row[1]) for row in rows} == {(tower, towers)}
+        assert {(row[0], row[1]) for row in rows} == {(rank * towers + tower, towers * machines)}
         columns.append([row[2:] for row in rows])
     return list(zip(*columns, strict=True))
 
@@ -106,6 +110,34 @@ def test_validation_scores_are_means_over_examples(runs, towers):
     assert metrics["val/top5_accuracy"] == top_k_accuracy_score(labels, logits, k=5)
     matrix = matrix_of(checkpoint.scores.confusion)
     assert np.array_equal(matrix, confusion_matrix(labels, logits.argmax(1)))
+
+
+@pytest.mark.parametrize("towers", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_two_machines_end_with_the_weights_and_figures_of_one(runs, towers):
+    one, two = runs(2), runs(towers, machines=2)
+    expected = weights(one, last_checkpoint(one))
+    for path, array in weights(two, last_checkpoint(two)).items():
+        np.testing.assert_allclose(array, expected[path], rtol=0, atol=1e-4, err_msg=path)
+    assert_same_figures(two, one, atol=1e-4)
+    (partner,) = two.partners
+    assert [report.kind for report in succeeded(partner).reports()] == ["outcome"]
+
+
+def test_each_machine_reads_and_computes_only_its_half(runs):
+    first = runs(1, machines=2)
+    halves = list(zip(*noted(runs(2), "examples", 2), strict=True))
+    validated = []
+    for rank, child in enumerate([first, *first.partners]):
+        seen = [batch for (batch,) in noted(child, "examples", 1, rank, machines=2)]
+        trained = [batch for batch in halves[rank] if all(n < TRAIN for n in batch)]
+        assert joined(b for b in seen if b and b[0] < TRAIN) == joined(trained)
+        validated.append([n for n in joined(seen) if n >= TRAIN])
+        # Both read the one example of an epoch's last batch, and the first counts it.
+        assert len((child.folder.path / "read").read_text().split()) == len(joined(seen)) + 2 * rank
+    assert validated == [
+        list(range(TRAIN, TRAIN + 17)) * 2,
+        list(range(TRAIN + 17, len(LABELS))) * 2,
+    ]
 
 
 @pytest.fixture(scope="module")

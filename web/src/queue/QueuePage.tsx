@@ -55,7 +55,9 @@ export function QueuePage() {
                       <td>
                         <span className="clip">{job.submitter ?? "–"}</span>
                       </td>
-                      <td className="number">{job.towers}</td>
+                      <td className="number">
+                        {job.machines > 1 ? `${job.machines} × ${job.towers}` : job.towers}
+                      </td>
                       <td className="number">{job.priority}</td>
                       <td className="number muted">
                         <Age of={job.since} />

@@ -41,6 +41,7 @@ export function WorkerCard({ worker, runs }: { worker: Worker; runs: RunBrief[] 
       {worker.data_roots.length > 0 && (
         <p className="muted">Data roots: {worker.data_roots.join(", ")}</p>
       )}
+      {worker.peer_address && <p className="muted">Peer address: {worker.peer_address}</p>}
       {worker.models.length > 0 && (
         <p className="muted">Plug-in models: {worker.models.join(", ")}</p>
       )}

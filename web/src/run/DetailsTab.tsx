@@ -69,7 +69,20 @@ export function DetailsTab({ run }: { run: Run }) {
 function devices({ environment, gpus }: Attempt) {
   if (!environment) return "";
   const where = gpus.length ? `GPU ${gpus.join(", ")}` : "CPU";
-  return `${plural(environment.towers, "tower")} on ${where} (${environment.hardware})`;
+  return `${plural(environment.towers, "tower")} on ${where}`;
+}
+
+function Machines({ attempt }: { attempt: Attempt }) {
+  const { environment, partners } = attempt;
+  return [attempt, ...partners].map(({ worker, gpus }, rank) => (
+    <div key={rank}>
+      {worker}{" "}
+      <span className="muted">
+        {devices({ ...attempt, gpus })}
+        {environment && rank === partners.length && ` (${environment.hardware})`}
+      </span>
+    </div>
+  ));
 }
 
 function Attempts({ run }: { run: Run }) {
@@ -95,7 +108,7 @@ function Attempts({ run }: { run: Run }) {
                 </a>
               </th>
               <td className="wraps">
-                {attempt.worker} <span className="muted">{devices(attempt)}</span>
+                <Machines attempt={attempt} />
               </td>
               <td className="number">{formatCount(attempt.start_step)}</td>
               <td>

@@ -79,6 +79,7 @@ export function RunHeading({ run }: { run: Run }) {
           </Fact>
         )}
         {spec && <Fact label="Towers">{spec.towers}</Fact>}
+        {spec && spec.machines > 1 && <Fact label="Machines">{spec.machines}</Fact>}
         {parent && (
           <Fact label="Forked from">
             <a href={`#/runs/${parent.run}`}>

@@ -14,7 +14,10 @@ export function Plan({ spec, total_steps: steps }: Schemas["DryRun"]) {
         ["Model", named || model.name],
         ["Input", `${input.size.join(" × ")}, ${plural(input.channels, "channel")}`],
         ["Length", epochs ? `${plural(epochs, "epoch")}, ${length}` : length],
-        ["Batch", `${formatCount(spec.batch_size)} on ${plural(spec.towers, "tower")}`],
+        [
+          "Batch",
+          `${formatCount(spec.batch_size)} on ${plural(spec.towers * spec.machines, "tower")}`,
+        ],
         ["Optimizer", `${optimizer.name} at ${optimizer.learning_rate}, ${schedule.name}`],
         ["Best by", spec.checkpoints.metric],
       ]}

@@ -35,7 +35,9 @@ def main(folder: AttemptFolder) -> None:
     adopt(order.limits)
     folder.scratch.mkdir(exist_ok=True)
     outbox = Outbox(folder.outbox, order.outbox_capacity)
-    context = JobContext(order.devices, order.cache, folder.scratch, outbox, stop, order.data_roots, order.place)
+    context = JobContext(
+        order.devices, order.cache, folder.scratch, outbox, stop, order.data_roots, order.place
+    )
     outbox.put(_outcome_of(order.job, context))
 
     sys.stdout.flush()

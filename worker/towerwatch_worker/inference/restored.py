@@ -41,7 +41,9 @@ class Restored:
         self.model = restored_model(trained, context)
         """Returns logits."""
         self.signature = tf.TensorSpec([None, VIEWS[tta], *shape], tf.uint8)
-        views_on_a_tower = spec.validation.batch_size * VIEWS[spec.validation.tta] // spec.all_towers
+        views_on_a_tower = (
+            spec.validation.batch_size * VIEWS[spec.validation.tta] // spec.all_towers
+        )
         self.batch_size = max(1, views_on_a_tower // VIEWS[tta])
         """It takes no more memory than the run's validation did."""
 

@@ -44,7 +44,9 @@ class RestoredSegmenter(Segmenter):
                 raise JobInterruptedError
             return np.asarray(graph(windows))
 
-        super().__init__(spec, classes, tta, run, max(1, spec.validation.batch_size // spec.all_towers))
+        super().__init__(
+            spec, classes, tta, run, max(1, spec.validation.batch_size // spec.all_towers)
+        )
 
     def probabilities(self, image: Volume) -> Volume:
         image = image if self._channels is None else image[..., self._channels]

@@ -19,7 +19,8 @@ from towerwatch_worker.supervisor.allotment import Demand
 from towerwatch_worker.supervisor.cache import Cache
 from towerwatch_worker.supervisor.catalog import Catalog
 from towerwatch_worker.supervisor.child_process import ChildProcess
-from towerwatch_worker.supervisor.courier import Courier
+from towerwatch_worker.supervisor.courier import Courier, PartnerCourier
+from towerwatch_worker.supervisor.crewing import Crewing
 from towerwatch_worker.supervisor.fitness import Fitness
 from towerwatch_worker.supervisor.home import discard
 from towerwatch_worker.supervisor.link import AttemptLink, AttemptOverError, Link, is_too_large
@@ -30,6 +31,7 @@ from towerwatch_worker.supervisor.settings import WorkerSettings
 log = logging.getLogger(__name__)
 
 _WISH_SECONDS = 0.05
+_GATHERING_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Attempt:
         self._worker = worker
         self._folder = folder
         self._link = AttemptLink(worker.link, assignment)
+        self._crew = Crewing(worker.settings, assignment.rank, assignment.machines)
         self._child: ChildProcess | None = None
         self._concluding = False
         self._title = assignment.job.title
@@ -61,7 +64,9 @@ class Attempt:
 
     async def run(self) -> None:
         gpus = ", ".join(map(str, self.assignment.gpus))
-        self._logger.info("%s starts%s.", self._title, f" on GPU {gpus}" if gpus else "")
+        place = f", as machine {self.assignment.rank + 1} of {self.assignment.machines}"
+        where = f" on GPU {gpus}" * bool(gpus) + place * (self.assignment.machines > 1)
+        self._logger.info("%s starts%s.", self._title, where)
         await self._see_through(self._work)
 
     async def recover(self) -> None:
@@ -79,7 +84,9 @@ class Attempt:
         try:
             await race(self._report(work), self._keep_lease())
         except AttemptOverError:
-            if not self._concluding:  # when it is the worker's own outcome that has ended it
+            if self.assignment.rank and not self._concluding:
+                self._logger.info("%s is over on its first machine.", self._title)
+            elif not self._concluding:  # when it is the worker's own outcome that has ended it
                 self._logger.warning(
                     "%s is no longer this worker's: the server has ended it.", self._title
                 )
@@ -90,7 +97,11 @@ class Attempt:
         await asyncio.to_thread(discard, self._folder)
 
     async def _report(self, work: Callable[[], Coroutine[Any, Any, Outcome]]) -> None:
-        courier = Courier(self._link, self._folder, self._worker.settings.outbox_bytes)
+        courier = (
+            PartnerCourier(self._link, self._folder)
+            if self.assignment.rank
+            else Courier(self._link, self._folder, self._worker.settings.outbox_bytes)
+        )
         died_unheard = False
         try:
             async with running(work()) as child:
@@ -107,7 +118,7 @@ class Attempt:
                 reason=made_storable(reason[:2000]),
             )
         self._log(outcome)
-        if self._child and died_unheard:
+        if self._child and died_unheard and not self._crew.connected:
             # Before the outcome, which frees this worker's place for the next job.
             await self._worker.fitness.suspect_tensorflow()
         self._concluding = True
@@ -118,26 +129,29 @@ class Attempt:
         if fault := self._worker.fitness.fault:  # found while the claim was waiting
             return Outcome(outcome="interrupted", reason=f"The worker takes no jobs: {fault}.")
         with cache.admitted(job.inputs(), job.shards()) as demand:
-            return await race(self._run_child(), self._supply(demand))
+            return await race(self._run_child(), self._supply(demand), self._crew.breakdown())
 
     async def _run_child(self) -> Outcome:
         settings, cache, machine = self._worker.settings, self._worker.cache, self._worker.machine
         job, gpus = self.assignment.job, machine.gpus_of(self.assignment)
         await race(cache.holding(job.inputs()), self.stop.wait())
-        async with machine.occupied(gpus):
+        devices = machine.share_of(self.assignment)
+        async with machine.occupied(gpus), self._crew.gathered(devices.threads, self.stop) as place:
             if self.stop.is_set():
                 return Outcome(outcome="interrupted")
             order = Order(
                 job=job,
-                devices=machine.share_of(self.assignment),
+                devices=devices,
                 cache=cache.folder,
                 outbox_capacity=settings.outbox_bytes,
                 data_roots=settings.data_roots,
                 models=self._worker.catalog.models,
                 limits=self.assignment.limits,
+                place=place,
             )
             self._child = ChildProcess(self._folder, order, gpus)
-            return await self._child.outcome(self.stop, settings.stop_seconds)
+            ending = self._child.outcome(self.stop, settings.stop_seconds)
+            return await race(ending, self._crew.unreachable(place))
 
     async def _supply(self, demand: Demand) -> Outcome:
         """Keep the cache ahead of the child. Ends only by raising, as for a damaged file."""
@@ -156,10 +170,16 @@ class Attempt:
         """Ends only by raising `AttemptOverError`. An outage, however long, stops nothing."""
         while True:
             system = await asyncio.to_thread(self._child.meter.sample) if self._child else {}
+            beat = Heartbeat(system=system, peer=self._crew.own, stopping=self.stop.is_set())
             with suppress(TowerwatchError):
-                if (await self._link.heartbeat(Heartbeat(system=system))).stop:
+                reply = await self._link.heartbeat(beat)
+                if reply.crew:
+                    self._crew.hear(reply.crew)
+                if reply.stop or (reply.crew and reply.crew.stopping):
                     self.stop.set()
-            await asyncio.sleep(min(1.0, self.assignment.lease_seconds / 5))
+            gathering = self.assignment.machines > 1 and self._child is None
+            usual = min(1.0, self.assignment.lease_seconds / 5)
+            await asyncio.sleep(_GATHERING_SECONDS if gathering else usual)
 
     def _log(self, outcome: Outcome) -> None:
         verb = "was interrupted" if outcome.outcome == "interrupted" else outcome.outcome

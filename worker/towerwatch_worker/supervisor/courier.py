@@ -114,3 +114,21 @@ class Courier:
         self._outbox.shed(job.spec.checkpoints.keep_every_steps if job.kind == "train" else None)
         self._waiting.clear()
         self._shed_at = time.monotonic()
+
+
+class PartnerCourier:
+    """For a machine that is not its run's first. Its child reports nothing but an outcome."""
+
+    heard_from_child = False
+
+    def __init__(self, link: AttemptLink, folder: AttemptFolder) -> None:
+        self._link = link
+        self._outbox = Outbox(folder.outbox)
+
+    async def carry(self, child: asyncio.Future[Outcome]) -> Outcome:
+        await asyncio.wait([child])
+        reports = map(self._outbox.read, self._outbox.sequences())
+        return next((one for one in reports if isinstance(one, Outcome)), None) or child.result()
+
+    async def conclude(self, outcome: Outcome) -> None:
+        await patiently(lambda: self._link.leave(outcome))

@@ -26,7 +26,7 @@ from towerwatch.wire.protocol import (
     HeartbeatReply,
     Receipt,
 )
-from towerwatch.wire.reports import BlobRef
+from towerwatch.wire.reports import BlobRef, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -128,6 +128,11 @@ class AttemptLink:
 
     async def deliver(self, delivery: Delivery) -> Receipt:
         return await self.link.post(self._path("reports"), delivery, _RECEIPT, self._token)
+
+    async def leave(self, outcome: Outcome) -> None:
+        with self.link.watched():
+            path, body = self._path("leave"), outcome.model_dump()
+            await _check(await self.link.http.post(path, json=body, headers=self._token))
 
     async def upload(self, ref: BlobRef, file: Path) -> None:
         async def chunks() -> AsyncIterator[bytes]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from towerwatch_worker.outbox import DEFAULT_CAPACITY
+from towerwatch_worker.supervisor.peers import PeerAddress
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class WorkerSettings:
     """Absolute. The folders that imports may read."""
     models: Path | None = None
     """Absolute. The folder of people's own models."""
+    peer_address: PeerAddress | None = None
+    """Where other workers reach it. Without one it takes no run on several machines."""
+    peer_seconds: float = 120.0
+    """How long another machine of a run may take to open its port."""
     cpu_slots: int = 1
     cache_bytes: int = 20 << 30
     outbox_bytes: int = DEFAULT_CAPACITY

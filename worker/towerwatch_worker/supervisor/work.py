@@ -125,6 +125,7 @@ class Supervisor:
             data_roots=list(map(str, settings.data_roots)),
             models=list(self._worker.catalog.models),
             gpus=await self._worker.machine.survey(),
+            peer_address=str(settings.peer_address) if settings.peer_address else None,
             unavailable=await self._worker.fitness.check() or self._shift.refusal,
         )
         holding = [attempt.assignment.attempt for attempt in self._attempts.values()]

@@ -49,7 +49,10 @@ def score_cases(
 
 
 def summed_up(
-    cases: Figures, index: DatasetIndex, classes: Sequence[str], regions: Mapping[str, Sequence[str]]
+    cases: Figures,
+    index: DatasetIndex,
+    classes: Sequence[str],
+    regions: Mapping[str, Sequence[str]],
 ) -> Evaluation:
     """Each figure is a mean over cases. A class's is over those where either mask has it."""
     numbered = {name: list(map(classes.index, own)) for name, own in regions.items()}
@@ -72,7 +75,9 @@ def summed_up(
     )
 
 
-def _table(cases: Figures, index: DatasetIndex, regions: Mapping[str, Sequence[int]]) -> ScoredCases:
+def _table(
+    cases: Figures, index: DatasetIndex, regions: Mapping[str, Sequence[int]]
+) -> ScoredCases:
     agreements = list(map(Agreement, cases["confusions"]))
     return ScoredCases(
         sources=[index.row(n).source for n in cases["indices"].tolist()],

@@ -29,7 +29,7 @@ class Crew:
         self._instances = count(1)
 
     def any(self, flag: bool) -> bool:
-        return bool(self._gather(np.int32([flag])).any()) if self.size > 1 else flag
+        return bool(self._gather(np.array([flag], np.int32)).any()) if self.size > 1 else flag
 
     def wait_for_all(self) -> None:
         self.any(flag=False)
@@ -43,7 +43,9 @@ class Crew:
         if self.size == 1:
             return arrays
         dense = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-        return end_to_end(map(safetensors.numpy.load, self._exchange(safetensors.numpy.save(dense))))
+        return end_to_end(
+            map(safetensors.numpy.load, self._exchange(safetensors.numpy.save(dense)))
+        )
 
     def of_first(self, arrays: Arrays) -> Arrays:
         """The first machine's, in place of those given, which must have the same shapes."""
@@ -54,7 +56,7 @@ class Crew:
     def _exchange(self, data: bytes) -> list[bytes]:
         if self.size == 1:
             return [data]
-        lengths = self._gather(np.int64([len(data)]))[:, 0]
+        lengths = self._gather(np.array([len(data)], np.int64))[:, 0]
         rows = self._gather(_words(data, lengths.max()))
         return [row.tobytes()[:length] for row, length in zip(rows, lengths, strict=True)]
 

@@ -1,4 +1,4 @@
-"""Batches, loaded ahead in the background and cut into a shard for each of this machine's towers."""
+"""This machine's share of each batch, loaded ahead and cut into a shard for each tower."""
 
 from collections import deque
 from collections.abc import Iterator

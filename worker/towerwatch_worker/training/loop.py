@@ -75,7 +75,7 @@ class Loop:
                 break
             yield examples
         else:
-            self.crew.any(flag=True)
+            self.crew.any(flag=True)  # The others, who have their input, wait to hear.
         self._save()
         raise JobInterruptedError
 

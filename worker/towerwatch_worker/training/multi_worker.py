@@ -1,5 +1,6 @@
 """TensorFlow's strategy for several machines, over the devices that the job was given."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,9 +26,14 @@ class MultiWorkerStrategy(tf.distribute.MultiWorkerMirroredStrategy):  # type: i
 
     def __init__(self, place: Place, kind: str, towers: int) -> None:
         self.towers = kind, towers
+        # gRPC would send the gradients to whatever `http_proxy` names.
+        os.environ["no_grpc_proxy"] = ",".join(peer.host for peer in place.peers)  # noqa: SIM112
         cluster = tf.train.ClusterSpec({"worker": [peer.address for peer in place.peers]})
         resolver = tf.distribute.cluster_resolver.SimpleClusterResolver(
             cluster, task_type="worker", task_id=place.rank, rpc_layer="grpc"
         )
-        options = tf.distribute.experimental.CommunicationOptions(bytes_per_pack=_BYTES_PER_PACK)
+        ways = tf.distribute.experimental.CommunicationImplementation
+        options = tf.distribute.experimental.CommunicationOptions(
+            bytes_per_pack=_BYTES_PER_PACK, implementation=ways.NCCL if kind == "GPU" else ways.RING
+        )
         tf.distribute.Strategy.__init__(self, _Extended(self, resolver, options))
