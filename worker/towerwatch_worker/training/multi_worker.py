@@ -1,6 +1,7 @@
 """TensorFlow's strategy for several machines, over the devices that the job was given."""
 
 import os
+import signal
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,3 +38,5 @@ class MultiWorkerStrategy(tf.distribute.MultiWorkerMirroredStrategy):  # type: i
             bytes_per_pack=_BYTES_PER_PACK, implementation=ways.NCCL if kind == "GPU" else ways.RING
         )
         tf.distribute.Strategy.__init__(self, _Extended(self, resolver, options))
+        # Its server has put in a handler of its own, behind Python's back.
+        signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM))
