@@ -72,6 +72,7 @@ def _bring_up(settings: ServerSettings, db: Database, *, may_upgrade: bool) -> N
             )
         (settings.home / RESTORING).unlink()
     migrate(db, may_upgrade=may_upgrade)
+    db.limit_waits()
 
 
 def open_store(settings: ServerSettings) -> Store:

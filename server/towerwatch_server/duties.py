@@ -7,7 +7,10 @@ from contextlib import contextmanager
 
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.sweeper import sweep_blobs
+from towerwatch_server.db.database import IDLE_WRITER_SECONDS
 from towerwatch_server.db.idempotency import forget_old_keys
+from towerwatch_server.db.locks import Duty, sole_charge
+from towerwatch_server.db.places import reserved_places
 from towerwatch_server.events.service import expire_events
 from towerwatch_server.job_kinds import KINDS
 from towerwatch_server.metrics.ingest import forget_old_batch_ids
@@ -21,12 +24,15 @@ from towerwatch_server.uploads.service import expire_uploads
 
 log = logging.getLogger(__name__)
 
+_LONGEST_CLEANING_SECONDS = 900
+
 
 def rescue_pass(backend: Backend) -> None:
     """Notice the workers and tracked runs that have fallen silent."""
     settings = backend.settings
+    shortest_silence = min(settings.lease_seconds, settings.silence_seconds)
     with backend.db.write() as tx:
-        if since := rescue.away_since(tx, settings.lease_seconds):
+        if since := rescue.away_since(tx, shortest_silence):
             rescue.keep_workers_registered(tx, since, settings.lease_seconds)
             rescue.extend_all_leases(tx, settings.lease_seconds)
             tracked.forgive_silence(tx)
@@ -36,11 +42,20 @@ def rescue_pass(backend: Backend) -> None:
 
 
 def preemption_pass(backend: Backend) -> None:
-    request_preemptions(backend.db)
+    """Two at once could each stop a different run for the same waiting one."""
+    with sole_charge(backend.db, Duty.PREEMPTION, IDLE_WRITER_SECONDS) as in_charge:
+        if in_charge:
+            request_preemptions(backend.db)
 
 
 def cleaning_pass(backend: Backend) -> None:
     """Reclaim the space of all that has expired or that nothing refers to."""
+    with sole_charge(backend.db, Duty.CLEANING, _LONGEST_CLEANING_SECONDS) as in_charge:
+        if in_charge:
+            _clean(backend)
+
+
+def _clean(backend: Backend) -> None:
     with backend.db.write() as tx:
         expire_uploads(tx)
         forget_old_keys(tx)
@@ -86,7 +101,10 @@ def _repeat(backend: Backend, duty: Callable[[Backend], None], seconds: float) -
     failing = False
     while not backend.closing.is_set():
         try:
-            duty(backend)
+            with reserved_places():
+                duty(backend)
+            if failing:
+                log.info("%s works again.", duty.__name__)
             failing = False
         except Exception:  # The edge of the thread: the database may be back for the next pass.
             if not failing:

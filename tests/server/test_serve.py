@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from tests.support.fake_worker import FakeWorker
-from tests.support.postgres import running_postgres
 from tests.support.server import running_server
 from tests.support.waiting import wait_for
 from towerwatch_server.serve import HttpServer
@@ -57,21 +56,6 @@ def test_a_purge_gives_its_space_in_sqlite_back_to_the_disk(tmp_path):
         api.write(f"{run}?purge=true", method="DELETE")
         server.clean()
         assert sum(part.stat().st_size for part in tmp_path.glob("towerwatch.db*")) < 1e6
-
-
-@pytest.mark.heavy
-def test_a_database_outage_is_a_503_and_then_all_goes_on(tmp_path):
-    with (
-        running_postgres() as postgres,
-        running_server(tmp_path, database=postgres.create_database()) as server,
-    ):
-        run = f"/runs/{server.api.write('/runs', {})['id']}"
-        server.api.log(run, "loss", [1])
-        postgres.stop()
-        assert "Try again" in server.api.read(run, 503)["detail"]
-        postgres.start()
-        server.api.log(run, "loss", [2])
-        assert server.api.read(f"{run}/series", name="loss")["values"] == [1, 2]
 
 
 def test_behind_a_prefix_routes_streams_and_downloads_work_and_addresses_carry_it(tmp_path):

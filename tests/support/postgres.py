@@ -8,11 +8,13 @@ import socket
 import subprocess
 import tempfile
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 
+from tests.support.cluster import is_running
 from tests.support.waiting import wait_for
 
 _SETTINGS = {
@@ -56,50 +58,108 @@ class Postgres:
         done = subprocess.run(command, stdout=subprocess.PIPE, check=False, **self._options)
         if done.returncode:
             raise RuntimeError(f"initdb failed:\n{done.stdout.decode()}")
+        # Only the tests' own role gets in without a password.
+        rules = "host all towerwatch 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
+        (self._data / "pg_hba.conf").write_text(rules)
 
     def start(self):
         """After `stop`, this brings the same databases back on the same port."""
         command = [self._programs / "postgres", "-D", self._data, "-p", str(self.port)]
         command += [f"--{name}={value}" for name, value in _SETTINGS.items()]
         with self.log.open("ab") as log:
-            self._process = subprocess.Popen(command, stdout=log, **self._options)
+            self._process = psutil.Popen(command, stdout=log, **self._options)
         wait_for(self._answers, "PostgreSQL to start")
 
-    def stop(self):
-        """At once, as a crash would: open transactions are lost, and committed ones are not."""
-        if self._process is not None:
-            self._process.send_signal(signal.SIGQUIT)
+    def stop(self, how="immediate"):
+        """`fast` is a clean shutdown. `immediate` and `kill` are crashes, and need recovery."""
+        if self._process is None:
+            return
+        if how == "kill":
+            with self.frozen() as processes:
+                _signal(processes, signal.SIGKILL)
             self._process.wait()
-            self._process = None
+            wait_for(lambda: not any(map(is_running, processes)), "PostgreSQL's processes to end")
+        else:
+            self._process.send_signal({"fast": signal.SIGINT, "immediate": signal.SIGQUIT}[how])
+            self._process.wait()
+        self._process = None
 
-    def create_database(self, like=None):
+    @contextmanager
+    def stopped(self, how="immediate"):
+        self.stop(how)
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextmanager
+    def frozen(self):
+        """Its port and its connections stay open, and nothing is answered."""
+        self._process.suspend()
+        processes = [self._process, *self._process.children()]
+        _signal(processes, signal.SIGSTOP)
+        try:
+            yield processes
+        finally:
+            _signal(processes, signal.SIGCONT)
+
+    def create_database(self, like=None, options=""):
         """The URL of a new database: empty, or a copy of the one at the URL `like`."""
         name = f"db_{uuid.uuid4().hex}"
-        self._execute(f"CREATE DATABASE {name} TEMPLATE {_name_in(like or 'template1')}")
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {name_in(like or 'template0')} {options}")
         return self._url(name)
 
     def drop_database(self, url):
-        self._execute(f"DROP DATABASE {_name_in(url)} WITH (FORCE)")
+        self.execute(f"DROP DATABASE {name_in(url)} WITH (FORCE)")
 
     def _url(self, name):
         return f"postgresql://towerwatch@127.0.0.1:{self.port}/{name}"
 
-    def _execute(self, statement):
+    def execute(self, statement, *values):
+        """The first column of its rows, if it has any."""
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(statement)
+            cursor = connection.execute(statement, values or None)
+            return cursor.description and [row[0] for row in cursor]
+
+    def sessions(self, url, where="true"):
+        """The `application_name` of each session on that database."""
+        query = f"SELECT application_name FROM pg_stat_activity WHERE datname = %s AND {where}"
+        return self.execute(query, name_in(url))
+
+    def blocked(self, url):
+        """The same of those that wait for a lock."""
+        return self.sessions(url, "wait_event_type = 'Lock'")
+
+    def end_sessions(self, url):
+        query = "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = %s"
+        self.execute(query, name_in(url))
 
     def _answers(self):
         if self._process.poll() is not None:
             raise RuntimeError(f"PostgreSQL did not start:\n{self.log.read_text()}")
         try:
-            self._execute("SELECT 1")
+            self.execute("SELECT 1")
         except psycopg.OperationalError:
             return False
         return True
 
 
-def _name_in(url):
+@contextmanager
+def holding(url, table, where="true"):
+    """Keep those rows locked, so that whoever writes to them waits."""
+    with psycopg.connect(url, application_name="test") as connection:
+        assert connection.execute(f"SELECT 1 FROM {table} WHERE {where} FOR UPDATE").fetchall()
+        yield
+
+
+def name_in(url):
     return url.rpartition("/")[2]
+
+
+def _signal(processes, number):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
 
 
 def _find_programs():

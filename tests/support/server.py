@@ -81,9 +81,11 @@ class Server:
 
     def let_pass(self, seconds):
         """Move the clock as a server that is up sees it go, with a rescue pass now and then."""
+        settings = self.backend.settings
         duties.rescue_pass(self.backend)
         while seconds > 0:
-            self.skip(step := min(seconds, self.backend.settings.lease_seconds / 3))
+            step = min(seconds, settings.lease_seconds / 3, settings.silence_seconds / 3)
+            self.skip(step)
             duties.rescue_pass(self.backend)
             seconds -= step
 
@@ -107,18 +109,17 @@ class Server:
 
 
 @contextmanager
-def running_server(home, *, with_duties=True, port=0, **settings):
+def running_server(home, *, with_duties=True, port=0, token=None, **settings):
     """Without duties, nothing expires, is preempted or is swept until the test makes a pass.
 
-    If tokens are required, `api` has that of an admin named `root`.
+    If tokens are required, `api` has `token`, or else that of a new admin named `root`.
     """
     with ExitStack() as stack:
         backend = stack.enter_context(open_backend(ServerSettings(home, **settings)))
         if with_duties:
             stack.enter_context(duties.running_duties(backend))
         url = stack.enter_context(listening(_with_shared_routes(HttpServer(backend)), port))
-        token = None
-        if backend.settings.tokens_required:
+        if backend.settings.tokens_required and token is None:
             with backend.db.write() as tx:
                 token = tokens.create(tx, NewToken(name="root", role="admin"), None).token
         yield Server(url, backend, stack.enter_context(Api(url, token=token)))

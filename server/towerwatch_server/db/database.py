@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from towerwatch.wire.limits import Limits
+from towerwatch_server.db.places import CONNECTIONS, SharedPlaces
 from towerwatch_server.errors import RefusalError, StartupError
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
@@ -21,6 +22,9 @@ Select: TypeAlias = sa.Select[*tuple[Any, ...]]
 
 _URL_FORMS = "The database URL must be postgresql://USER@HOST:PORT/NAME or sqlite:///FILE."
 _BUSY_SECONDS = 60
+_KEPT_OPEN = 8
+IDLE_WRITER_SECONDS = 15
+"""Then PostgreSQL takes its locks from a server that has frozen or been cut off. Half a lease."""
 _PRAGMAS = (
     "journal_mode = WAL",
     "journal_size_limit = 67108864",
@@ -112,7 +116,7 @@ class Tx:
 class Database:
     def __init__(self, url: str, limits: Limits | None = None) -> None:
         self._limits = limits or Limits()
-        self.engine = _engine(url)
+        self.engine, self._name = _engine(url)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.file = Path(str(self.engine.url.database)) if self.is_sqlite else None
         self.clock_offset = 0.0
@@ -121,10 +125,20 @@ class Database:
         self._writer: AbstractContextManager[object] = (
             threading.Lock() if self.is_sqlite else nullcontext()
         )
+        self._place = nullcontext if self.is_sqlite else SharedPlaces().one
+        self._waits_are_limited = False
 
     def __str__(self) -> str:
-        """For messages, so without the password or the options, which may hold one."""
-        return str(self.file or self.engine.url.set(drivername="postgresql", query={}))
+        return self._name
+
+    def limit_waits(self) -> None:
+        """For serving. A migration, a backup or a restore may take as long as it needs."""
+        if not self.is_sqlite:
+            from towerwatch_server.db.postgres import limit_statements
+
+            # First, so that it covers whatever else a new connection does.
+            sa.event.listen(self.engine, "connect", limit_statements, insert=True)
+            self._waits_are_limited = True
 
     @contextmanager
     def own_connection(self) -> Iterator[sa.Connection]:
@@ -136,7 +150,7 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Tx]:
         """A snapshot: all its queries see the same moment."""
-        with self.engine.connect() as connection:
+        with self._place(), self.engine.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
             else:
@@ -146,9 +160,11 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Tx]:
         """Durable once the block ends. Heartbeats wait on it, so do no file or network I/O."""
-        with self._writer, self.engine.begin() as connection:
+        with self._writer, self._place(), self.engine.begin() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif self._waits_are_limited:
+                limit_idling(connection, IDLE_WRITER_SECONDS)
             yield (tx := Tx(connection, self.clock_offset, self._limits))
         if tx.late_refusal:
             raise tx.late_refusal
@@ -168,27 +184,39 @@ class Database:
         self.engine.dispose()
 
 
-def _engine(url: str) -> sa.Engine:
+def limit_idling(connection: sa.Connection, seconds: float) -> None:
+    """PostgreSQL ends this transaction if it is ever left waiting for so long."""
+    limit = f"SET LOCAL idle_in_transaction_session_timeout = {round(seconds * 1000)}"
+    connection.exec_driver_sql(limit)
+
+
+def _engine(url: str) -> tuple[sa.Engine, str]:
+    """And a name for it that holds no password."""
     scheme, _, rest = url.partition("://")
     if scheme == "sqlite" and rest.startswith("/") and rest not in ("/", "/:memory:"):
         # Not parsed as a URL, since a folder's name may hold `?` or `%`.
         file = sa.URL.create("sqlite", database=rest[1:])
         engine = _create_engine(file, max_overflow=-1, connect_args={"timeout": _BUSY_SECONDS})
         sa.event.listen(engine, "connect", _prepare_sqlite)
-        return engine
-    if scheme in ("postgresql", "postgres", "postgresql+psycopg"):
-        if rest.partition(":")[2].count("@") > 1:  # Half the password would be taken for the host.
-            raise StartupError("The database URL must have %40 for each @ in its password.")
-        try:
-            # One for each of the server's threads, so that a heartbeat never waits for one.
-            return _create_engine(
-                f"postgresql+psycopg://{rest}", max_overflow=48, pool_pre_ping=True
-            )
-        except ModuleNotFoundError as error:
-            raise StartupError("PostgreSQL needs Towerwatch's `postgres` extra.") from error
-        except (ValueError, sa.exc.ArgumentError):  # Its message may quote the password.
-            raise StartupError(_URL_FORMS) from None
-    raise StartupError(_URL_FORMS)
+        return engine, rest[1:]
+    if scheme not in ("postgresql", "postgres", "postgresql+psycopg"):
+        raise StartupError(_URL_FORMS)
+    try:
+        from towerwatch_server.db import postgres, postgres_url
+    except ImportError as error:
+        raise StartupError(
+            "PostgreSQL needs its driver. Install Towerwatch with the `postgres` extra, or run: "
+            "pip install 'psycopg[binary]'"
+        ) from error
+    parameters = postgres_url.parameters_of(url)
+    engine = _create_engine(
+        "postgresql+psycopg://",
+        max_overflow=CONNECTIONS - _KEPT_OPEN,
+        pool_pre_ping=True,
+        isolation_level="READ COMMITTED",  # whatever the database's default
+    )
+    postgres.attach(engine, parameters)
+    return engine, postgres_url.described(parameters)
 
 
 def _create_engine(url: str | sa.URL, **options: Any) -> sa.Engine:
@@ -197,7 +225,7 @@ def _create_engine(url: str | sa.URL, **options: Any) -> sa.Engine:
 
     # Errors are logged, and a statement's parameters are people's data.
     return sa.create_engine(
-        url, pool_size=8, json_serializer=strict_json, hide_parameters=True, **options
+        url, pool_size=_KEPT_OPEN, json_serializer=strict_json, hide_parameters=True, **options
     )
 
 

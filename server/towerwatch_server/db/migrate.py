@@ -16,7 +16,7 @@ from alembic.script import ScriptDirectory
 from towerwatch_server.db.copying import copy_pages
 from towerwatch_server.db.counters import raise_counters, read_counters
 from towerwatch_server.db.database import Database
-from towerwatch_server.db.locks import is_in_use
+from towerwatch_server.db.locks import keeping_others_out
 from towerwatch_server.errors import StartupError
 from towerwatch_server.safe_files import drafting, make_private_file
 
@@ -58,13 +58,17 @@ def migrate(db: Database, *, may_upgrade: bool) -> None:
     current, newest = revision_of(db), known_revisions()[0]
     if current == newest:
         return
-    if current is not None:
-        behind = f"The database has schema {current}, and this Towerwatch needs {newest}."
-        if not may_upgrade:
-            raise StartupError(
-                f"{behind} Start this release's server once to migrate it, or use the older one."
-            )
-        if is_in_use(db):
+    if current is None:
+        _require_unicode(db)
+        upgrade(db)
+        return
+    behind = f"The database has schema {current}, and this Towerwatch needs {newest}."
+    if not may_upgrade:
+        raise StartupError(
+            f"{behind} Start this release's server once to migrate it, or use the older one."
+        )
+    with keeping_others_out(db) as alone:
+        if not alone:
             raise StartupError(
                 f"{behind} It cannot be migrated while an older server or a backup is using it. "
                 "Stop that first."
@@ -72,7 +76,7 @@ def migrate(db: Database, *, may_upgrade: bool) -> None:
         if db.file:
             _keep_copy(db, Path(f"{db.file}.schema-{current}"))
         log.info("Migrating the database from schema %s to %s.", current, newest)
-    upgrade(db)
+        upgrade(db)
 
 
 def upgrade(db: Database) -> None:
@@ -106,6 +110,18 @@ def _rebuilding(connection: sa.Connection) -> Iterator[None]:
             f"missing ones of {orphan.parent}."
         )
     connection.commit()
+
+
+def _require_unicode(db: Database) -> None:
+    if db.is_sqlite:
+        return
+    with db.read() as tx:
+        encoding = tx.scalar(sa.text("SHOW server_encoding"))
+    if encoding != "UTF8":
+        raise StartupError(
+            f"The database {db} has the encoding {encoding}, and names may be in any script. "
+            "Make one with `createdb --encoding UTF8 --template template0`."
+        )
 
 
 def _keep_copy(db: Database, path: Path) -> None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
+import sqlalchemy as sa
 from fastapi import APIRouter, Depends, Header, HTTPException, Query
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
@@ -87,7 +88,11 @@ async def _follow(
             return news_since(tx, seen)
 
     while not backend.closing.is_set() and await admitted():
-        if (news := await STREAMS.run(poll)).ended:
+        try:
+            news = await STREAMS.run(poll)
+        except (sa.exc.OperationalError, sa.exc.TimeoutError):
+            return  # The viewer comes back with its last id, maybe to a server that fares better.
+        if news.ended:
             return
         for event in news.events:
             seen[event.run_id] = event.revision

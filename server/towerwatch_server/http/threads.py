@@ -6,11 +6,15 @@ from typing import TypeVar, TypeVarTuple
 from anyio import CapacityLimiter, to_thread
 from anyio.lowlevel import RunVar
 
+from towerwatch_server.db.places import reserved_places
+
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
 
 class Lane:
+    """If its work opens the database, `db.places` must have a connection for each thread."""
+
     def __init__(self, name: str, threads: int) -> None:
         self._threads = threads
         self._limiter: RunVar[CapacityLimiter] = RunVar(name)
@@ -18,7 +22,8 @@ class Lane:
     async def run(self, work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         if (limiter := self._limiter.get(None)) is None:
             self._limiter.set(limiter := CapacityLimiter(self._threads))
-        return await to_thread.run_sync(work, *arguments, limiter=limiter)
+        with reserved_places():
+            return await to_thread.run_sync(work, *arguments, limiter=limiter)
 
 
 HEARTBEATS = Lane("heartbeats", 4)

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from towerwatch_server.backend import Backend
 from towerwatch_server.blobs.store import try_out
+from towerwatch_server.db.places import reserved_places
 from towerwatch_server.errors import StoreUnavailableError
 from towerwatch_server.queue.tables import rescue_passes
 
@@ -75,5 +76,5 @@ class _Check:
 
 
 def _read_database(backend: Backend) -> None:
-    with backend.db.read() as tx:
+    with reserved_places(), backend.db.read() as tx:
         tx.first(sa.select(rescue_passes))

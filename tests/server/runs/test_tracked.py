@@ -1,5 +1,7 @@
 """Runs that are trained elsewhere and report here."""
 
+from tests.support.server import running_server
+
 SILENCE = 45
 
 
@@ -34,6 +36,15 @@ def test_silence_while_the_server_was_down_is_forgiven(server, api, track):
     server.skip(3600)
     server.let_pass(1)
     assert api.read(run)["state"] == "running"
+
+
+def test_an_outage_shorter_than_a_long_lease_is_forgiven_too(tmp_path):
+    with running_server(tmp_path, with_duties=False, lease_seconds=600) as server:
+        run = "/runs/" + server.api.write("/runs", {})["id"]
+        server.let_pass(1)
+        server.skip(100)
+        server.let_pass(1)
+        assert server.api.read(run)["state"] == "running"
 
 
 def test_each_kind_of_run_refuses_the_others_calls(api, submit, track):
