@@ -93,6 +93,8 @@ class Cluster:
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self._services = []
+        self.variables = {}
+        """What its workers and commands need to reach it."""
         self._start_server(*flags, **options)
 
     def _start_server(self, *flags, database=None):
@@ -121,7 +123,7 @@ class Cluster:
     def start_worker(self, *flags, name="worker", server=None, **variables):
         flags = ["--home", self.folder / name, "--worker-name", name, *flags]
         command = ["worker", "--server", server or self.url, *flags]
-        worker = self._start(name, command, environment(**variables))
+        worker = self._start(name, command, environment(**self.variables | variables))
         worker.home = self.folder / name / "worker"
         return worker
 
@@ -132,7 +134,7 @@ class Cluster:
     def cli(self, *arguments, check=True, **options):
         done = subprocess.run(
             [*TOWERWATCH, *map(str, arguments)],
-            env=environment(TOWERWATCH_SERVER=self.url),
+            env=environment(TOWERWATCH_SERVER=self.url, **self.variables),
             capture_output=True,
             text=True,
             check=False,

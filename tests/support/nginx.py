@@ -12,12 +12,12 @@ import pytest
 from tests.support.cluster import Service
 from tests.support.waiting import wait_for
 
-MANUAL = Path(__file__).parents[2] / "docs" / "operating.md"
+MANUAL = Path(__file__).parents[2] / "docs"
 _TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 
 
 @contextmanager
-def running_nginx(folder, upstream):
+def running_nginx(folder, *upstreams):
     """Its address, as https://localhost:PORT, with a certificate that no one has signed."""
     program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
     if program is None:
@@ -29,9 +29,8 @@ def running_nginx(folder, upstream):
     command += " -subj /CN=localhost -keyout towerwatch.key -out towerwatch.pem"
     subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
 
-    [site] = re.findall(r"```nginx\n(.*?)```", MANUAL.read_text(), re.DOTALL)
-    site = site.replace("listen 443", f"listen 127.0.0.1:{port}")
-    site = site.replace("/etc/nginx/tls", str(folder)).replace("http://127.0.0.1:8470", upstream)
+    site = _configuration(upstreams).replace("listen 443", f"listen 127.0.0.1:{port}")
+    site = site.replace("/etc/nginx/tls", str(folder))
     places = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in _TEMPORARY)
     (folder / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}}\n"
@@ -50,3 +49,18 @@ def running_nginx(folder, upstream):
         yield f"https://localhost:{port}"
     finally:
         nginx.end()
+
+
+def _configuration(upstreams):
+    site = _block_of("operating.md")
+    if len(upstreams) == 1:
+        return site.replace("http://127.0.0.1:8470", upstreams[0])
+    addresses = (url.removeprefix("http://") for url in upstreams)
+    group, count = re.subn(r"[\d.]+:8470", lambda _: next(addresses), _block_of("postgresql.md"))
+    assert count == len(upstreams)
+    return group + site.replace("http://127.0.0.1:8470", "http://towerwatch")
+
+
+def _block_of(page):
+    [block] = re.findall(r"```nginx\n(.*?)```", (MANUAL / page).read_text(), re.DOTALL)
+    return block

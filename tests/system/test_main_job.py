@@ -17,6 +17,8 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from tests.support.browser import browser_page
 from tests.support.cluster import Cluster
 from tests.support.records import events_of
+from tests.support.streams import stream
+from tests.support.two_servers import BROKEN_REQUEST, TwoServers
 from tests.web.reading import chart, downloaded, link, row, state
 
 pytestmark = pytest.mark.heavy
@@ -62,32 +64,69 @@ def pictures(tmp_path):
 
 def test_from_pictures_to_a_model_that_reproduces_its_score(tmp_path, pictures):
     with Cluster(tmp_path) as cluster, browser_page() as page:
-        api, worker = cluster.api, cluster.start_worker()
-        cluster.cli("dataset", "add", "digits", pictures, "--max-side", 48)
-        assert api.read("/datasets/digits")["classes"] == CLASSES
-
-        refusal = cluster.cli("submit", "-", input=SPEC + "epoch: 3\nseed: -1\n", check=False)
-        assert (refusal.returncode, api.read("/runs")["items"]) == (1, [])
-        assert "epoch:" in refusal.stderr
-        assert "seed:" in refusal.stderr
-
-        worker.process.suspend()  # Until the page is open, so that all it shows has come live.
-        run_id = cluster.cli("submit", "-", "--name", "<b>first", input=SPEC).stdout.strip()
-        run = f"/runs/{run_id}"
-        page.goto(cluster.url)
-        link(page, "<b>first").click()
-        expect(page.get_by_text("from the first training step")).to_be_visible()
-        worker.process.resume()
-        watch_live(cluster, worker, run, page)
-
-        model, card = browse(cluster, run, page)
-        cluster.cli("download", run_id[:8], "--checkpoint", "latest", "-o", tmp_path / "last.keras")
-        (tmp_path / "model.keras").write_bytes(model)
-        (tmp_path / "card.json").write_bytes(card)
-        check_against_original_files(api, run, tmp_path, pictures)
+        do_the_job(cluster, cluster.start_worker(), page, tmp_path, pictures)
 
 
-def watch_live(cluster, worker, run, page):
+def test_the_same_through_two_servers_of_which_one_is_killed(tmp_path, pictures, postgres, bucket):
+    with (
+        TwoServers(tmp_path, postgres, bucket) as cluster,
+        browser_page([BROKEN_REQUEST], ignore_https_errors=True) as page,
+    ):
+        worker, script = cluster.start_worker(), cluster.start_script()
+        cluster.sign_in(page)
+
+        def kill_one():
+            for writer, watcher in (cluster.servers, reversed(cluster.servers)):
+                assert writer.points_stored() > 0
+                assert_seen_live(writer.api, watcher.api)
+            cluster.kill_one_in_a_write()
+
+        run = do_the_job(cluster, worker, page, tmp_path, pictures, kill_one)
+        found = cluster.api.read(run)
+        assert [attempt["outcome"] for attempt in found["attempts"]] == ["succeeded"]
+        steps = cluster.api.read(f"{run}/series", name="train/loss")["steps"]
+        assert steps == list(range(1, found["total_steps"] + 1))
+        script.finish_and_check(cluster.api)
+        assert "502 Bad Gateway" in worker.output + script.output
+        assert (tmp_path / "model.keras").read_bytes() in bucket.files().values()
+
+
+def assert_seen_live(writer, watcher):
+    run = "/runs/" + writer.write("/runs", {})["id"]
+    with stream(watcher, f"{run}/events") as events:
+        assert next(events).data["state"] == "running"
+        writer.log(run, "loss", [0.25])
+        assert next(events).data["series"][0]["values"] == [0.25]
+
+
+def do_the_job(cluster, worker, page, tmp_path, pictures, midway=lambda: None):
+    api = cluster.api
+    cluster.cli("dataset", "add", "digits", pictures, "--max-side", 48)
+    assert api.read("/datasets/digits")["classes"] == CLASSES
+
+    refusal = cluster.cli("submit", "-", input=SPEC + "epoch: 3\nseed: -1\n", check=False)
+    assert (refusal.returncode, api.read("/runs", project="default")["items"]) == (1, [])
+    assert "epoch:" in refusal.stderr
+    assert "seed:" in refusal.stderr
+
+    worker.process.suspend()  # Until the page is open, so that all it shows has come live.
+    run_id = cluster.cli("submit", "-", "--name", "<b>first", input=SPEC).stdout.strip()
+    run = f"/runs/{run_id}"
+    page.goto(cluster.url + "/")
+    link(page, "<b>first").click()
+    expect(page.get_by_text("from the first training step")).to_be_visible()
+    worker.process.resume()
+    watch_live(cluster, worker, run, page, midway)
+
+    model, card = browse(cluster, run, page)
+    cluster.cli("download", run_id[:8], "--checkpoint", "latest", "-o", tmp_path / "last.keras")
+    (tmp_path / "model.keras").write_bytes(model)
+    (tmp_path / "card.json").write_bytes(card)
+    check_against_original_files(api, run, tmp_path, pictures)
+    return run
+
+
+def watch_live(cluster, worker, run, page, midway):
     child = worker.child()
     cluster.until(run, lambda found: found["step"] > 20, "the first log point")
     child.suspend()
@@ -96,6 +135,7 @@ def watch_live(cluster, worker, run, page):
     with h5py.File(io.BytesIO(cluster.api.get(f"{run}/weight-stats.h5").content)) as h5:
         assert h5["steps"][0] == 20
         assert np.all(h5["norms"][0, :, 0] > 0)
+    midway()
     child.resume()
 
     found = cluster.reaches(run, "succeeded")
