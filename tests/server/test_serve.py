@@ -29,7 +29,8 @@ def test_an_attempt_goes_on_across_a_restart(tmp_path, database):
 
 @pytest.mark.heavy
 def test_the_duties_preempt_rescue_and_reclaim_unaided(tmp_path):
-    with running_server(tmp_path, lease_seconds=600, grace_seconds=1) as server:
+    seconds = {"lease_seconds": 600, "silence_seconds": 600, "grace_seconds": 1}
+    with running_server(tmp_path, **seconds) as server:
         api, worker = server.api, FakeWorker(server.url)
         worker.add_dataset(api)
         api.write("/runs", SPEC)
