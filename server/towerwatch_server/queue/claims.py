@@ -30,16 +30,14 @@ def check_in(backend: Backend, kinds: Kinds, claim: Claim) -> None:
         }
         if not tx.insert_new(workers, id=info.id, **values):
             tx.update(workers, info.id, **values)
-        _end_unknown_attempts(tx, backend, kinds, info.id, claim.holding)
-        _leave_unknown_places(tx, info.id, claim.holding)
+        _take_back_unknown(tx, backend, kinds, info.id, claim.holding)
 
 
 def check_out(backend: Backend, kinds: Kinds, worker_id: str, *, for_good: bool) -> None:
     """The worker has stopped. A claim of its that is still being served gets nothing more."""
     with backend.db.write() as tx:
         tx.update(workers, worker_id, online_until=tx.now)
-        _end_unknown_attempts(tx, backend, kinds, worker_id, holding=None)
-        _leave_unknown_places(tx, worker_id, holding=None)
+        _take_back_unknown(tx, backend, kinds, worker_id, holding=None)
         if for_good:
             tx.execute(workers.delete().where(workers.c.id == worker_id))
 
@@ -136,31 +134,36 @@ def _take_place(tx: Tx, seen: Row, worker: Row, lease_seconds: float) -> Assignm
     )
 
 
-def _end_unknown_attempts(
+def _take_back_unknown(
     tx: Tx, backend: Backend, kinds: Kinds, worker_id: str, holding: list[int] | None
 ) -> None:
     """`holding` is None for a worker that has said goodbye."""
-    unknown = sa.select(attempts.c.id).where(
-        attempts.c.worker_id == worker_id,
-        attempts.c.ended_at.is_(None),
-        attempts.c.id.not_in(holding or []),
-    )
-    for attempt_id in tx.scalars(unknown.order_by(attempts.c.job_id)):
-        if lease := leases.lock_open(tx, attempt_id):
+    led, joined = _unknown_attempts(tx, worker_id, holding), _unknown_places(tx, worker_id, holding)
+    # All first and in order, since two workers may each be a partner in the other's run.
+    for job_id in sorted({row.job_id for row in (*led, *joined)}):
+        tx.lock(jobs, job_id)
+    for seen in led:
+        if lease := leases.lock_open(tx, seen.id):
             began = bool(lease.attempt.sequence or lease.attempt.log_offset)
             outcome, reason = _how_it_was_lost(lease.attempt, began, orderly=holding is None)
             leases.end(tx, kinds, lease, outcome, reason, backend.settings.max_attempts)
+    for seen in joined:
+        if place := partners.still_present(tx, seen):
+            loss = _how_it_was_lost(place, began=bool(place.peer), orderly=holding is None)
+            partners.depart(tx, place, *loss)
 
 
-def _leave_unknown_places(tx: Tx, worker_id: str, holding: list[int] | None) -> None:
+def _unknown_attempts(tx: Tx, worker_id: str, holding: list[int] | None) -> Sequence[Row]:
+    own = sa.select(*attempts.c["id", "job_id"]).filter_by(worker_id=worker_id, ended_at=None)
+    return tx.all(own.where(attempts.c.id.not_in(holding or [])).order_by(attempts.c.job_id))
+
+
+def _unknown_places(tx: Tx, worker_id: str, holding: list[int] | None) -> Sequence[Row]:
     own = partners.present().where(attempt_partners.c.worker_id == worker_id)
     if holding is not None:
         taken = attempt_partners.c.token_sha256.is_not(None)
         own = own.where(taken, attempt_partners.c.attempt_id.not_in(holding))
-    for seen in tx.all(own):
-        if place := leases.lock_open(tx, seen.attempt_id) and partners.still_present(tx, seen):
-            loss = _how_it_was_lost(place, began=bool(place.peer), orderly=holding is None)
-            partners.depart(tx, place, *loss)
+    return tx.all(own.add_columns(attempts.c.job_id))
 
 
 def _how_it_was_lost(holder: Row, began: bool, *, orderly: bool) -> tuple[AttemptOutcome, str]:

@@ -10,7 +10,7 @@ from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.queue import leases, partners
 from towerwatch_server.queue.kinds import Kinds
 from towerwatch_server.queue.snapshot import REGISTERED_SECONDS
-from towerwatch_server.queue.tables import attempt_partners, attempts, rescue_passes, workers
+from towerwatch_server.queue.tables import attempt_partners, attempts, jobs, rescue_passes, workers
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +26,9 @@ def away_since(tx: Tx, lease_seconds: float) -> float | None:
 
 
 def extend_all_leases(tx: Tx, lease_seconds: float) -> None:
+    # Their workers are all coming back now, and change these rows in other orders.
+    running = sa.select(jobs.c.id).filter_by(state="running").order_by(jobs.c.id)
+    tx.all(running.with_for_update(key_share=True))
     extended = {"expires_at": tx.now + lease_seconds}
     tx.execute(attempts.update().where(_OPEN).values(extended))
     of_open = attempt_partners.c.attempt_id.in_(sa.select(attempts.c.id).where(_OPEN))
