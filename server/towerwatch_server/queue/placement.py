@@ -99,20 +99,22 @@ def _seat(job: Demand, pool: Pool) -> Seat:
 
 def _make_room(job: Demand, pools: Sequence[Pool], plan: Plan) -> bool:
     """Reserve what is free or being freed, and preempt for the rest, if that is enough."""
-    options = [
-        (pool, leaving)
-        for pool in _open_to(job, pools)
-        if (leaving := _who_leaves(job, pool)) is not None
-    ]
+    options = [pool for pool in _open_to(job, pools) if _who_leaves(job, pool) is not None]
     if len(options) < job.machines:
         return False
-    chosen = sorted(options, key=lambda option: _cost(*option))[: job.machines]
-    for pool, leaving in chosen:
+    chosen = []
+    # One at a time, since a run that gives way on one machine may make room on the next.
+    for _ in range(job.machines):
+        rooms = ((pool, _who_leaves(job, pool) or []) for pool in options)
+        pool, leaving = min(rooms, key=lambda room: _cost(*room))
         pool.take(max(0, pool.need(job) - sum(map(pool.release, leaving))))
         for holder in leaving:
             pool.holders.remove(holder)
             if not holder.stopping:
                 plan.preemptions[holder.job.id] = job.id
+        chosen.append((pool, leaving))
+        options.remove(pool)
+        _note_preemptions(options, plan)
     plan.reasons[job.id] = reasons.making_room(chosen)
     return True
 

@@ -150,3 +150,11 @@ def test_nobody_waits_while_another_submitter_gets_two_gpus_more(gpus, submitter
     assert shares.total() == min(gpus, len(queued))
     for job in queued:
         assert job.id in plan.starts or shares[job.submitter] >= max(shares.values()) - 1
+
+
+def test_one_run_gives_way_if_its_machines_are_enough():
+    machines = [Machine(name, name, gpus=(0,), takes_peers=True) for name in "abcd"]
+    one, other = (Demand(n, "job", machines=2) for n in (1, 2))
+    running = [Holder(job, name, (0,)) for job, name in zip([one, other] * 2, "abcd", strict=True)]
+    urgent = Demand(3, "urgent", machines=2, priority=1)
+    assert place(machines, running, [urgent]).preemptions == {one.id: urgent.id}
