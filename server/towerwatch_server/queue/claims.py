@@ -122,7 +122,9 @@ def _take_place(tx: Tx, seen: Row, worker: Row, lease_seconds: float) -> Assignm
         partners.depart(tx, place, "interrupted", reason)
         return None
     token, expires_at = new_secret(), tx.now + lease_seconds
-    tx.update(attempt_partners, place.id, token_sha256=digest(token), expires_at=expires_at)
+    # The job lists every shard, and each heartbeat of each machine reads this row.
+    taken = {"job": None, "token_sha256": digest(token), "expires_at": expires_at}
+    tx.update(attempt_partners, place.id, **taken)
     return Assignment(
         attempt=place.attempt_id,
         token=token,

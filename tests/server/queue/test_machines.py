@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.server import checked
 from towerwatch.wire.reports import Outcome
+from towerwatch_server.queue import partners
 
 LEASE = 30
 
@@ -86,6 +87,19 @@ def test_workers_that_ask_at_once_never_share_a_gpu(submit, hire):
         given = list(pool.map(gpus_given, workers))
     for worker, gpus in zip(workers, given, strict=True):
         assert sorted(gpus + gpus_given(worker)) == [0, 1]
+
+
+def test_a_partners_job_is_kept_only_until_it_is_taken(server, submit, pair):
+    submit(spec={"machines": 2, "batch_size": 2})
+    first = pair[0].claim()
+
+    def kept():
+        with server.backend.db.read() as tx:
+            return partners.of(tx, first.id)[0].job
+
+    assert kept()["run"] == first.job.run
+    assert pair[1].claim().job == first.job
+    assert kept() is None
 
 
 def test_each_learns_the_addresses_once_all_are_ready(crew):
