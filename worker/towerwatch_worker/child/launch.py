@@ -12,6 +12,7 @@ from towerwatch_worker.child.order import AttemptFolder, Order
 _SECRETS = (
     TOKEN_VARIABLE,
     "TOWERWATCH_DATABASE",
+    "PGPASSWORD",
     "AWS_ACCESS_KEY_ID",
     "AWS_SECRET_ACCESS_KEY",
     "AWS_SESSION_TOKEN",
