@@ -6,7 +6,8 @@ set -euo pipefail
 most=8
 ours() { squeue --me --noheader --name=towerwatch-worker "$@" | wc -l; }
 
-waiting=$(towerwatch queue --json | jq 'map(select(.device != "cpu" and .towers == 1)) | length')
+fits='.device != "cpu" and .towers == 1 and .machines == 1'
+waiting=$(towerwatch queue --json | jq "map(select($fits)) | length")
 pending=$(ours --states=PENDING)
 all=$(ours)
 for ((more = 0; more < waiting - pending && more < most - all; more++)); do

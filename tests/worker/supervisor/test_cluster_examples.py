@@ -84,7 +84,7 @@ def test_each_scheduler_leaves_the_time_that_a_stopping_worker_may_take():
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("jq"), reason="needs jq")
 def test_the_triggers_count_the_jobs_that_wait_for_a_gpu(rig, tmp_path):
-    for spec in [{}, {}, {"device": "gpu"}, {"device": "cpu"}, {"towers": 2}]:
+    for spec in [{}, {}, {"device": "gpu"}, {"device": "cpu"}, {"towers": 2}, {"machines": 2}]:
         rig.queue(**spec)
     for name, body in {"squeue": "echo one pending job", "sbatch": 'echo "$1"'}.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
@@ -102,4 +102,4 @@ def test_the_triggers_count_the_jobs_that_wait_for_a_gpu(rig, tmp_path):
     samples = [sample for family in families if family.name == name for sample in family.samples]
     for label, negated, value in matchers:
         samples = [one for one in samples if (one.labels[label] == value) != bool(negated)]
-    assert sum(sample.value for sample in samples) == 4
+    assert sum(sample.value for sample in samples) == 5
