@@ -157,6 +157,7 @@ def test_a_database_that_hangs_holds_no_request_for_ever(tmp_path, postgres, url
         assert post_point(api, run, 1).json()["stored"] == 1
 
 
+@pytest.mark.slow
 def test_a_database_that_has_become_a_standby_is_an_outage(tmp_path, postgres, url):
     with running_server(tmp_path, database=url, with_duties=False) as server:
         setting = f"ALTER DATABASE {name_in(url)} SET default_transaction_read_only = "
@@ -167,6 +168,7 @@ def test_a_database_that_has_become_a_standby_is_an_outage(tmp_path, postgres, u
         server.api.write("/runs", {}, 201)
 
 
+@pytest.mark.slow
 def test_an_old_server_that_was_cut_off_does_not_touch_a_newer_schema(
     tmp_path, postgres, url, upgrade_program, monkeypatch, caplog
 ):

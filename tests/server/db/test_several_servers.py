@@ -18,7 +18,7 @@ from towerwatch_server.db import database, places
 from towerwatch_server.db.locks import Duty, sole_charge
 from towerwatch_server.runs.lookup import lock_run
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.slow]
 
 
 @pytest.fixture
