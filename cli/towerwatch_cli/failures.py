@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from towerwatch.connection import TowerwatchError, UnreachableError
+from towerwatch.connection import TowerwatchError, UnavailableError, UnreachableError
 from towerwatch_cli.output import remark
 from towerwatch_cli.redaction import without_secrets
 
@@ -15,7 +15,8 @@ def reported_plainly() -> Iterator[None]:
     try:
         yield
     except UnreachableError as error:
-        _fail(f"{error}\nStart one with `towerwatch up`, or name another with --server.")
+        advice = "Start one with `towerwatch up`, or name another with --server."
+        _fail(str(error) if isinstance(error, UnavailableError) else f"{error}\n{advice}")
     except TowerwatchError as error:
         _fail(str(error))
     except OSError as error:

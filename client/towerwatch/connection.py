@@ -29,6 +29,10 @@ class UnreachableError(TowerwatchError):
     """Nothing answered, or not a Towerwatch server in working order. It may, later."""
 
 
+class UnavailableError(UnreachableError):
+    """The server answered that it cannot do this now, as when its database is away."""
+
+
 class RefusedError(TowerwatchError):
     """The server understood, and said no."""
 
@@ -114,4 +118,4 @@ def failure_of(response: httpx.Response) -> TowerwatchError:
             detail = f"A proxy in front of the server answered {status}."
             return RefusedError(Problem(title=status, status=response.status_code, detail=detail))
         return UnreachableError(f"{response.url} answered {status}, and not as Towerwatch does.")
-    return UnreachableError(problem.detail) if problem.status > 500 else RefusedError(problem)
+    return UnavailableError(problem.detail) if problem.status > 500 else RefusedError(problem)

@@ -1,7 +1,9 @@
 """A worker that speaks the protocol and trains nothing, one call at a time."""
 
 import hashlib
+import itertools
 import tempfile
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +51,7 @@ class FakeWorker:
         self.http = Api(url, "/api/worker", token)
         self.http.headers[protocol.PROTOCOL_HEADER] = str(protocol.PROTOCOL)
         self.holding = set()
+        self._process, self._claims = uuid.uuid4().hex, itertools.count()
         reasons = unavailable or {}
         devices = [
             Gpu(index=n, uuid=f"GPU-{n}", name="fake", memory_bytes=1, unavailable=reasons.get(n))
@@ -65,10 +68,14 @@ class FakeWorker:
 
     def claim(self, wait=0):
         """The new attempt, or None. Either way the worker is now registered."""
-        claim = protocol.Claim(worker=self.info, holding=list(self.holding), wait_seconds=wait)
-        if reply := self.http.write("/claim", claim.model_dump(mode="json")):
+        if reply := self.http.write("/claim", self.next_claim(wait)):
             return Attempt(self, protocol.Assignment.model_validate(reply))
         return None
+
+    def next_claim(self, wait=0):
+        turn = {"process": self._process, "number": next(self._claims), "wait_seconds": wait}
+        claim = protocol.Claim(worker=self.info, holding=list(self.holding), **turn)
+        return claim.model_dump(mode="json")
 
     def check_out(self, **departure):
         self.http.write("/check-out", {"worker_id": self.info.id, **departure})

@@ -40,6 +40,8 @@ class Claim(Reply):
         description="Every attempt the worker knows of. Any other in its name was lost on the way."
     )
     wait_seconds: float = Field(ge=0, le=60)
+    process: Name = Field(description="Made up each time the worker starts.")
+    number: Step = Field(description="Counts that process's claims.")
 
 
 class Departure(Reply):

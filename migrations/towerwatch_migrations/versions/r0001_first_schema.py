@@ -72,6 +72,8 @@ def upgrade() -> None:
         sa.Column("models", sa.JSON(), nullable=False),
         sa.Column("peer_address", Text),
         sa.Column("unavailable", Text),
+        sa.Column("process", Text, nullable=False),
+        sa.Column("claim_number", sa.BigInteger(), nullable=False),
         sa.Column("last_seen_at", sa.Double(), nullable=False),
         sa.Column("online_until", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_workers")),

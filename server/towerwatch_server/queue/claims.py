@@ -19,18 +19,26 @@ _ONLINE_MARGIN_SECONDS = 10.0
 _REMEMBERED_SECONDS = 30 * 86400
 
 
-def check_in(backend: Backend, kinds: Kinds, claim: Claim) -> None:
-    """Note the worker's devices, and end the attempts in its name that it does not know of."""
+def check_in(backend: Backend, kinds: Kinds, claim: Claim) -> bool:
+    """Note the worker's devices, and end the attempts in its name that it does not know of.
+
+    False for a claim that was held up, as in a frozen server, until the worker had made another.
+    """
     info = claim.worker
     with backend.db.write() as tx:
         values = {
             **info.model_dump(mode="json", exclude={"id"}),
+            "process": claim.process,
+            "claim_number": claim.number,
             "last_seen_at": tx.now,
             "online_until": tx.now + claim.wait_seconds + _ONLINE_MARGIN_SECONDS,
         }
-        if not tx.insert_new(workers, id=info.id, **values):
-            tx.update(workers, info.id, **values)
+        is_later = (workers.c.process != claim.process) | (workers.c.claim_number < claim.number)
+        update = workers.update().where(workers.c.id == info.id, is_later).values(values)
+        if not tx.insert_new(workers, id=info.id, **values) and not tx.execute(update):
+            return False
         _take_back_unknown(tx, backend, kinds, info.id, claim.holding)
+    return True
 
 
 def check_out(backend: Backend, kinds: Kinds, worker_id: str, *, for_good: bool) -> None:

@@ -29,6 +29,9 @@ workers = sa.Table(
     sa.Column("models", Json, nullable=False),
     sa.Column("peer_address", Text),
     sa.Column("unavailable", Text),
+    # Those of its newest claim.
+    sa.Column("process", Text, nullable=False),
+    sa.Column("claim_number", sa.BigInteger, nullable=False),
     sa.Column("last_seen_at", Seconds, nullable=False),
     sa.Column("online_until", Seconds, nullable=False),
 )

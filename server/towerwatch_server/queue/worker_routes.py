@@ -55,7 +55,8 @@ async def claim_job(
     backend: BackendDep, admitted: StillAdmitted, request: Request, body: RawBody
 ) -> Assignment | None:
     claim = parse_body(Claim, body)
-    await CLAIMS.run(claims.check_in, backend, KINDS, claim)
+    if not await CLAIMS.run(claims.check_in, backend, KINDS, claim):
+        return None
     deadline = time.monotonic() + claim.wait_seconds
     while not backend.closing.is_set() and not await request.is_disconnected() and await admitted():
         assignment = await CLAIMS.run(claims.try_claim, backend, KINDS, claim.worker.id)

@@ -45,6 +45,8 @@ class Records:
     evaluations: dict = field(default_factory=dict)
     attempts: dict = field(default_factory=dict)
     """Those that are still open, by their job's kind."""
+    partner: object = None
+    """The second machine of the one that trains."""
     experiments: list = field(default_factory=list)
     model: str = ""
     token: str = ""
@@ -52,7 +54,7 @@ class Records:
     """One of each sort that a worker has delivered, as JSON."""
 
 
-def fill(api, mlflow, worker):
+def fill(api, mlflow, worker, partner):
     records = Records(checked(api.post("/uploads", content=b"an archive"))["id"])
     records.token = api.write("/tokens", {"name": "spare"})["token"]
     delivered = []
@@ -60,7 +62,7 @@ def fill(api, mlflow, worker):
     _add_classifier(api, worker, records)
     _add_segmenter(api, worker, records)
     _add_tracked(api, mlflow, records)
-    _add_unfinished(api, worker, records)
+    _add_unfinished(api, worker, partner, records)
     for run in records.runs.values():
         checked(api.put(f"/runs/{run}/files/{FILE}", content=b"a picture"))
     api.write(f"/runs/{records.runs['trashed']}", method="DELETE")
@@ -166,10 +168,12 @@ def _add_tracked(api, mlflow, records):
     records.model = mlflow.write("/mlflow/logged-models", model)["model"]["info"]["model_id"]
 
 
-def _add_unfinished(api, worker, records):
+def _add_unfinished(api, worker, partner, records):
     """A job of each kind in a worker's hands, one run paused, and one in the queue."""
-    records.runs["running"] = _submit(api, epochs=4)
+    partner.claim()
+    records.runs["running"] = _submit(api, epochs=4, machines=2)
     records.attempts["train"] = worker.claim().start().train(2).checkpoint()
+    records.partner = partner.claim()
     records.predictions["running"] = _infer(api, records, "classifier", "predictions")
     records.attempts["predict"] = worker.claim()
     records.evaluations["running"] = _infer(api, records, "classifier", "evaluations")

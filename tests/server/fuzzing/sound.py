@@ -70,6 +70,8 @@ def sound_requests(records, method, path, definition):
     """Each body, with each combination of real values for the required parameters."""
     real = real_values(records, path)
     tokens = {attempt.id: attempt.token for attempt in records.attempts.values()}
+    if path.endswith("/leave"):
+        tokens[records.partner.id] = records.partner.token
     parameters = definition.get("parameters", [])
     required = [one for one in parameters if one.get("required") or one["name"] == "path"]
     required = [one for one in required if one["name"] != protocol.ATTEMPT_TOKEN_HEADER]
@@ -123,11 +125,19 @@ def _worker_bodies(records, route):
     if route == "claim":
         gpu = {"index": 0, "uuid": "GPU-0", "name": "fake", "memory_bytes": 1}
         workers = [{"id": "new", "name": "new", "cpu_slots": 1, "gpus": g} for g in ([], [gpu])]
-        return [{"worker": worker, "holding": [], "wait_seconds": 0} for worker in workers]
+        rest = {"holding": [], "wait_seconds": 0, "process": "a", "number": 0}
+        return [{"worker": worker, **rest} for worker in workers]
+    if route == "leave":
+        return [{"outcome": "crashed", "reason": "It died."}]
     if route == "check-out":
         return [{"worker_id": "worker"}]
     if route == "heartbeat":
-        return [{"system": {"system/cpu": 1}}]
+        return [
+            {
+                "system": {"system/cpu": 1},
+                "peer": {"name": "a", "host": "a", "port": 1, "threads": 1},
+            }
+        ]
     bodies = [{"log": {"start": 0, "end": 1, "text": "a"}}]
     for report in records.reports:
         entries = [{"sequence": 1000, "report": report}]

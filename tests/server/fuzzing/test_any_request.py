@@ -30,9 +30,10 @@ def fuzzer(tmp_path, database, monkeypatch):
     options = {"auth": True, "with_duties": False, "limits": Limits(failed_sign_ins=10**6)}
     with running_server(tmp_path, database=database, **options) as server:
         token = server.token("admin")
-        worker = FakeWorker(server.url, token=token, cpu_slots=8)
-        with worker.http, Api(server.url, "/api/2.0", token) as mlflow:
-            filled = records.fill(server.api, mlflow, worker)
+        worker = FakeWorker(server.url, token=token, cpu_slots=8, peer="here")
+        partner = FakeWorker(server.url, "partner", token=token, peer="there")
+        with worker.http, partner.http, Api(server.url, "/api/2.0", token) as mlflow:
+            filled = records.fill(server.api, mlflow, worker, partner)
         made = Fuzzer(server, filled, records.restorer(server.backend))
         with made.session:
             yield made

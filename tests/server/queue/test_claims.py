@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.fake_worker import FakeWorker
 from tests.support.waiting import wait_for
-from towerwatch.wire.protocol import PROTOCOL_HEADER, Claim
+from towerwatch.wire.protocol import PROTOCOL_HEADER
 from towerwatch_server.queue import tables
 
 
@@ -96,7 +96,7 @@ def test_a_worker_that_leaves_for_good_is_forgotten_at_once(server, api, submit,
 
 
 def test_a_worker_of_another_version_is_told_what_to_install(api, worker):
-    claim = Claim(worker=worker.info, holding=[], wait_seconds=0).model_dump()
+    claim = worker.next_claim()
     problem = worker.http.write("/claim", claim, 400, headers={PROTOCOL_HEADER: "999"})
     assert "Install Towerwatch" in problem["detail"]
     assert api.read("/workers")["items"] == []
@@ -112,3 +112,11 @@ def test_a_worker_gone_for_a_month_is_forgotten_and_its_attempts_are_not(
     with server.backend.db.read() as tx:
         assert tx.all(tables.workers.select()) == []
     assert api.read(run)["attempts"][0]["worker"] == "worker"
+
+
+def test_a_claim_that_arrives_after_a_later_one_ends_no_attempt(api, submit, worker):
+    run, held_up = submit(), worker.next_claim()
+    attempt = worker.claim()
+    assert worker.http.write("/claim", held_up) is None
+    assert attempt.heartbeat() is None
+    assert [one["outcome"] for one in api.read(run)["attempts"]] == [None]

@@ -9,7 +9,7 @@ from tests.support.datasets import facts_of
 from tests.support.fake_worker import log_point
 from tests.support.server import checked
 from towerwatch.wire.metrics import Points
-from towerwatch.wire.protocol import Claim, LogText
+from towerwatch.wire.protocol import LogText
 from towerwatch.wire.reports import BlobRef, ConfusionCells, LogPoint, Metrics, Progress
 
 
@@ -99,7 +99,7 @@ def test_numbers_too_large_to_store_are_refused(submit, worker):
         body = {"entries": [{"sequence": 2, "report": report}]}
         assert attempt.request("POST", "/reports", json=body).status_code == 422
 
-    claim = Claim(worker=worker.info, holding=[attempt.id], wait_seconds=0).model_dump()
+    claim = worker.next_claim()
     worker.http.write("/claim", claim | {"holding": [huge]}, 422)
     worker.http.write("/claim", claim | {"worker": claim["worker"] | {"cpu_slots": huge}}, 422)
     gpu = {"index": 0, "uuid": "", "name": "\ud800", "memory_bytes": 1}

@@ -1,7 +1,9 @@
 """A worker's life: claim jobs until told to stop, then have them checkpoint and hand them back."""
 
 import asyncio
+import itertools
 import logging
+import secrets
 import signal
 import sys
 import time
@@ -78,6 +80,7 @@ class Supervisor:
         self._home = home
         self._attempts: dict[asyncio.Task[None], Attempt] = {}
         self._shift = Shift(worker.settings)
+        self._process, self._claims = secrets.token_hex(8), itertools.count()
 
     @property
     def has_undelivered(self) -> bool:
@@ -130,7 +133,13 @@ class Supervisor:
         )
         holding = [attempt.assignment.attempt for attempt in self._attempts.values()]
         wait_seconds = min(_CLAIM_SECONDS, self._shift.seconds_left())
-        claim = Claim(worker=info, holding=holding, wait_seconds=wait_seconds)
+        claim = Claim(
+            worker=info,
+            holding=holding,
+            wait_seconds=wait_seconds,
+            process=self._process,
+            number=next(self._claims),
+        )
         try:
             assignment = await self._worker.link.claim(claim)
         except ShutOutError as error:  # Waiting would not help, so the jobs checkpoint and stop.

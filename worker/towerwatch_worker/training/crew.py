@@ -5,6 +5,7 @@ Every machine must make the same calls in the same order, and each call waits fo
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -31,8 +32,10 @@ class Crew:
     def any(self, flag: bool) -> bool:
         return bool(self._gather(np.array([flag], np.int32)).any()) if self.size > 1 else flag
 
-    def wait_for_all(self) -> None:
-        self.any(flag=False)
+    def part(self) -> None:
+        """Wait until all are done. One that left sooner would have the first ended as it saves."""
+        with suppress(tf.errors.OpError):  # Those that have heard from all do not stay.
+            self.any(flag=False)
 
     def each(self, value: Any) -> list[Any]:
         """Every machine's value, by rank. It travels as JSON."""

@@ -16,17 +16,28 @@ _LONGEST_CAUSE = 1000
 
 def explain(kind: str, message: str, to_save_memory: str, *, on_gpu: bool) -> Exception:
     """`kind` is the name of the class in `tf.errors`."""
-    if kind == "ResourceExhaustedError" or _OUT_OF_MEMORY.search(message):
+    if _is_out_of_memory(kind, message):
         device = "A GPU" if on_gpu else "The worker"
         return RetryableError(f"{device} ran out of memory. {to_save_memory}")
-    # The cause comes after pages of stack, which the log keeps.
-    cause = re.split(r"\n\s+File .*", message)[-1].split("[[")[0].strip()
-    reason = f"TensorFlow failed with {kind}: {cause[:_LONGEST_CAUSE]}"
+    reason = f"TensorFlow failed with {kind}: {_cause(message)[:_LONGEST_CAUSE]}"
     return RetryableError(reason) if on_gpu and kind in _FAULTS_OF_THE_MACHINE else JobError(reason)
 
 
 def is_lost_contact(kind: str, message: str) -> bool:
-    return kind in ("UnavailableError", "CancelledError") or bool(_LOST_CONTACT.search(message))
+    if _is_out_of_memory(kind, message):  # It aborts the collectives too.
+        return False
+    return kind in ("UnavailableError", "CancelledError") or bool(
+        _LOST_CONTACT.search(_cause(message))
+    )
+
+
+def _is_out_of_memory(kind: str, message: str) -> bool:
+    return kind == "ResourceExhaustedError" or bool(_OUT_OF_MEMORY.search(message))
+
+
+def _cause(message: str) -> str:
+    """It comes after pages of stack, which the log keeps."""
+    return re.split(r"\n\s+File .*", message)[-1].split("[[")[0].strip()
 
 
 def lost_contact(place: Place) -> RetryableError:

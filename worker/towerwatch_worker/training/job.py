@@ -17,7 +17,6 @@ def run_training(job: TrainJob, context: JobContext) -> None:
         try:
             loop.run()
         except JobInterruptedError:
-            towers.crew.wait_for_all()
+            towers.crew.part()
             raise
-        # A machine that left early would have the first one ended before it has saved.
-        towers.crew.wait_for_all()
+        towers.crew.part()
