@@ -20,6 +20,7 @@ from towerwatch.api import Api
 from towerwatch.wire.metrics import MetricsBatch, Points
 from towerwatch.wire.runs import Finish, NewRun
 from towerwatch_server.backend import open_backend
+from towerwatch_server.db.places import SHARED
 from towerwatch_server.runs import routes, submission, tracked
 from towerwatch_server.settings import ServerSettings
 
@@ -106,7 +107,9 @@ def test_a_heartbeat_needs_none_of_the_threads_that_routes_share(server, monkeyp
     try:
         for _ in range(45):
             connect(server.url, "GET /api/v1/runs/a")
-        wait_for(lambda: len(held) == 40, "every thread to be taken")
+        # On PostgreSQL the other threads wait for these connections.
+        places = SHARED if server.backend.settings.database else 40
+        wait_for(lambda: len(held) == places, "every thread or connection to be taken")
         assert attempt.heartbeat() is None
     finally:
         go_on.set()

@@ -101,7 +101,7 @@ def test_a_failure_that_repeats_does_not_flood_the_log_or_hide_another(
 ):
     for _ in range(3 * FAILURES_A_MINUTE):
         root.read("/api/v1/runs", 401)
-    server.api.read("/runs/0", 404)
+    server.api.read("/runs/none", 404)
     assert [entry["status"] for entry in logged()] == [401] * FAILURES_A_MINUTE + [404]
 
     a_minute_on = SimpleNamespace(monotonic=lambda: time.monotonic() + 61)
