@@ -53,7 +53,7 @@ def record(attempt: Attempt, epochs: int, classes: int) -> None:
             labels = ledger.labels(split)
             logits = random.standard_normal((len(labels), classes), np.float32)
             logits[np.arange(len(labels)), labels] += 4 * epoch / epochs
-            kept = logits.nbytes <= attempt.job.spec.watch.probabilities_mb << 20
+            kept = logits.nbytes <= attempt.job.spec.watch.probabilities_mib << 20
             # As with a ragged last batch that is dropped, which gives suspicion more to read.
             met = random.random(len(labels)) > (1e-4 if split == "train" else -1)
             ledger.classified(split, logits, met, without=() if kept else ("probabilities",))

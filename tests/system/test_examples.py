@@ -46,7 +46,7 @@ def test_wrong_labels_are_the_most_suspect_and_the_record_adds_up(cluster):
         for label, row in zip(confusion["classes"], confusion["matrix"], strict=True):
             for prediction, count in zip(confusion["classes"], row, strict=True):
                 cell = {"epoch": epoch["epoch"], "label": label, "prediction": prediction}
-                assert api.read(f"{run}/examples", **cell)["count"] == count
+                assert api.read(f"{run}/examples", **cell)["total"] == count
         for split, series in (("train", "train/loss"), ("validation", "val/loss")):
             losses = api.column(f"{run}/examples", "loss", split=split, epoch=epoch["epoch"])
             assert np.mean(losses) == pytest.approx(epoch["metrics"][series], rel=1e-5)

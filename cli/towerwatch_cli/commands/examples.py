@@ -95,7 +95,7 @@ def _print_list(api: Api, run: str, query: dict[str, Any], limit: int, *, json: 
         return print_json(items)
     _print_figures("index", items, f"No {head.split} example matches in epoch {head.epoch}.")
     if items:
-        remark(f"{len(items):,} of {head.count:,} {head.split} examples, in epoch {head.epoch}.")
+        remark(f"{len(items):,} of {head.total:,} {head.split} examples, in epoch {head.epoch}.")
     return None
 
 

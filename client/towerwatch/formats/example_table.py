@@ -21,7 +21,7 @@ Column = Literal[
     "probability",  # Of the predicted class.
     "margin",  # The label's log-probability, less the highest of the other classes'.
     "mean_margin",  # Over the epochs up to this one that met the example.
-    "probabilities",  # Of every class. Left out past `watch.probabilities_mb`.
+    "probabilities",  # Of every class. Left out past `watch.probabilities_mib`.
     "dice",  # Of a segmenter's training crop, which has this and `loss` alone.
 ]
 

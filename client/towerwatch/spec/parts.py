@@ -220,7 +220,7 @@ class Watch(Section):
     )
     print_layers: Scopes = Field([], description="Their outputs are printed at each log point.")
     examples: bool = Field(True, description="Record each example's figures in every epoch.")
-    probabilities_mb: Whole = Field(
+    probabilities_mib: Whole = Field(
         8, ge=0, le=1024, description="The most that all of a split's take in one epoch."
     )
     sample_images: Whole = Field(

@@ -49,7 +49,7 @@ class EpochPage(Page[Item], Generic[Item]):
     split: RecordedSplit
     epoch: int
     step: int
-    count: int = Field(description="Of the items on all pages.")
+    total: int = Field(description="The examples that match, on all pages.")
 
 
 class ExampleEpoch(Reply):
@@ -61,7 +61,7 @@ class ExampleEpoch(Reply):
     margin: Number = Field(description=_MARGIN)
     mean_margin: Number = Field(description=_MEAN_MARGIN)
     probabilities: list[Number] | None = Field(
-        description="Of the history's `classes`. Null past `watch.probabilities_mb`."
+        description="Of the history's `classes`. Null past `watch.probabilities_mib`."
     )
 
 

@@ -12,9 +12,9 @@ Entity = Literal["metrics", "params", "tags"]
 class KeyInUse(Reply):
     entity: Entity
     name: str
-    runs: int = Field(description="How many of the matching runs have it.")
+    run_count: int = Field(description="How many of the matching runs have it.")
 
 
 class ValueInUse(Reply):
     value: str = Field(description="As text, which is how a filter's quoted value compares.")
-    runs: int = Field(description="How many of the matching runs have it.")
+    run_count: int = Field(description="How many of the matching runs have it.")

@@ -105,6 +105,6 @@ def _why_no_probabilities(
             needed = -(-4 * len(table) * len(recording.classes) // 2**20)
             return (
                 f"Epoch {file.epoch} did not keep every class's probability: this split needs a "
-                f"`watch.probabilities_mb` of {needed} or more for that."
+                f"`watch.probabilities_mib` of {needed} or more for that."
             )
     return None

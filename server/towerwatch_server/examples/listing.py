@@ -32,7 +32,7 @@ def list_examples(
     rows = sheet.ordered(chosen, choice, window)
 
     about: dict[str, Any] = {"split": recording.split, "epoch": file.epoch, "step": file.step}
-    about |= {"count": len(chosen), "next": pinned(file.epoch, cursor)}
+    about |= {"total": len(chosen), "next": pinned(file.epoch, cursor)}
     if recording.kind == "cases":
         cases = ScoredCases.decode(read_whole(backend, file))
         indices = sheet.columns["index"][rows].tolist()

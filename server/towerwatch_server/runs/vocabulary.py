@@ -31,7 +31,7 @@ def keys(tx: Tx, search: Search, entity: Entity, words: str, page: PageRequest) 
         if all(word in name.lower() for word in wanted)
     )
     window, cursor = slice_page(len(found), page)
-    items = [KeyInUse(entity=entity, name=name, runs=-count) for count, _, name in found[window]]
+    items = [KeyInUse(entity=entity, name=name, run_count=-count) for count, _, name in found[window]]
     return Page(items=items, next=cursor)
 
 
@@ -45,4 +45,5 @@ def values(tx: Tx, search: Search, key: str, page: PageRequest) -> Page[ValueInU
     window, cursor = slice_page(tx.scalar(sa.select(sa.func.count(value.distinct()))), page)
     counts = sa.select(value, count).where(value.is_not(None)).group_by(value)
     rows = tx.all(counts.order_by(count.desc(), value).offset(window.start).limit(page.limit))
-    return Page(items=[ValueInUse(value=row.value, runs=row.runs) for row in rows], next=cursor)
+    items = [ValueInUse(value=row.value, run_count=row.runs) for row in rows]
+    return Page(items=items, next=cursor)

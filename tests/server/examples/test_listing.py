@@ -23,7 +23,7 @@ def test_each_split_and_epoch_is_listed_in_each_order(api, run, recorder):
             assert list(api.items(path, **query, sort="loss", limit=50)) == close_to(hardest)
 
     page = api.read(path, limit=1)
-    assert [page[name] for name in ("split", "epoch", "step", "count")] == ["validation", 2, 8, 32]
+    assert [page[name] for name in ("split", "epoch", "step", "total")] == ["validation", 2, 8, 32]
     for wrong in (True, False):
         chosen = [one for one in expected if (one["label"] != one["prediction"]) == wrong]
         assert list(api.items(path, wrong=wrong)) == close_to(chosen)
@@ -36,7 +36,7 @@ def test_the_examples_behind_a_cell_are_as_many_as_it_counts(api, run, recorder)
         for prediction, count in zip(CLASSES, row, strict=True):
             page = api.read(f"{run}/examples", epoch=1, label=label, prediction=prediction)
             found = [(item["label"], item["prediction"]) for item in page["items"]]
-            assert (page["count"], found) == (count, [(label, prediction)] * count)
+            assert (page["total"], found) == (count, [(label, prediction)] * count)
 
 
 def test_suspicion_ranks_training_examples_by_their_mean_margin(api, run, recorder):

@@ -125,7 +125,7 @@ def test_a_listed_run_has_its_attempt_only_while_a_worker_trains_it(api, submit,
 def test_keys_come_commonest_first_from_the_runs_that_match(api, names):
     def keys(entity, **params):
         found = api.items("/search/keys", entity=entity, limit=2, **params)
-        return [(key["name"], key["runs"]) for key in found]
+        return [(key["name"], key["run_count"]) for key in found]
 
     assert keys("params") == [("lr", 4), ("opt.name", 2), ("path", 1)]
     assert keys("params", project="side") == [("lr", 1), ("path", 1)]
@@ -137,7 +137,7 @@ def test_keys_come_commonest_first_from_the_runs_that_match(api, names):
 def test_values_come_commonest_first_from_the_runs_that_match(api, names):
     def values(key, **params):
         found = api.items("/search/values", key=key, limit=2, **params)
-        return [(item["value"], item["runs"]) for item in found]
+        return [(item["value"], item["run_count"]) for item in found]
 
     assert values("project") == [("default", 4), ("side", 1)]
     assert values("params.lr") == [("0.1", 1), ("10", 1), ("9", 1), ("auto", 1)]

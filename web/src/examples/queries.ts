@@ -25,7 +25,7 @@ export const useExamples = (id: string, choice: Choice, limit: number) =>
       const params = { path: { id }, query: { ...choice, limit, cursor } };
       const page = await unwrap(api.GET("/api/v1/runs/{id}/examples", { params, signal }));
       const items = page.items.filter((item) => "prediction" in item);
-      return { choice, items, count: page.count, next: page.next };
+      return { choice, items, count: page.total, next: page.next };
     },
     initialPageParam: null as string | null,
     getNextPageParam: ({ next }) => next,

@@ -108,7 +108,7 @@ function Suggestions({ id, scope, of }: { id: string; scope: Scope; of: Key }) {
   return (
     <>
       <datalist id={id}>
-        {values.map(({ value, runs }) => (
+        {values.map(({ value, run_count: runs }) => (
           <option key={value} value={value} label={plural(runs, "run")} />
         ))}
       </datalist>

@@ -21,7 +21,7 @@ export function KeyFinder({ scope, taken = [], onPick }: Props) {
   const keys = useKeys(scope, words);
   const fields = [...ATTRIBUTES]
     .filter(([name, { title }]) => `${name} ${title}`.toLowerCase().includes(words.toLowerCase()))
-    .map(([name]) => ({ ...attribute(name), runs: 0 }));
+    .map(([name]) => ({ ...attribute(name), run_count: 0 }));
   return (
     <div className="key-finder">
       {/* Enter would send the dialog's form. */}
@@ -47,7 +47,7 @@ export function KeyFinder({ scope, taken = [], onPick }: Props) {
             return (
               <>
                 <ul aria-label="Names found">
-                  {offered.map(({ runs, ...key }) => (
+                  {offered.map(({ run_count: runs, ...key }) => (
                     <li key={writeKey(key)}>
                       <button type="button" onClick={() => onPick(key)}>
                         <KeyName of={key} />

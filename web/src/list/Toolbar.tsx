@@ -51,7 +51,7 @@ export function Toolbar({ search, columns, total }: Props) {
           {project && !projects.some(({ value }) => value === project) && (
             <option value={project}>{project}</option>
           )}
-          {projects.map(({ value, runs }) => (
+          {projects.map(({ value, run_count: runs }) => (
             <option key={value} value={value}>
               {value} ({formatCount(runs)})
             </option>

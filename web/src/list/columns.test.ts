@@ -8,7 +8,7 @@ const run = (params: Listed["params"], kind: Listed["kind"] = "queued") => ({
   params,
   best: null,
 });
-const heldBy = (runs: number, names: string[]) => names.map((name) => ({ name, runs }));
+const heldBy = (run_count: number, names: string[]) => names.map((name) => ({ name, run_count }));
 
 test("only params that differ get a column, and not defaults that follow them", () => {
   const of = (epochs: number) => run({ epochs, "schedule.total_steps": epochs * 4, size: [8, 8] });

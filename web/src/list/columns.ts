@@ -5,7 +5,7 @@ import { isSegmentersDetail } from "../run/task";
 import { attribute, canWrite, distinct, type Key } from "./keys";
 
 export type Listed = Pick<RunBrief, "kind" | "params" | "best">;
-type Metric = Pick<Schemas["KeyInUse"], "name" | "runs">;
+type Metric = Pick<Schemas["KeyInUse"], "name" | "run_count">;
 
 const MOST = { best: 2, metrics: 3, params: 6 };
 
@@ -25,12 +25,12 @@ function tally(names: string[]) {
 
 /** The metrics that a fair share of the runs have; of those, validation first. */
 export function metricColumns(metrics: Metric[], runCount: number): string[] {
-  const segmenters = metrics.find(({ name }) => name.endsWith("/macro_dice"))?.runs ?? 0;
+  const segmenters = metrics.find(({ name }) => name.endsWith("/macro_dice"))?.run_count ?? 0;
   const isDetail = (name: string) => isSegmentersDetail(name) || name.endsWith("/micro_dice");
   const isVal = (name: string) => Number(/^(val|eval|test)/.test(name));
   const enough = (count: number) => Math.min(count, runCount / 4);
   return metrics
-    .map(({ name, runs }) => [name, isDetail(name) ? runs - segmenters : runs] as const)
+    .map(({ name, run_count }) => [name, run_count - (isDetail(name) ? segmenters : 0)] as const)
     .filter(([, count]) => count > 0)
     .filter(([name]) => !/^system\/|^train\/(learning_rate|examples_per_second)$|top5/.test(name))
     .sort(([a, m], [b, n]) => enough(n) - enough(m) || isVal(b) - isVal(a) || byImportance(a, b))

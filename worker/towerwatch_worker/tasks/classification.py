@@ -53,7 +53,7 @@ class Classification:
     def _columns(self, split: Split) -> Sequence[Column]:
         watch, size = self._spec.watch, 4 * self.records.facts.splits[split] * len(self.classes)
         columns: list[Column] = ["loss", "prediction", "probability", "margin"]
-        if size <= watch.probabilities_mb << 20:
+        if size <= watch.probabilities_mib << 20:
             columns.append("probabilities")
         return columns if watch.examples else []
 
