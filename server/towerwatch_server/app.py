@@ -62,7 +62,6 @@ _FEATURES = (
     evaluations,
     uploads,
     datasets,
-    forms,
     queue,
     access,
 )
@@ -82,6 +81,9 @@ def build_app() -> FastAPI:
     )
     for feature in _FEATURES:
         app.include_router(feature.router, prefix="/api/v1", dependencies=[Depends(refuse_unknown)])
+    app.include_router(
+        forms.router, prefix="/api/dashboard", dependencies=[Depends(refuse_unknown)]
+    )
     app.include_router(worker_routes.router, prefix="/api/worker")
     app.include_router(mlflow.router, include_in_schema=False)
     app.include_router(monitoring.router)

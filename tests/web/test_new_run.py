@@ -131,7 +131,7 @@ def test_every_field_of_the_spec_is_reached_and_described(page, api, scans, allo
 @pytest.mark.slow
 def test_a_field_that_the_server_gains_appears_and_is_sent(page, api, worker, allowed_errors):
     allowed_errors.append("status of 422")
-    form = api.read("/forms/run")
+    form = api.read(api.base_url.join("../dashboard/forms/run"))
     section = {"properties": {"half_life": {"type": "number", "description": "In steps."}}}
     form["json_schema"]["$defs"]["RunSpec"]["properties"]["averaging"] = section
     page.route("**/forms/run", lambda route: route.fulfill(json=form))

@@ -72,9 +72,9 @@ _READING = """
     GET     /api/v1/datasets/{name}/problems
     GET     /api/v1/datasets/{name}/examples
     GET     /api/v1/datasets/{name}/examples/{index}/image
-    GET     /api/v1/forms/run
-    GET     /api/v1/forms/dataset
-    GET     /api/v1/runs/{id}/choices
+    GET     /api/dashboard/forms/run
+    GET     /api/dashboard/forms/dataset
+    GET     /api/dashboard/runs/{id}/choices
     GET     /api/v1/workers
     GET     /api/v1/queue
     GET     /api/2.0/mlflow/experiments/get

@@ -2,10 +2,18 @@
 
 import pytest
 
+from tests.support.server import Api
+
+
+@pytest.fixture
+def dashboard(server):
+    with Api(server.url, "/api/dashboard") as client:
+        yield client
+
 
 @pytest.mark.parametrize("form", ["run", "dataset"])
-def test_conditions_name_fields_that_the_schema_has(api, form):
-    described = api.read(f"/forms/{form}")
+def test_conditions_name_fields_that_the_schema_has(dashboard, form):
+    described = dashboard.read(f"/forms/{form}")
     schema = described["json_schema"]
     sections = [schema, *schema.get("$defs", {}).values()]
     names = {name for section in sections for name in section.get("properties", ())} | {"kind"}
@@ -25,18 +33,18 @@ def test_conditions_name_fields_that_the_schema_has(api, form):
         {"init": {"hub": "timm/resnet18.a1_in1k"}},
     ],
 )
-def test_choices_are_what_was_written_and_give_the_same_spec(api, worker, spec):
+def test_choices_are_what_was_written_and_give_the_same_spec(api, dashboard, worker, spec):
     worker.add_dataset(api)
     spec = {"dataset": "shapes@1", **spec}
     run = api.write("/runs", {"spec": spec})
 
-    chosen = api.read(f"/runs/{run['id']}/choices")["spec"]
+    chosen = dashboard.read(f"/runs/{run['id']}/choices")["spec"]
 
     assert chosen == spec
     assert api.write("/runs?dry_run=true", {"spec": chosen})["spec"] == run["spec"]
 
 
-def test_a_forks_choices_lack_what_its_changes_outdated(api, worker):
+def test_a_forks_choices_lack_what_its_changes_outdated(api, dashboard, worker):
     worker.add_dataset(api)
     spec = {
         "dataset": "shapes",
@@ -48,12 +56,12 @@ def test_a_forks_choices_lack_what_its_changes_outdated(api, worker):
     changes = {"max_steps": 9, "schedule": {"name": "step"}, "optimizer": {"name": "rmsprop"}}
     fork = api.write(f"/runs/{parent['id']}/fork", {"checkpoint": "start", "spec": changes})
 
-    chosen = api.read(f"/runs/{fork['id']}/choices")["spec"]
+    chosen = dashboard.read(f"/runs/{fork['id']}/choices")["spec"]
 
     assert chosen["schedule"] == {"name": "step"}
     assert api.write("/runs?dry_run=true", {"spec": chosen})["spec"] == fork["spec"]
 
 
-def test_a_tracked_run_has_no_choices(api):
+def test_a_tracked_run_has_no_choices(api, dashboard):
     run = api.write("/runs", {"name": "script"})
-    assert "tracked run" in api.read(f"/runs/{run['id']}/choices", expect=409)["detail"]
+    assert "tracked run" in dashboard.read(f"/runs/{run['id']}/choices", expect=409)["detail"]

@@ -8,7 +8,7 @@ import { writeValue } from "./text";
 export const useFields = (form: "run" | "dataset") =>
   useQuery({
     queryKey: ["form", form],
-    queryFn: () => unwrap(api.GET(`/api/v1/forms/${form}`)),
+    queryFn: () => unwrap(api.GET(`/api/dashboard/forms/${form}`)),
     select: fieldsOf,
     staleTime: "static",
   });

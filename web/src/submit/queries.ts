@@ -18,6 +18,7 @@ export const useOriginal = (id: string) =>
     queryKey: ["form", "original", id],
     queryFn: async () => {
       const run = await unwrap(api.GET("/api/v1/runs/{id}", ofRun(id)));
-      return { run, ...(await unwrap(api.GET("/api/v1/runs/{id}/choices", ofRun(id)))) };
+      const choices = await unwrap(api.GET("/api/dashboard/runs/{id}/choices", ofRun(id)));
+      return { run, ...choices };
     },
   });
