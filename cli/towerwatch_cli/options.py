@@ -17,6 +17,11 @@ def option(flag: str, help: str, *aliases: str, **settings: Any) -> Any:
     return typer.Option(flag, *aliases, help=help, envvar=variable, **settings)
 
 
+def list_limit(help: str, **settings: Any) -> Any:
+    """TOWERWATCH_LIMIT is the server's `--limit`, and may well be set where commands are run."""
+    return typer.Option("--limit", help=help, envvar="TOWERWATCH_LIST_LIMIT", **settings)
+
+
 Server = Annotated[str, option("--server", "The server's address.", metavar="URL")]
 Token = Annotated[
     str | None, option("--token", "If the server requires one. `ps` shows it: prefer the variable.")

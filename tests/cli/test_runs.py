@@ -80,6 +80,14 @@ def test_an_absent_server_is_named(cli):
         assert f"server at http://{address}" in cli("runs", "--server", address, status=1).err
 
 
+def test_a_servers_limits_in_the_environment_do_not_disturb_a_list(cli, submit, monkeypatch):
+    older, newer = submit("--name=older"), submit("--name=newer")
+    monkeypatch.setenv("TOWERWATCH_LIMIT", "upload_bytes=50GiB")
+    monkeypatch.setenv("TOWERWATCH_LIST_LIMIT", "1")
+    listed = cli("runs", "--json").out
+    assert (older in listed, newer in listed) == (False, True)
+
+
 def test_lists_filter_sort_and_keep_text_as_text(cli, submit, worker):
     odd = submit("--name", "[red]损失\x1b[2J\nx")
     worker.claim().start().finish(0.5, 0.4)

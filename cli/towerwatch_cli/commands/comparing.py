@@ -7,7 +7,7 @@ import typer
 
 from towerwatch.wire.comparisons import ChangedExamples, ComparedSide, Comparison
 from towerwatch_cli.groups import Commands
-from towerwatch_cli.options import Connected, Json, option
+from towerwatch_cli.options import Connected, Json, list_limit, option
 from towerwatch_cli.output import print_json, print_table, remark, say
 from towerwatch_cli.scores import score_columns
 
@@ -24,7 +24,7 @@ def compare(
     epoch_a: Annotated[int | None, option("--epoch-a", "Default: the best.", min=1)] = None,
     epoch_b: Annotated[int | None, option("--epoch-b", "Default: the best.", min=1)] = None,
     limit: Annotated[
-        int, option("--limit", "How many fixed and broken examples to list.", min=0, max=1000)
+        int, list_limit("How many fixed and broken examples to list.", min=0, max=1000)
     ] = 5,
     json: Json = False,
 ) -> None:

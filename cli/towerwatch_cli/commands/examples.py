@@ -22,7 +22,7 @@ from towerwatch.wire.examples import (
 )
 from towerwatch_cli.downloading import require_room
 from towerwatch_cli.groups import Commands
-from towerwatch_cli.options import Connected, Json, Overwrite, RunId, option
+from towerwatch_cli.options import Connected, Json, Overwrite, RunId, list_limit, option
 from towerwatch_cli.output import cell, print_json, print_table, remark, say
 from towerwatch_cli.progress import transfer_bar
 
@@ -58,7 +58,7 @@ def examples(
         str | None, option("--sort", "Worst first, by loss, dice, or suspicion of a wrong label.")
     ] = None,
     limit: Annotated[
-        int | None, option("--limit", f"How many to list. Default: {_LISTED}.", min=1)
+        int | None, list_limit(f"How many to list. Default: {_LISTED}.", min=1)
     ] = None,
     output: Annotated[
         Path | None, option("--output", "Save them all, in a .csv or .h5 file.", "-o")

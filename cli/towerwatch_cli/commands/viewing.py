@@ -11,7 +11,7 @@ from towerwatch.wire.warm_start import WarmStart
 from towerwatch_cli.findings import described, findings_of
 from towerwatch_cli.following import print_log
 from towerwatch_cli.groups import Commands
-from towerwatch_cli.options import Connected, Json, RunId, option
+from towerwatch_cli.options import Connected, Json, RunId, list_limit, option
 from towerwatch_cli.output import print_fields, print_json, print_table, say
 from towerwatch_cli.scores import score_columns
 
@@ -27,7 +27,7 @@ def runs(
     filter: Annotated[str | None, option("--filter", "Such as: params.epochs > 5")] = None,
     sort: Annotated[str | None, option("--sort", "Such as: -best.`val/accuracy`")] = None,
     trash: Annotated[bool, option("--trash", "List the trash instead.")] = False,
-    limit: Annotated[int, option("--limit", "List no more than this.", min=1)] = 50,
+    limit: Annotated[int, list_limit("List no more than this.", min=1)] = 50,
     json: Json = False,
 ) -> None:
     """List runs, newest first."""

@@ -31,7 +31,9 @@ def keys(tx: Tx, search: Search, entity: Entity, words: str, page: PageRequest) 
         if all(word in name.lower() for word in wanted)
     )
     window, cursor = slice_page(len(found), page)
-    items = [KeyInUse(entity=entity, name=name, run_count=-count) for count, _, name in found[window]]
+    items = [
+        KeyInUse(entity=entity, name=name, run_count=-count) for count, _, name in found[window]
+    ]
     return Page(items=items, next=cursor)
 
 
