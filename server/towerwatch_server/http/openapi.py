@@ -36,10 +36,11 @@ def complete_openapi(app: FastAPI) -> None:
             schemas.pop(name, None)
         content = {MEDIA_TYPE: {"schema": {"$ref": _REFERENCE.format(model="Problem")}}}
         document["components"]["securitySchemes"] = {"token": _TOKEN}
+        rules = {(verb, path.replace(":path}", "}")): rule for (verb, path), rule in RULES.items()}
         for path, operations in document["paths"].items():
             for method, operation in operations.items():
                 # A list for a scheme other than OAuth holds roles, all of which are required.
-                roles = sorted(RULES.get((method.upper(), path)) or ())
+                roles = sorted(rules[method.upper(), path] or ())
                 operation["security"] = [{"token": [role]} for role in roles]
                 operation["responses"].pop("422", None)
                 _describe_events(operation["responses"].get("200", {}).get("content", {}))

@@ -111,3 +111,5 @@ def test_the_apis_description_names_the_roles(client):
     paths = client().read("/openapi.json")["paths"]
     assert paths["/api/v1/tokens"]["post"]["security"] == [{"token": ["admin"]}]
     assert paths["/api/v1/session"]["post"]["security"] == []
+    putting = paths["/api/v1/runs/{id}/files/{name}"]["put"]
+    assert putting["security"] == [{"token": ["admin"]}, {"token": ["member"]}]
