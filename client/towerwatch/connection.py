@@ -22,7 +22,7 @@ TOKEN_VARIABLE = "TOWERWATCH_TOKEN"
 
 
 class TowerwatchError(Exception):
-    """A failure whose message is all that a person needs to see."""
+    """A failure, such as the server's refusal or absence, whose message says all there is."""
 
 
 class UnreachableError(TowerwatchError):

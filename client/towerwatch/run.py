@@ -45,6 +45,7 @@ class Run:
     reason: str | None
     """What it waits for, or why it ended as it did."""
     step: int
+    """The updates done."""
     params: dict[str, Any]
     """By dotted name. A queued run's are its spec, with every default filled in."""
     tags: dict[str, str]

@@ -62,6 +62,8 @@ _AMOUNTS: dict[ChangeName, _Amounts] = {
 
 
 class Change(Section):
+    """One random change, in the list of `input.augment`."""
+
     name: ChangeName
     probability: Share | None = Field(None, description="Default: 0.5 for a flip, else 1.")
     range: Annotated[list[Real], Field(min_length=2, max_length=2)] | None = Field(

@@ -55,6 +55,8 @@ _NormMomentum = Annotated[Fraction, Field(description="Of batch norm's moving st
 
 
 class Convnet(Section):
+    """A small convolutional network for pictures."""
+
     name: Literal["convnet"] = "convnet"
     width: Whole = Field(32, ge=1, le=512, description="Filters in the first stage.")
     stages: Annotated[int, Field(ge=1, le=8), NOT_A_FLAG] | None = Field(
@@ -70,19 +72,27 @@ class ResnetV2(Section):
     """Pre-activation bottleneck units, as in TF-Slim."""
 
     name: Literal["resnet_v2"]
-    depth: Literal[50, 101, 152, 200] | None = Field(None, description="Default: 50.")
+    depth: Literal[50, 101, 152, 200] | None = Field(None, description="Layers. Default: 50.")
     blocks: _Blocks | None = Field(None, description="Units in each stage, in place of `depth`.")
     width: Whole = Field(64, ge=1, le=512, description="Filters in the stem and the first stage.")
-    stem: _Stem | None = Field(None, description="Default: by the input's size.")
+    stem: _Stem | None = Field(
+        None, description="`7x7` quarters each side. Default: `3x3` if both are under 96."
+    )
     se_ratio: Whole = Field(0, ge=0, le=2048, description="Squeeze-and-excitation. 0 is off.")
     norm_momentum: _NormMomentum = 0.9
     head: Literal["linear", "cosine"] = Field(
         "linear", description="`cosine` compares directions, and learns their scale."
     )
     dropout: _Dropout = 0.2
-    head_norm_momentum: Fraction | None = Field(None, description="For the cosine head.")
-    initial_scale: Positive | None = Field(None, description="Of the cosine head's logits.")
-    scale_penalty: NonNegative | None = Field(None, description="Times rho squared.")
+    head_norm_momentum: Fraction | None = Field(
+        None, description="For the cosine head. Default: `norm_momentum`."
+    )
+    initial_scale: Positive | None = Field(
+        None, description="Of the cosine head's logits. Default: 10."
+    )
+    scale_penalty: NonNegative | None = Field(
+        None, description="The cosine head's: times rho squared. Default: 0."
+    )
 
     @model_validator(mode="after")
     def _fields_apply(self) -> Self:
@@ -112,6 +122,8 @@ class Resnet(Section):
 
 
 class KerasApplication(Section):
+    """One of Keras's own architectures, under a new head."""
+
     name: Literal["keras_application"]
     application: Application = Field(description="A model of `keras.applications`.")
     norm_momentum: _NormMomentum = 0.9
@@ -119,6 +131,8 @@ class KerasApplication(Section):
 
 
 class Plugin(Section):
+    """A model of your own, made by a function with `towerwatch.register_model`."""
+
     name: Literal["plugin"]
     plugin: Name = Field(description="A model that a worker has registered.")
     options: dict[Name, JsonValue] = Field(

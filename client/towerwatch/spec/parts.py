@@ -48,16 +48,21 @@ class Input(Section):
     """What the model is fed."""
 
     size: Size | None = Field(
-        None, description="Height and width, a crop's x, y and z, or one for all."
+        None,
+        description="Height and width, a crop's x, y and z, or one for all. "
+        "Default: by the model and the median example.",
     )
     channels: Count | None = Field(
-        None, description="1 for grey or 3 for RGB. Volumes keep all their modalities."
+        None,
+        description="1 for grey or 3 for RGB. Volumes keep all their modalities. "
+        "Default: the data set's; 3 for `resnet` and `keras_application`.",
     )
     augment: Augment = Field(
         "none", description="A policy, or a list of changes such as `flip_left_right, shift`."
     )
     foreground_share: Probability | None = Field(
-        None, description="Volumes: the share of crops that are centered on a structure."
+        None,
+        description="Volumes: the share of crops that are centered on a structure. Default: 1/3.",
     )
 
 
@@ -69,7 +74,9 @@ class Loss(Variant):
         **dict.fromkeys(("reconstruction_weight", "kl_weight"), ("dice_vae",)),
     }
 
-    name: LossName | None = Field(None, description="Default: by the model.")
+    name: LossName | None = Field(
+        None, description="Default: `cross_entropy`; `dice_vae` for `vae_unet3d`."
+    )
     label_smoothing: Fraction = Field(
         0.0, description="This share of each target is spread over all classes."
     )
@@ -77,15 +84,25 @@ class Loss(Variant):
         None, description="In the data set's class order, or by name, with 1 for the rest."
     )
     gamma: Annotated[float, Field(ge=0, le=100), NOT_A_FLAG] | None = Field(
-        None, description="How strongly easy examples are ignored."
+        None, description="How strongly easy examples are ignored. Default: 2."
     )
-    alpha: _OpenFraction | None = Field(None, description="The weight of the true class's term.")
-    normalize: bool | None = Field(None, description="Divide the gradient by the focal weights.")
-    prior: _OpenFraction | None = Field(None, description="Each class's first probability.")
+    alpha: _OpenFraction | None = Field(
+        None, description="The weight of the true class's term. Default: 0.75."
+    )
+    normalize: bool | None = Field(
+        None, description="Divide the gradient by the focal weights. Default: true."
+    )
+    prior: _OpenFraction | None = Field(
+        None,
+        description="Each class's first probability. "
+        "Default: 0.01; off for the cosine head, `fcn3d` and plug-ins.",
+    )
     reconstruction_weight: NonNegative | None = Field(
-        None, description="Of the reconstruction's mean squared error."
+        None, description="Of the reconstruction's mean squared error. Default: 0.1."
     )
-    kl_weight: NonNegative | None = Field(None, description="Of the latent code's divergence.")
+    kl_weight: NonNegative | None = Field(
+        None, description="Of the latent code's divergence. Default: 0.1."
+    )
 
 
 class Optimizer(Variant):
@@ -96,21 +113,33 @@ class Optimizer(Variant):
     name: Literal["adam", "adamw", "sgd", "rmsprop"] = Field(
         "adam", description="One of Keras's update rules."
     )
-    learning_rate: Positive | None = Field(None, description="The schedule's base rate.")
-    momentum: Fraction | None = Field(
-        None, description="For adam and adamw, the decay of the first moment."
+    learning_rate: Positive | None = Field(
+        None,
+        description="The schedule's base rate. "
+        "Default: 0.002; 0.05 for sgd, 0.001 for rmsprop. `init` changes it.",
     )
-    nesterov: bool | None = Field(None, description="Nesterov's form of momentum.")
+    momentum: Fraction | None = Field(
+        None,
+        description="For adam and adamw, the decay of the first moment. "
+        "Default: 0.9; 0 for rmsprop.",
+    )
+    nesterov: bool | None = Field(None, description="Nesterov's form of momentum. Default: false.")
     weight_decay: NonNegative = Field(
         0.0, description="Adds this times each kernel to its gradient; adamw decouples it."
     )
-    no_decay_scopes: Scopes | None = Field(None, description="Kernels that do not decay.")
+    no_decay_scopes: Scopes | None = Field(
+        None,
+        description="Kernels that do not decay. "
+        "Default: squeeze-and-excitation and the cosine head.",
+    )
     clip_norm: Positive | None = Field(
         None, description="Caps the norm of the whole gradient, summed over towers."
     )
     accumulate_steps: Whole = Field(1, ge=1, le=4096, description="Batches in one update.")
     last_layer_multiplier: Positive | None = Field(
-        None, description="The last layers learn this many times as fast."
+        None,
+        description="The last layers learn this many times as fast. "
+        "Default: 1; 10 when `init` lowers the rate.",
     )
     last_layer_scopes: Scopes = Field(
         ["head"], min_length=1, description="Which layers are the last."
@@ -139,18 +168,30 @@ class Schedule(Variant):
         "cosine", description="The shape of the rate's fall."
     )
     per: Literal["step", "epoch"] = Field("step", description="How often the rate is set.")
-    total_steps: Count | None = Field(None, description="Default: the run's length.")
-    power: Positive | None = Field(None, description="The exponent of the fall.")
-    factor: Share | None = Field(None, description="What each drop multiplies the rate by.")
-    every_steps: Count | None = Field(None, description="The steps between drops.")
+    total_steps: Count | None = Field(
+        None, description="Where the rate reaches 0. Default: the run's length."
+    )
+    power: Positive | None = Field(
+        None, description="The exponent of the fall. Default: 0.9; 0.75 for inverse."
+    )
+    factor: Share | None = Field(
+        None, description="What each drop multiplies the rate by. Default: 0.1."
+    )
+    every_steps: Count | None = Field(
+        None, description="The steps between drops. Default: a third of the run."
+    )
     boundaries: Annotated[list[Count], Field(min_length=1, max_length=1000)] | None = Field(
         None, description="Drop after these steps, in place of `every_steps`."
     )
-    gamma: Positive | None = Field(None, description="The rate is over (1 + gamma * step) ^ power.")
+    gamma: Positive | None = Field(
+        None, description="The rate is over (1 + gamma * step) ^ power. Default: 0.0001."
+    )
     slow_start_steps: CountOrZero = Field(
         0, description="The first steps, which run at a constant rate."
     )
-    slow_start_learning_rate: Positive | None = Field(None, description="The rate of those steps.")
+    slow_start_learning_rate: Positive | None = Field(
+        None, description="The rate of those steps. Default: a tenth of the base rate."
+    )
 
     @model_validator(mode="after")
     def _says_each_thing_once(self) -> Self:
@@ -164,16 +205,29 @@ class Schedule(Variant):
 class Validation(Section):
     """How the model is scored while it trains."""
 
-    every_epochs: Count | None = Field(None, description="Default: 1, or more for large volumes.")
-    batch_size: Count | None = Field(None, description="Over all towers.")
-    crop: Share | None = Field(None, description="The share of each side that a view keeps.")
+    every_epochs: Count | None = Field(
+        None, description="Epochs between validations. Default: 1, or more for large volumes."
+    )
+    batch_size: Count | None = Field(
+        None, description="Over all towers. Default: `batch_size` over a picture's views."
+    )
+    crop: Share | None = Field(
+        None,
+        description="The share of each side that a view keeps. Default: 1; 0.875 with `ten_crop`.",
+    )
     tta: Tta = Field("none", description="Average over mirror images, or over ten crops.")
-    window: Size | None = Field(None, description="Volumes: the most that is run in one piece.")
+    window: Size | None = Field(
+        None, description="Volumes: the most that is run in one piece. Default: `input.size`."
+    )
     overlap: Annotated[float, Field(ge=0, le=0.9), NOT_A_FLAG] | None = Field(
-        None, description="Volumes: the least share of a side that neighboring windows have."
+        None,
+        description="Volumes: the least share of a side in both of two neighboring windows. "
+        "Default: 0.5.",
     )
     regions: Annotated[dict[_RegionName, _Members], Field(max_length=100)] | None = Field(
-        None, description="Volumes: unions of classes, by name or label value, to score as well."
+        None,
+        description="Volumes: unions of classes, by name or label value, to score as well. "
+        "Default: those in `dataset.json`.",
     )
 
 
@@ -221,7 +275,10 @@ class Watch(Section):
     print_layers: Scopes = Field([], description="Their outputs are printed at each log point.")
     examples: bool = Field(True, description="Record each example's figures in every epoch.")
     probabilities_mib: Whole = Field(
-        8, ge=0, le=1024, description="The most that all of a split's take in one epoch."
+        8,
+        ge=0,
+        le=1024,
+        description="Keep every class's probability if a split's fit in this, each epoch.",
     )
     sample_images: Whole = Field(
         32, ge=0, le=256, description="How many augmented pictures are saved to look at."
@@ -239,8 +296,12 @@ class Watch(Section):
 class Checkpoints(Section):
     """When the weights are saved, and which are kept."""
 
-    metric: Metric | None = Field(None, description="Default: by the data set's kind.")
-    mode: Literal["min", "max"] | None = Field(None, description="Default: by the metric.")
+    metric: Metric | None = Field(
+        None, description="What is best. Default: `val/loss`; `val/macro_dice` for volumes."
+    )
+    mode: Literal["min", "max"] | None = Field(
+        None, description="Default: `min` for the loss, else `max`."
+    )
     keep_best: Whole = Field(3, ge=1, le=1000, description="How many of the best are kept.")
     every_seconds: Positive | None = Field(
         300.0, description="Save when the last is this old. `null` is never."

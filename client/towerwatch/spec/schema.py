@@ -17,16 +17,25 @@ _Trainable = Literal["all"] | Annotated[Scopes, Field(min_length=1)]
 class RunSpec(Section):
     dataset: Name = Field(description="`flowers` for the newest version, or `flowers@2`.")
     preset: Preset | None = Field(None, description="A recipe. Other fields override it.")
-    model: Model | None = Field(None, description="Default: by the data set's kind.")
+    model: Model | None = Field(
+        None, description="Default: `convnet`, or `vae_unet3d` for volumes."
+    )
     input: parts.Input = parts.Input()
     loss: parts.Loss = parts.Loss()
     optimizer: parts.Optimizer = parts.Optimizer()
     schedule: parts.Schedule = parts.Schedule()
-    epochs: Count | None = Field(None, description="Passes over the training examples.")
+    epochs: Count | None = Field(
+        None,
+        description="Passes over the training examples. "
+        "Default: 10; for volumes, from 10 to 300 by their number.",
+    )
     max_steps: Count | None = Field(
         None, description="The length in updates, in place of `epochs`."
     )
-    batch_size: Count | None = Field(None, description="Over all towers.")
+    batch_size: Count | None = Field(
+        None,
+        description="Over all towers. Default: 32; 64 from 5,000 training examples; 2 for volumes.",
+    )
     towers: Whole = Field(
         1, ge=1, le=64, description="On each machine: GPUs, or logical devices on a CPU."
     )
@@ -55,7 +64,11 @@ class RunSpec(Section):
     )
     validation: parts.Validation = parts.Validation()
     init: parts.Init | None = None
-    trainable_scopes: _Trainable | None = Field(None, description="The rest is frozen.")
+    trainable_scopes: _Trainable | None = Field(
+        None,
+        description="The rest is frozen. "
+        "Default: `all`; `[head]` with `init.hub` and few examples.",
+    )
     watch: parts.Watch = parts.Watch()
     checkpoints: parts.Checkpoints = parts.Checkpoints()
     early_stopping: parts.EarlyStopping | None = None

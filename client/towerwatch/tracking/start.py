@@ -37,8 +37,11 @@ def track(
 
     Args:
         project: By default `default`.
+        name: By default the server makes one up.
         params: A dict, a dataclass or an argparse namespace.
         tags: Added to `command`, `git.commit` and `git.dirty`. None leaves one of those out.
+        group: A label for runs that go together.
+        notes: What the run is for.
         server: By default `TOWERWATCH_SERVER`, or the local one.
         token: By default `TOWERWATCH_TOKEN`. It is not written to the spool.
         resume: The id of a tracked run to go on with. This does ask the server, for its step.

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from towerwatch.wire.base import Reply, Request
 
@@ -35,6 +35,10 @@ TokenName = Annotated[
 
 
 class NewToken(Request):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"name": "gpu-box-1", "role": "worker"}]}
+    )
+
     name: TokenName
     role: Role = "member"
 
@@ -53,6 +57,8 @@ class CreatedToken(Token):
 
 
 class SignIn(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"token": "tw_..."}]})
+
     token: Annotated[str, Field(max_length=1000, repr=False)]
 
 

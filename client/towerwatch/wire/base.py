@@ -104,8 +104,8 @@ class Problem(Reply):
     type: str = "about:blank"
     title: str
     status: int
-    detail: str
-    errors: list[FieldError] | None = None
+    detail: str = Field(description="What is wrong, and what to do.")
+    errors: list[FieldError] | None = Field(None, description="Of a 422: each bad field.")
     request_id: str | None = Field(
         None, description="Of a 5xx: what the server has logged it under."
     )

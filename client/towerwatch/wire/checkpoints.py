@@ -3,14 +3,16 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from towerwatch.wire.base import Number, Reply, Request
+
+CheckpointKind = Literal["scored", "resume"]
 
 
 class Checkpoint(Reply):
     id: str
-    kind: Literal["scored", "resume"] = Field(
+    kind: CheckpointKind = Field(
         description="Both hold the state to go on from; a scored one also holds a model."
     )
     step: int
@@ -18,15 +20,17 @@ class Checkpoint(Reply):
     value: Number | None = Field(description="Of the spec's `checkpoints.metric`.")
     metrics: dict[str, Number]
     best: bool = Field(description="True for the one checkpoint that `best` names.")
-    pinned: bool
+    pinned: bool = Field(description="If so, it is never pruned.")
     has_masks: bool = Field(False, description="A segmenter's, of its validation cases.")
     size: int = Field(description="Of model.keras; for a resume checkpoint, of its state.")
-    sha256: str
+    sha256: str = Field(description="Of the same file.")
     state_sha256: str = Field(description="Of the weights, optimiser and counters together.")
     created_at: datetime
 
 
 class CheckpointChange(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"pinned": True}]})
+
     pinned: bool
 
 

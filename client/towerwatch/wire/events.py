@@ -5,6 +5,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from towerwatch.wire.base import Number, Reply
+from towerwatch.wire.checkpoints import CheckpointKind
 from towerwatch.wire.findings import FindingKind, Severity
 from towerwatch.wire.runs import RunState
 
@@ -43,7 +44,7 @@ class LogEvent(Event):
 class CheckpointEvent(Event):
     event = "checkpoint"
     id: str
-    kind: str
+    kind: CheckpointKind
     step: int
     epoch: int
 

@@ -41,41 +41,50 @@ _COUNTS = {"k": 10**3, "M": 10**6, "G": 10**9}
 _AMOUNT = re.compile(r"([0-9][0-9_]{0,30}(?:\.[0-9]{1,9})?) ?([A-Za-z]*)")
 
 
-def _limit(default: int, least: int = 1, most: int = MAX_STEP) -> int:
-    return Field(default, ge=least, le=most)
+def _limit(default: int, counts: str, least: int = 1, most: int = MAX_STEP) -> int:
+    return Field(default, ge=least, le=most, description=counts)
 
 
 class Limits(Reply):
-    """docs/limits.md says what each counts."""
-
     # The batches of Towerwatch's own clients must fit, and SQLite holds no value over 1 GB.
-    body_bytes: int = _limit(64 << 20, least=4 << 20, most=512 << 20)
+    body_bytes: int = _limit(64 << 20, "A body that is not a file.", least=4 << 20, most=512 << 20)
     # A report nests this deep. Clients' parsers stop at 200, and replies add levels to a param.
-    json_depth: int = _limit(64, least=16, most=128)
-    json_values: int = _limit(5_000_000, least=500_000)
-    json_fields: int = _limit(250_000, least=10_000)
-    upload_bytes: int = _limit(1 << 40)
+    json_depth: int = _limit(64, "Levels of lists and objects in a body.", least=16, most=128)
+    json_values: int = _limit(5_000_000, "A body's values, at any level.", least=500_000)
+    json_fields: int = _limit(250_000, "A body's values that have a key.", least=10_000)
+    upload_bytes: int = _limit(1 << 40, "One upload, run's file, artifact or checkpoint.")
     # Towerwatch's own names, such as those of a spec's fields, must fit.
-    name_length: int = _limit(MAX_NAME_LENGTH, least=100, most=MAX_NAME_LENGTH)
-    series_per_run: int = _limit(100_000)
+    name_length: int = _limit(
+        MAX_NAME_LENGTH,
+        "Characters in the name of a run, series, param, tag, file or the like.",
+        least=100,
+        most=MAX_NAME_LENGTH,
+    )
+    series_per_run: int = _limit(100_000, "The series of a tracked run.")
     # An import searches by a path. A filter is in a URL, and httptools parses 64 KiB of one.
-    filter_length: int = _limit(16_000, least=5000, most=60_000)
-    open_streams: int = _limit(256)
-    connections: int = _limit(4096, least=16)
-    failed_sign_ins: int = _limit(20)
+    filter_length: int = _limit(
+        16_000, "Characters in a search's `filter`.", least=5000, most=60_000
+    )
+    open_streams: int = _limit(256, "Event streams. At most half of `connections`.")
+    connections: int = _limit(4096, "Open connections.", least=16)
+    failed_sign_ins: int = _limit(20, "Different wrong tokens from one address in five minutes.")
     # SQLite's write-ahead log grows by 4 MB before it is reused.
-    reserve_bytes: int = _limit(64 << 20, least=8 << 20)
+    reserve_bytes: int = _limit(64 << 20, "What is held back for a full disk.", least=8 << 20)
 
-    archive_members: int = _limit(20_000_000)
-    archive_links: int = _limit(2_000_000)
-    unpacked_bytes: int = _limit(4 << 40)
-    archive_growth: int = _limit(200)
-    file_bytes: int = _limit(256 << 20)
-    pixels: int = _limit(200_000_000)
-    voxels: int = _limit(1 << 28)
-    probabilities: int = _limit(1 << 31)
-    classes: int = _limit(6000)
-    model_parameters: int = _limit(1_000_000_000)
+    archive_members: int = _limit(
+        20_000_000, "Files, folders and TFRecords in an archive or a folder."
+    )
+    archive_links: int = _limit(2_000_000, "Links in an archive.")
+    unpacked_bytes: int = _limit(4 << 40, "What an archive or a folder comes to.")
+    archive_growth: int = _limit(200, "Its unpacked size over its own, once past 1 GiB.")
+    file_bytes: int = _limit(256 << 20, "One picture, manifest or TFRecord.")
+    pixels: int = _limit(200_000_000, "Of one picture, by its header.")
+    voxels: int = _limit(1 << 28, "Of one case, over all its modalities.")
+    probabilities: int = _limit(1 << 31, "A resampled case's voxels times the classes.")
+    classes: int = _limit(6000, "Of a data set that a run is submitted on.")
+    model_parameters: int = _limit(
+        1_000_000_000, "Of a model, or of one tensor in a file of weights."
+    )
 
     @classmethod
     def parse(cls, settings: Iterable[str]) -> Self:

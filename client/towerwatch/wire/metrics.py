@@ -46,7 +46,7 @@ class Series(Reply):
     count: int = Field(description="Points in the range asked for, before any were left out.")
     steps: list[int]
     values: list[Number]
-    times: list[float]
+    times: list[float] = Field(description="Unix seconds.")
 
 
 class RunSeries(Series):
@@ -59,7 +59,9 @@ class RunSeries(Series):
 
 
 class SomeRuns(Request):
-    runs: list[Text] = Field(min_length=1, max_length=1000)
+    model_config = ConfigDict(json_schema_extra={"examples": [{"runs": ["2940", "7f3a"]}]})
+
+    runs: list[Text] = Field(min_length=1, max_length=1000, description="Ids, or prefixes.")
 
 
 class SeriesNames(Reply):
@@ -67,8 +69,14 @@ class SeriesNames(Reply):
 
 
 class SeriesQuery(SomeRuns):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"runs": ["2940"], "names": ["train/loss"], "max_points": 500}]
+        }
+    )
+
     names: list[Name] = Field(min_length=1, max_length=1000)
-    max_points: MaxPoints | None = None
+    max_points: MaxPoints | None = Field(None, description="Of each series. Default: every point.")
     from_step: Step | None = None
     to_step: Step | None = None
     attempt: int | None = Field(

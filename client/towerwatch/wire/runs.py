@@ -76,6 +76,10 @@ class NewRun(Request):
 class RunChange(Request):
     """Only the fields that are sent change."""
 
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"name": "baseline", "tags": {"owner": "lab"}}]}
+    )
+
     name: Name | None = None
     project: Name | None = None
     group: Name | None = Field(None, description="null takes the run out of its group.")
@@ -89,6 +93,10 @@ class RunChange(Request):
 
 
 class Finish(Request):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"state": "failed", "reason": "Out of memory."}]}
+    )
+
     state: Literal["succeeded", "failed", "cancelled", "lost"] = Field(
         "succeeded", description="`lost` if it is not known how the script ended."
     )
@@ -107,7 +115,7 @@ class NewFork(Request):
     spec: dict[Text, JsonValue] = Field(
         default_factory=dict, description="Changes, merged into the parent's spec."
     )
-    name: Name | None = None
+    name: Name | None = Field(None, description="The new run's.")
     submitter: Name | None = None
     priority: Priority | None = None
 
@@ -166,29 +174,31 @@ class Parent(Reply):
 
 class RunBrief(Reply):
     id: str
-    kind: RunKind
+    kind: RunKind = Field(
+        description="A worker trains a `queued` run, and a script a `tracked` one."
+    )
     name: str
     project: str
     group: str | None
     submitter: str | None
     state: RunState
     state_reason: str | None = Field(description="What it waits for, or why it ended as it did.")
-    step: int
+    step: int = Field(description="The updates done.")
     total_steps: int | None
     epoch: int | None
-    dataset: str | None
+    dataset: str | None = Field(description="With its version, as in `flowers@2`.")
     priority: int
     preemptible: bool
-    best: Best | None
+    best: Best | None = Field(description="Its best checkpoint.")
     current_attempt: Attempt | None = Field(None, description="While a worker trains it.")
     findings: list[FindingBrief] = Field(description="Those that stand, the gravest first.")
-    summary: dict[str, Summary]
-    params: dict[str, JsonValue]
+    summary: dict[str, Summary] = Field(description="Of each series, by name.")
+    params: dict[str, JsonValue] = Field(description="By dotted name. A queued run's are its spec.")
     tags: dict[str, str]
     created_at: datetime
     started_at: datetime | None
     ended_at: datetime | None
-    deleted_at: datetime | None
+    deleted_at: datetime | None = Field(description="When it was put in the trash.")
 
 
 class RunPage(Page[RunBrief]):
@@ -197,9 +207,9 @@ class RunPage(Page[RunBrief]):
 
 class Run(RunBrief):
     notes: str
-    parent: Parent | None
-    spec: ResolvedSpec | None
-    attempts: list[Attempt]
+    parent: Parent | None = Field(description="Where a fork left its parent.")
+    spec: ResolvedSpec | None = Field(description="With every default filled in.")
+    attempts: list[Attempt] = Field(description="One for each time that a worker took it.")
     size_bytes: int
     last_event_id: int = Field(description="Stream events after this one to miss nothing.")
 

@@ -19,7 +19,7 @@ router = APIRouter(tags=["access"])
 
 @router.post("/tokens", status_code=201)
 def create_token(backend: BackendDep, caller: CallerDep, new: NewToken) -> CreatedToken:
-    """It takes no `Idempotency-Key`, as the secret is not kept to be sent a second time."""
+    """Make one. It takes no `Idempotency-Key`, as the secret is not kept to be sent again."""
     note(name=new.name, role=new.role)
     with backend.db.write() as tx:
         return tokens.create(tx, new, by=caller.name)
@@ -31,6 +31,7 @@ def list_tokens(
     page: PageDep,
     revoked: Annotated[bool, Query(description="List the revoked ones too.")] = False,
 ) -> Page[Token]:
+    """The tokens in force, without their secrets."""
     with backend.db.read() as tx:
         return tokens.listed(tx, page, revoked=revoked)
 
@@ -73,6 +74,7 @@ async def sign_in(
 
 @router.delete("/session", status_code=204)
 def sign_out(backend: BackendDep, gate: GateDep, request: Request, response: Response) -> None:
+    """End the session of this request's cookie."""
     if secret := sessions.read_cookie(request):
         with backend.db.write() as tx:
             sessions.end(tx, secret)

@@ -10,4 +10,5 @@ router = APIRouter(tags=["examples"])
 
 @router.get("/palette")
 async def get_palette() -> Palette:
+    """The colours in which masks and their errors are drawn on slices."""
     return drawing.PALETTE

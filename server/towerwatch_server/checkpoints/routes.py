@@ -25,6 +25,7 @@ def list_checkpoints(backend: BackendDep, ref: RunRef, page: PageDep) -> Page[Ch
 
 @router.get("/{checkpoint}")
 def get_checkpoint(backend: BackendDep, ref: RunRef, checkpoint: CheckpointRef) -> Checkpoint:
+    """One checkpoint, with its scores."""
     with backend.db.read() as tx:
         run = find_run(tx, ref)
         return views.view(tx, run, service.find(tx, run, checkpoint))
@@ -44,6 +45,7 @@ def change_checkpoint(
 
 @router.delete("/{checkpoint}", status_code=204)
 def delete_checkpoint(backend: BackendDep, ref: RunRef, checkpoint: CheckpointRef) -> None:
+    """Drop it for good. One that is pinned, or is still needed, is a 409."""
     with backend.db.write() as tx:
         run = lock_run(tx, ref)
         service.delete(tx, run, service.find(tx, run, checkpoint))

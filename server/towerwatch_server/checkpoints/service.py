@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from towerwatch.spec.schema import ResolvedCheckpoints
+from towerwatch.wire.checkpoints import CheckpointKind
 from towerwatch.wire.events import CheckpointEvent
 from towerwatch.wire.inferences import NOUNS
 from towerwatch.wire.runs import FINAL_STATES, Best
@@ -138,7 +139,7 @@ def stored_bytes(tx: Tx, run_id: int) -> int:
     return tx.total(blobs.c.size, blobs.c.id.in_(used))
 
 
-def kind(row: Row) -> str:
+def kind(row: Row) -> CheckpointKind:
     return "resume" if row.model_blob_id is None else "scored"
 
 

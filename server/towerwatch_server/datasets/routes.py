@@ -33,6 +33,7 @@ def list_datasets(backend: BackendDep, page: PageDep) -> Page[Dataset]:
 
 @router.get("/{name}")
 def get_dataset(backend: BackendDep, name: DatasetRef) -> Dataset:
+    """One version: its import's progress, and then its classes and splits."""
     with backend.db.read() as tx:
         return views.view(tx, service.find(tx, name))
 
@@ -50,6 +51,7 @@ def delete_dataset(
 
 @router.get("/{name}/problems")
 def list_problems(backend: BackendDep, name: DatasetRef, page: PageDep) -> Page[DatasetProblem]:
+    """What the import found wrong, file by file."""
     with backend.db.read() as tx:
         return views.list_problems(tx, service.find(tx, name), page)
 
@@ -60,8 +62,9 @@ def list_examples(
     name: DatasetRef,
     page: PageDep,
     split: Split | None = None,
-    label: Text | None = None,
+    label: Annotated[Text | None, Query(description="A class's name.")] = None,
 ) -> Page[Example]:
+    """Its pictures or cases, by index."""
     return examples.list_examples(backend, name, split, label, page)
 
 

@@ -51,12 +51,14 @@ def list_evaluations(backend: BackendDep, ref: RunRef, page: PageDep) -> Page[Ev
 
 @router.get("/evaluations/{id}")
 def get_evaluation(backend: BackendDep, ref: InferenceRef) -> Evaluation:
+    """Its state and, once it has succeeded, its scores."""
     with backend.db.read() as tx:
         return service.view(tx, ref)
 
 
 @router.post("/evaluations/{id}/cancel")
 def cancel_evaluation(backend: BackendDep, ref: InferenceRef) -> Evaluation:
+    """Stop it, and keep its record."""
     with backend.db.write() as tx:
         control.cancel(tx, service.find(tx, ref))
     return get_evaluation(backend, ref)

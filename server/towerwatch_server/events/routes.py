@@ -28,8 +28,12 @@ Seen = dict[int, int]
 
 
 async def _last_event_id(
-    last_event_id: Annotated[str | None, Header()] = None,
-    after: Annotated[str | None, Query(description="For clients that cannot set headers.")] = None,
+    last_event_id: Annotated[
+        str | None, Header(description="Go on after the event with this id.")
+    ] = None,
+    after: Annotated[
+        str | None, Query(description="`Last-Event-ID`, for clients with no headers.")
+    ] = None,
 ) -> str | None:
     return last_event_id or after
 

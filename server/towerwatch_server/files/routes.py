@@ -14,19 +14,21 @@ from towerwatch_server.http.downloads import documented, respond
 from towerwatch_server.http.file_bodies import FILE_BODY, raw_file
 from towerwatch_server.runs.lookup import find_run, lock_run, require_out_of_trash
 
-router = APIRouter(prefix="/runs/{id}/files", tags=["runs"])
+router = APIRouter(prefix="/runs/{id}/files", tags=["files"])
 
 _BYTES = "application/octet-stream"
 
 
 @router.get("")
 def list_files(backend: BackendDep, ref: RunRef, page: PageDep) -> Page[RunFile]:
+    """The files that the run or its script has stored."""
     with backend.db.read() as tx:
         return service.list_files(tx, find_run(tx, ref).id, page)
 
 
 @router.get("/{name:path}", **documented(_BYTES, "image/png"))
 def download_file(backend: BackendDep, request: Request, ref: RunRef, name: Name) -> Response:
+    """One of them. Its name may have slashes."""
     with backend.db.read() as tx:
         blob = service.blob_of(tx, find_run(tx, ref).id, name)
     # Always as an attachment, and under no type that a browser would run.
@@ -52,5 +54,6 @@ async def put_file(backend: BackendDep, request: Request, ref: RunRef, name: Fil
 
 @router.delete("/{name:path}", status_code=204)
 def delete_file(backend: BackendDep, ref: RunRef, name: Name) -> None:
+    """Remove one of them for good."""
     with backend.db.write() as tx:
         service.delete(tx, require_out_of_trash(lock_run(tx, ref)).id, name)

@@ -23,12 +23,14 @@ router = APIRouter(prefix="/runs/{id}", tags=["insights"])
 
 @router.get("/epochs")
 def list_epochs(backend: BackendDep, ref: RunRef, page: PageDep) -> Page[Epoch]:
+    """The scores of each epoch, oldest first."""
     with backend.db.read() as tx:
         return page_of(epochs.list_epochs(tx, find_run(tx, ref).id), page)
 
 
 @router.get("/epochs.csv", **documented("text/csv"))
 def download_epochs(backend: BackendDep, request: Request, ref: RunRef) -> Response:
+    """The same as a table, with a row for each epoch."""
     with backend.db.read() as tx:
         table = epochs.as_csv(tx, find_run(tx, ref))
     download = Download.of(table, hashlib.sha256(table).hexdigest())
@@ -37,6 +39,7 @@ def download_epochs(backend: BackendDep, request: Request, ref: RunRef) -> Respo
 
 @router.get("/confusion")
 def get_confusion(backend: BackendDep, ref: RunRef, epoch: EpochQuery = None) -> Confusion:
+    """An epoch's confusion matrix on the validation split, and each class's scores."""
     with backend.db.read() as tx:
         return epochs.confusion(tx, find_run(tx, ref), epoch)
 
@@ -68,7 +71,7 @@ def get_weight_stats(
     ] = None,
     statistic: Annotated[list[Statistic] | None, Query(description="Only these.")] = None,
 ) -> WeightStats:
-    """The fewer rows are asked for, the more log points they get.
+    """Statistics of tensors and activations. The fewer are asked for, the more points they get.
 
     A reply has at most 20,000 values, or with `max_points` 100,000. Thinning keeps the last
     point, and each row's extremes and first non-finite values, if need be in `landmarks`.
@@ -83,7 +86,9 @@ def get_heat_map(
     ref: RunRef,
     window: WindowDep,
     statistic: Statistic = "gradnorms",
-    summary: Summary = "median",
+    summary: Annotated[
+        Summary, Query(description="Of a stretch: `peak` is furthest from 0.")
+    ] = "median",
 ) -> HeatMap:
     """One statistic of every layer, in up to 100 stretches of steps, or with `max_points` 1,000."""
     with backend.db.read() as tx:

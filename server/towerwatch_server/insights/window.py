@@ -6,8 +6,9 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 
-from towerwatch.wire.base import MAX_STEP, Step
+from towerwatch.wire.base import MAX_STEP
 from towerwatch.wire.metrics import MaxPoints
+from towerwatch_server.http.dependencies import FromStep, ToStep
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ async def _window(
     max_points: Annotated[
         MaxPoints | None, Query(description="Fewer are given if the reply would be too large.")
     ] = None,
-    from_step: Step = -MAX_STEP,
-    to_step: Step = MAX_STEP,
+    from_step: FromStep = -MAX_STEP,
+    to_step: ToStep = MAX_STEP,
 ) -> Window:
     return Window(max_points, from_step, to_step)
 

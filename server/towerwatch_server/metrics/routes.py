@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from towerwatch.wire.base import MAX_STEP, Name, Page, Step
+from towerwatch.wire.base import MAX_STEP, Name, Page
 from towerwatch.wire.metrics import (
     BatchReceipt,
     MaxPoints,
@@ -15,7 +15,7 @@ from towerwatch.wire.metrics import (
     SeriesQuery,
     SomeRuns,
 )
-from towerwatch_server.http.dependencies import BackendDep, RawBody, RunRef
+from towerwatch_server.http.dependencies import BackendDep, FromStep, RawBody, RunRef, ToStep
 from towerwatch_server.http.validation import parse_body
 from towerwatch_server.metrics import summaries
 from towerwatch_server.metrics.curves import read_curves
@@ -42,10 +42,10 @@ def log_metrics(backend: BackendDep, ref: RunRef, body: RawBody) -> BatchReceipt
 def get_series(
     backend: BackendDep,
     ref: RunRef,
-    name: Name,
-    max_points: MaxPoints | None = None,
-    from_step: Step = -MAX_STEP,
-    to_step: Step = MAX_STEP,
+    name: Annotated[Name, Query(description="Such as `train/loss`.")],
+    max_points: Annotated[MaxPoints | None, Query(description="Default: every point.")] = None,
+    from_step: FromStep = -MAX_STEP,
+    to_step: ToStep = MAX_STEP,
     attempt: Annotated[
         int | None, Query(ge=0, lt=2**31, description="What it wrote, superseded or not.")
     ] = None,

@@ -48,12 +48,14 @@ def list_predictions(backend: BackendDep, ref: RunRef, page: PageDep) -> Page[Pr
 
 @router.get("/predictions/{id}")
 def get_prediction(backend: BackendDep, ref: InferenceRef) -> Prediction:
+    """Its state and progress."""
     with backend.db.read() as tx:
         return service.view(tx, ref)
 
 
 @router.post("/predictions/{id}/cancel")
 def cancel_prediction(backend: BackendDep, ref: InferenceRef) -> Prediction:
+    """Stop it, and keep its record."""
     with backend.db.write() as tx:
         control.cancel(tx, service.find(tx, ref))
     return get_prediction(backend, ref)

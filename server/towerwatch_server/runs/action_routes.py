@@ -14,7 +14,7 @@ router = APIRouter(prefix="/runs/{id}", tags=["runs"])
 
 @router.post("/cancel")
 def cancel_run(backend: BackendDep, ref: RunRef) -> Run:
-    """A run that is training stays `running` until its worker has written a last checkpoint."""
+    """End it. One that is training stays `running` until it has written a last checkpoint."""
     with backend.db.write() as tx:
         control.cancel(tx, *lock_run_and_job(tx, ref))
     return get_run(backend, ref)

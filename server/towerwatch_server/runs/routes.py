@@ -42,7 +42,13 @@ def list_runs(
     backend: BackendDep,
     page: PageDep,
     search: SearchDep,
-    sort: Annotated[Text, Query(examples=["-best.`val/accuracy`"])] = "",
+    sort: Annotated[
+        Text,
+        Query(
+            description="One key of a filter. A leading `-` is for descending.",
+            examples=["-best.`val/accuracy`"],
+        ),
+    ] = "",
     fields: Annotated[
         Text,
         Query(
@@ -60,12 +66,14 @@ def list_runs(
 
 @router.get("/{id}")
 def get_run(backend: BackendDep, ref: RunRef) -> Run:
+    """The run, with its spec and attempts. One in the trash can still be read."""
     with backend.db.read() as tx:
         return views.view(tx, find_run(tx, ref))
 
 
 @router.patch("/{id}")
 def change_run(backend: BackendDep, ref: RunRef, change: RunChange) -> Run:
+    """Change its labels, its place in the queue, or a tracked run's params."""
     with backend.db.write() as tx:
         control.edit(tx, lock_run(tx, ref), change)
     return get_run(backend, ref)
@@ -77,7 +85,7 @@ def delete_run(
     ref: RunRef,
     purge: Annotated[bool, Query(description="Delete it for good.")] = False,
 ) -> None:
-    """Move the run to the trash, for seven days. One that is queued or training is cancelled."""
+    """Move it to the trash, by default for 7 days. One that is queued or training is cancelled."""
     if purge:
         trash.purge(backend.db, ref)
         return

@@ -19,12 +19,19 @@ _AT_COMMAS = BeforeValidator(lambda parts: [item for part in parts for item in p
 
 async def _search(
     backend: BackendDep,
-    project: Name | None = None,
+    project: Annotated[Name | None, Query(description="Only this project's.")] = None,
     state: Annotated[list[RunState], _AT_COMMAS, Query(description="Any of these.")] = [],  # noqa: B006
     q: Annotated[
         Text, Query(max_length=200, description="Words in the name, group or notes, or an id.")
     ] = "",
-    filter: Annotated[Text, Query(examples=["metrics.`val/loss` < 0.3"])] = "",
+    filter: Annotated[
+        Text,
+        Query(
+            description="In MLflow's search syntax. Keys start with `metrics.` (the last value), "
+            "`min.`, `max.`, `best.`, `params.`, `tags.` or `attributes.`.",
+            examples=["metrics.`val/loss` < 0.3"],
+        ),
+    ] = "",
     trash: Annotated[bool, Query(description="Search the trash instead.")] = False,
 ) -> Search:
     require_short_filter(filter, backend.settings.limits)
@@ -54,7 +61,9 @@ def list_values(
     backend: BackendDep,
     page: PageDep,
     search: SearchDep,
-    key: Annotated[Text, Query(examples=["project", "params.`optimizer.name`"])],
+    key: Annotated[
+        Text, Query(description="As in a filter.", examples=["project", "params.`optimizer.name`"])
+    ],
 ) -> Page[ValueInUse]:
     """The values that the matching runs have for a key that holds text, the commonest first."""
     with backend.db.read() as tx:

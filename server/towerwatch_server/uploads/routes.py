@@ -10,7 +10,7 @@ from towerwatch_server.http.dependencies import BackendDep, IdempotencyDep
 from towerwatch_server.http.file_bodies import FILE_BODY, raw_file
 from towerwatch_server.uploads import service
 
-router = APIRouter(tags=["datasets"])
+router = APIRouter(tags=["uploads"])
 
 
 @router.get("/uploads/room")

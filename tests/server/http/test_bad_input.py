@@ -67,7 +67,7 @@ def test_odd_text_in_each_parameter_of_each_route(api, run, results):
             for text in texts:
                 in_path = parameter["in"] == "path"
                 parts = sound | ({name: quote(text, safe="") or "-"} if in_path else {})
-                path = template.removeprefix("/api/v1").format(**parts)
+                path = api.base_url.copy_with(raw_path=template.format(**parts).encode())
                 assert_answered(api.get(path, params=query | ({} if in_path else {name: text})))
 
 
