@@ -1,0 +1,1 @@
+"""The manual, and the scripts that make its reference and its pictures."""
