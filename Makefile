@@ -9,7 +9,7 @@ DASHBOARD := server/towerwatch_server/static/index.html
 # The tests start hundreds of processes, each of which would compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install install-dev test test-quick test-slow lint lint-python lint-web constraints
+.PHONY: demo install install-dev test test-quick test-slow bench lint lint-python lint-web constraints
 
 demo: install
 	exec $(BIN)/towerwatch up --demo
@@ -26,6 +26,9 @@ test-quick: install-dev
 
 test-slow: install-dev
 	$(BIN)/pytest -m slow
+
+bench: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks.peers
 
 lint: lint-python lint-web
 

@@ -39,10 +39,10 @@ def full_mlflow(folder):
 
 
 @contextmanager
-def running_mlflow(home):
+def running_mlflow(home, python=None):
     """Yields the URL of a server that keeps its SQLite file and its artifacts in `home`."""
     home.mkdir(parents=True, exist_ok=True)
-    python = full_mlflow(home / "venv")
+    python = python or full_mlflow(home / "venv")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url, log = f"http://127.0.0.1:{port}", home / "server.log"
