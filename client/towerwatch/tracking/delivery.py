@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from http import HTTPStatus
@@ -171,12 +172,16 @@ def _halves(entries: list[list[Any]]) -> tuple[list[list[Any]], list[list[Any]]]
 
 
 def _series(entries: list[list[Any]]) -> list[dict[str, Any]]:
-    by_name: dict[str, list[tuple[int, float, float]]] = {}
-    for _, step, moment, values in entries:
-        for name, value in values.items():
-            by_name.setdefault(name, []).append((step, value, moment))
-    columns = ("steps", "values", "times")
+    by_name: dict[str, tuple[list[int], list[float], list[float]]] = defaultdict(
+        lambda: ([], [], [])
+    )
+    for _, step, moment, logged in entries:
+        for name, value in logged.items():
+            steps, values, times = by_name[name]
+            steps.append(step)
+            values.append(value)
+            times.append(moment)
     return [
-        {"name": name, **dict(zip(columns, zip(*points, strict=True), strict=True))}
-        for name, points in by_name.items()
+        {"name": name, "steps": steps, "values": values, "times": times}
+        for name, (steps, values, times) in by_name.items()
     ]

@@ -18,6 +18,8 @@ from collections import deque
 from io import FileIO
 from pathlib import Path
 
+from pydantic_core import to_json
+
 SEGMENT_BYTES = 1 << 18
 """A batch is at most a segment, and thrice that as a request. nginx by default refuses 1 MB."""
 MOST_HELD_BYTES = 16 << 20
@@ -49,7 +51,13 @@ class Journal:
         return len(self._held) if self._failing else 0
 
     def append(self, *entry: object) -> None:
-        line = (_encode(entry) + "\n").encode()
+        self._append((_encode(entry) + "\n").encode())
+
+    def append_points(self, step: int, values: dict[str, float]) -> None:
+        """With the time, to the millisecond. This encoder takes a fifth of the time of Python's."""
+        self._append(to_json(("points", step, time.time_ns() // 10**6 / 1000, values)) + b"\n")
+
+    def _append(self, line: bytes) -> None:
         with self._lock:
             if self._failing and self._held_bytes + len(line) > MOST_HELD_BYTES:
                 self._write_held()

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
 
 from towerwatch.tracking.spool import CURSOR, write_whole
 
-_POINTS = b'["points",'
+_POINTS = re.compile(rb'(?:\["points",.*\n)+')
 _log = logging.getLogger("towerwatch")
 
 
@@ -61,7 +63,7 @@ class Reader:
         spans, size = self.cursor.spans, segment.stat().st_size
         start, end = spans.get(segment.name, (0, 0))
         while start < size and (lines := _lines(segment, start, end if end > start else size)):
-            end = start + sum(map(len, lines))
+            end = start + len(lines)
             spans[segment.name] = start, end
             self.save()
             if entries := _parsed(lines, segment):
@@ -74,23 +76,23 @@ def _writer(segment: Path) -> str:
     return segment.stem.rpartition("-")[0]
 
 
-def _lines(segment: Path, start: int, end: int) -> list[bytes]:
-    lines: list[bytes] = []
+def _lines(segment: Path, start: int, end: int) -> bytes:
+    """The whole lines of one batch."""
     with segment.open("rb") as file:
         file.seek(start)
-        for line in file:
-            start += len(line)
-            if start > end or not line.endswith(b"\n"):
-                break
-            if not line.startswith(_POINTS):
-                return lines or [line]
-            lines.append(line)
-    return lines
+        text = file.read(end - start)
+    if points := _POINTS.match(text):
+        return points[0]
+    return text[: text.find(b"\n") + 1]
 
 
-def _parsed(lines: list[bytes], segment: Path) -> list[list[Any]]:
+def _parsed(lines: bytes, segment: Path) -> list[list[Any]]:
+    each = lines[:-1].split(b"\n")
+    if len(each) > 1:  # Points, which are parsed several times faster in one go.
+        with suppress(ValueError):
+            return list(from_json(b"[%b]" % b",".join(each)))
     entries = []
-    for line in lines:
+    for line in each:
         try:
             entries.append(json.loads(line))
         except ValueError:  # A power cut can leave anything at the end of a file.

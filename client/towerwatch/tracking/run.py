@@ -4,7 +4,6 @@ import os
 import secrets
 import shutil
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self, SupportsFloat, SupportsInt
@@ -63,8 +62,7 @@ class TrackedRun:
         journal = self._own_journal()
         if points:
             with self._lock:
-                at = self._steps.choose(points, given)
-                journal.append("points", at, round(time.time(), 3), points)
+                journal.append_points(self._steps.choose(points, given), points)
 
     def log_params(self, params: object) -> None:
         """Add or replace params, from a dict, a dataclass or an argparse namespace."""

@@ -12,6 +12,7 @@ import reprlib
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
@@ -37,12 +38,14 @@ def name(text: object, of: str) -> str:
 
 
 def scalars(given: Mapping[str, object]) -> dict[str, float]:
-    if not isinstance(given, Mapping):
+    if type(given) is not dict and not isinstance(given, Mapping):
         raise TypeError(f"Expected a dict such as {{'loss': 0.3}}, and got {_shown(given)}.")
-    return {name(key, "a series"): _number(value, key) for key, value in given.items()}
+    return {_series_name(key): _number(value, key) for key, value in given.items()}
 
 
 def step(given: object) -> int:
+    if type(given) is int and -MAX_STEP <= given <= MAX_STEP:
+        return given
     whole = _item(given, "The step")
     if isinstance(whole, float) and whole.is_integer():
         whole = int(whole)
@@ -136,6 +139,12 @@ def _flattened(nested: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
+
+
+@lru_cache(maxsize=4096)
+def _series_name(text: str) -> str:
+    """As plain text, also if it came as an enum's member."""
+    return str.__str__(name(text, "a series"))
 
 
 def _number(given: object, series: str) -> float:
