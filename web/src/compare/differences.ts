@@ -32,7 +32,7 @@ export function differingParams(runs: Listed[]): string[] {
 
 /** `counts` says how many of the runs have each metric. */
 export function headlineMetrics(counts: Record<string, number>, runCount: number): string[] {
-  const metrics = Object.entries(counts).map(([name, runs]) => ({ name, runs }));
+  const metrics = Object.entries(counts).map(([name, run_count]) => ({ name, run_count }));
   const scores = metrics.filter(({ name }) => !/(^|\/)epoch$/.test(name));
   return metricColumns(scores, runCount).slice(0, HEADLINES);
 }
