@@ -2,11 +2,13 @@
 
 import errno
 import logging
+import math
 import os
 import shutil
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +16,10 @@ from towerwatch.wire.limits import Limits
 from towerwatch_server.errors import DiskFullError
 
 log = logging.getLogger(__name__)
+
+_AMPLE_BYTES = 4 << 30
+_AMPLE_SECONDS = 0.25
+"""No disk takes that much in this time."""
 
 
 class Disk:
@@ -25,6 +31,12 @@ class Disk:
         self._reserve: IO[bytes] | None = None
         self._lock = threading.Lock()
         self._was_full = False
+        self._ample_until = -math.inf
+
+    @property
+    def is_far_from_full(self) -> bool:
+        """As `is_full` found it a moment ago. Unlike that, this never waits for the disk."""
+        return time.monotonic() < self._ample_until
 
     def is_full(self) -> bool:
         """Gives up the reserve when the disk has filled, and takes it again when there is room."""
@@ -41,6 +53,8 @@ class Disk:
             elif self._was_full and not full:
                 log.warning("The disk of %s has room again.", self._home)
             self._was_full = full
+            is_ample = not full and free > self._limits.reserve_bytes + _AMPLE_BYTES
+            self._ample_until = time.monotonic() + _AMPLE_SECONDS if is_ample else -math.inf
             return full
 
     def room(self) -> int:

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +11,9 @@ from typing import Any, TypeAlias
 
 import pydantic_core
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from towerwatch.wire.limits import Limits
+from towerwatch_server.db import statements
 from towerwatch_server.db.places import CONNECTIONS, SharedPlaces
 from towerwatch_server.errors import RefusalError, StartupError
 
@@ -25,6 +25,7 @@ _BUSY_SECONDS = 60
 _KEPT_OPEN = 8
 IDLE_WRITER_SECONDS = 15
 """Then PostgreSQL takes its locks from a server that has frozen or been cut off. Half a lease."""
+_CLOCK = sa.select(sa.extract("epoch", sa.func.clock_timestamp()))
 _PRAGMAS = (
     "journal_mode = WAL",
     "journal_size_limit = 67108864",
@@ -40,6 +41,7 @@ class Tx:
     def __init__(self, connection: sa.Connection, clock_offset: float, limits: Limits) -> None:
         self.connection = connection
         self.limits = limits
+        self.after_commit: list[Callable[[], object]] = []
         self.late_refusal: RefusalError | None = None
         """Raised after the commit, for a request of which only a part could be stored."""
         self._clock_offset = clock_offset
@@ -50,40 +52,42 @@ class Tx:
         """The database's clock, which all servers share."""
         if self._is_sqlite:
             return time.time() + self._clock_offset
-        seconds = self.scalar(sa.select(sa.extract("epoch", sa.func.clock_timestamp())))
-        return float(seconds) + self._clock_offset
+        return float(self.scalar(_CLOCK)) + self._clock_offset
 
-    def execute(self, statement: sa.Executable) -> int:
+    def execute(self, statement: sa.Executable, /, **bound: Any) -> int:
         """Returns the number of rows changed."""
-        return self.connection.execute(statement).rowcount
+        return self.connection.execute(statement, bound or None).rowcount
 
     def each(self, statement: sa.Executable, rows: Sequence[Mapping[str, Any]]) -> None:
         if rows:
             self.connection.execute(statement, rows)
 
-    def all(self, statement: sa.Executable, **bound: Any) -> Sequence[Row]:
+    def all(self, statement: sa.Executable, /, **bound: Any) -> Sequence[Row]:
         return self.connection.execute(statement, bound or None).all()
 
-    def first(self, statement: sa.Executable) -> Row | None:
-        return self.connection.execute(statement).first()
+    def first(self, statement: sa.Executable, /, **bound: Any) -> Row | None:
+        return self.connection.execute(statement, bound or None).first()
 
-    def one(self, statement: sa.Executable) -> Row:
-        return self.connection.execute(statement).one()
+    def one(self, statement: sa.Executable, /, **bound: Any) -> Row:
+        return self.connection.execute(statement, bound or None).one()
 
-    def scalar(self, statement: sa.Executable) -> Any:
-        return self.connection.execute(statement).scalar()
+    def scalar(self, statement: sa.Executable, /, **bound: Any) -> Any:
+        return self.connection.execute(statement, bound or None).scalar()
 
-    def scalars(self, statement: sa.Executable) -> Sequence[Any]:
-        return self.connection.execute(statement).scalars().all()
+    def scalars(self, statement: sa.Executable, /, **bound: Any) -> Sequence[Any]:
+        return self.connection.execute(statement, bound or None).scalars().all()
 
     def insert(self, table: sa.Table, **values: Any) -> Row:
-        return self.one(table.insert().values(values).returning(table))
+        return self.one(statements.insert_returning(table, tuple(values)), **values)
+
+    def add(self, table: sa.Table, **values: Any) -> None:
+        """Insert a row that need not be read back."""
+        self.execute(statements.insert(table, tuple(values)), **values)
 
     def insert_new(self, table: sa.Table, **values: Any) -> bool:
         """Insert unless a unique key is taken, and say whether it was new."""
-        insert = sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
-        statement = insert.values(values).on_conflict_do_nothing().returning(sa.literal(1))
-        return self.first(statement) is not None
+        statement = statements.insert_new(table, tuple(values), self._is_sqlite)
+        return self.first(statement, **values) is not None
 
     def copy(self, table: sa.Table, where: sa.ColumnElement[bool], **changes: object) -> None:
         """Insert the matching rows again, in the same order, with new ids and these changes."""
@@ -99,18 +103,17 @@ class Tx:
         return int(self.scalar(sa.select(sa.func.sum(value)).where(where)) or 0)
 
     def update(self, table: sa.Table, row_id: object, **values: Any) -> None:
-        self.execute(table.update().where(table.c.id == row_id).values(values))
+        self.execute(statements.update(table, tuple(values)), row=row_id, **values)
 
     def get(self, table: sa.Table, row_id: object) -> Row:
-        return self.one(table.select().where(table.c.id == row_id))
+        return self.one(statements.get(table), row=row_id)
 
     def lock(self, table: sa.Table, row_id: object, *, skip_locked: bool = False) -> Row | None:
         """The row as it is now, held until the transaction ends. On SQLite a writer holds all.
 
         Locks are taken in the order worker, job, then run or data set.
         """
-        query = table.select().where(table.c.id == row_id)
-        return self.first(query.with_for_update(key_share=True, skip_locked=skip_locked))
+        return self.first(statements.lock(table, skip_locked), row=row_id)
 
 
 class Database:
@@ -166,6 +169,8 @@ class Database:
             elif self._waits_are_limited:
                 limit_idling(connection, IDLE_WRITER_SECONDS)
             yield (tx := Tx(connection, self.clock_offset, self._limits))
+        for action in tx.after_commit:
+            action()
         if tx.late_refusal:
             raise tx.late_refusal
 

@@ -12,6 +12,13 @@ from towerwatch_server.db.database import Database, Row, Tx
 from towerwatch_server.events.tables import events
 from towerwatch_server.runs.tables import runs
 
+_NEXT_REVISION = (
+    runs.update()
+    .where(runs.c.id == sa.bindparam("run"))
+    .values(revision=runs.c.revision + 1)
+    .returning(runs.c.revision)
+)
+
 KEPT_SECONDS = 600.0
 _AT_ONCE = 200
 
@@ -33,16 +40,14 @@ class News:
 
 def publish(tx: Tx, run_id: int, event: Event) -> None:
     # The update locks the run's row, so revisions are committed in order and without gaps.
-    bump = runs.update().where(runs.c.id == run_id).values(revision=runs.c.revision + 1)
-    tx.execute(
-        events.insert().values(
-            run_id=run_id,
-            revision=tx.scalar(bump.returning(runs.c.revision)),
-            name=event.event,
-            data=event.model_dump_json(),
-            created_at=tx.now,
-            expires_at=None if isinstance(event, StateEvent) else tx.now + KEPT_SECONDS,
-        )
+    tx.add(
+        events,
+        run_id=run_id,
+        revision=tx.scalar(_NEXT_REVISION, run=run_id),
+        name=event.event,
+        data=event.model_dump_json(),
+        created_at=tx.now,
+        expires_at=None if isinstance(event, StateEvent) else tx.now + KEPT_SECONDS,
     )
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 _ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'"[]{},:'))
+_BRACKETS_AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 
 
 class JsonGauge:
@@ -19,14 +20,14 @@ class JsonGauge:
         self._backslash = b""
 
     def feed(self, piece: bytes) -> None:
-        plain = (self._backslash + piece).replace(b"\\\\", b"").replace(b'\\"', b"")
+        if b"\\" in (plain := self._backslash + piece):
+            plain = plain.replace(b"\\\\", b"").replace(b'\\"', b"")
         self._backslash = b"\\" if plain.endswith(b"\\") else b""
         parts = plain.translate(None, _ALL_BUT_PUNCTUATION).split(b'"')
         outside = b"".join(parts[self._in_string :: 2])
         self._in_string ^= len(parts) % 2 == 0
         self.values += sum(map(outside.count, (b",", b"[", b"{")))
         self.fields += outside.count(b":")
-        if brackets := outside.translate(None, b",:"):
-            steps = np.where(np.isin(np.frombuffer(brackets, np.uint8), list(b"[{")), 1, -1)
-            levels = self._level + steps.cumsum()
+        if brackets := outside.translate(_BRACKETS_AS_STEPS, b",:"):
+            levels = self._level + np.frombuffer(brackets, np.int8).cumsum()
             self.depth, self._level = max(self.depth, int(levels.max())), int(levels[-1])

@@ -29,6 +29,8 @@ class Lane:
 HEARTBEATS = Lane("heartbeats", 4)
 TOKENS = Lane("tokens", 2)
 CLAIMS = Lane("claims", 2)
+DISK = Lane("disk", 1)
+"""It asks how much room there is, and never opens the database."""
 UPLOADS = Lane("uploads", 16)
 """They wait for the store, and never open the database."""
 STREAMS = Lane("streams", 2)

@@ -1,7 +1,8 @@
 """Store a batch of points with one appended row, and tell live viewers."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -14,7 +15,7 @@ from towerwatch_server.db.database import Database, Row, Tx
 from towerwatch_server.errors import InvalidError
 from towerwatch_server.events.service import publish
 from towerwatch_server.metrics import summaries
-from towerwatch_server.metrics.codec import POINT, PointArray, encode_batch, join
+from towerwatch_server.metrics.codec import POINT, PointArray, encode_batch
 from towerwatch_server.metrics.reading import wire_columns
 from towerwatch_server.metrics.sealing import seal
 from towerwatch_server.metrics.tables import batch_ids, pending_batches
@@ -25,25 +26,43 @@ BATCH_ID_SECONDS = 7 * 24 * 3600
 _MOST_PENDING_BATCHES = 256
 _MOST_PENDING_POINTS = 32_768
 _MOST_LIVE_POINTS = 2000
+_BACKLOG = sa.select(
+    sa.func.count(), sa.func.coalesce(sa.func.sum(pending_batches.c.points), 0)
+).where(pending_batches.c.run_id == sa.bindparam("run"))
 
 
 def to_arrays(batch: Sequence[Points], now: float) -> dict[str, PointArray]:
-    parts: dict[str, list[PointArray]] = defaultdict(list)
+    """A name that comes twice has its points joined. One without points is left out."""
+    by_name: dict[str, list[Points]] = defaultdict(list)
     for item in batch:
         if item.steps:
-            points = np.empty(len(item.steps), POINT)
-            points["step"], points["value"] = item.steps, item.values
-            points["time"] = np.rint(np.multiply(item.times or now, 1000))
-            parts[item.name].append(points)
-    return {name: join(arrays) for name, arrays in parts.items()}
+            by_name[item.name].append(item)
+    # Converted together: a call of NumPy costs as much as thirty numbers.
+    steps: list[int] = []
+    values: list[float] = []
+    times: list[float] = []
+    places = {}
+    for name, items in by_name.items():
+        start = len(steps)
+        for item in items:
+            steps += item.steps
+            values += item.values
+            times += item.times or [now] * len(item.steps)
+        places[name] = slice(start, len(steps))
+    points = np.empty(len(steps), POINT)
+    points["step"], points["value"] = steps, values
+    points["time"] = np.rint(np.array(times, np.float64) * 1000)
+    return {name: points[place] for name, place in places.items()}
 
 
-def within_limits(tx: Tx, run_id: int, by_name: dict[str, PointArray]) -> dict[str, PointArray]:
+def within_limits(
+    tx: Tx, run_id: int, by_name: dict[str, PointArray], known: Collection[str]
+) -> dict[str, PointArray]:
     """The series that the run has room for. Any others are refused once these are stored.
 
     A client cannot be relied on to send the rest again, and one stray name must not cost the loss.
     """
-    if not (new := summaries.unknown(tx, run_id, list(by_name))):
+    if not (new := [name for name in by_name if name not in known]):
         return by_name
     limits = tx.limits
     short = [name for name in new if len(name) <= limits.name_length]
@@ -67,20 +86,31 @@ def is_new_batch(tx: Tx, run_id: int, batch_id: str | None) -> bool:
     )
 
 
-def append(tx: Tx, run: Row, attempt: int, by_name: Mapping[str, PointArray], step: int) -> int:
-    """Returns the number of points. The caller holds the run's lock, and gives its step."""
+def append(
+    tx: Tx,
+    run: Row,
+    attempt: int,
+    by_name: Mapping[str, PointArray],
+    step: int,
+    known: Mapping[str, Row] | None = None,
+) -> int:
+    """Returns the number of points. The caller holds the run's lock, and gives its step.
+
+    `known` is what `summaries.named` gives, if the caller has it already.
+    """
     count = sum(map(len, by_name.values()))
     if not count:
         return 0
-    tally_points(count)
-    by_series = summaries.absorb(tx, run.id, by_name)
-    backlog = sa.select(sa.func.count(), sa.func.coalesce(sa.func.sum(pending_batches.c.points), 0))
-    batches, points = tx.one(backlog.where(pending_batches.c.run_id == run.id))
+    tx.after_commit.append(partial(tally_points, count))
+    if known is None:
+        known = summaries.named(tx, run.id, by_name)
+    by_series = summaries.absorb(tx, run.id, by_name, known)
+    batches, points = tx.one(_BACKLOG, run=run.id)
     if batches >= _MOST_PENDING_BATCHES or points + count > _MOST_PENDING_POINTS:
         seal(tx, run.id, {attempt: by_series})
     else:
-        row = {"run_id": run.id, "attempt": attempt, "points": count}
-        tx.execute(pending_batches.insert().values(**row, data=encode_batch(by_series)))
+        data = encode_batch(by_series)
+        tx.add(pending_batches, run_id=run.id, attempt=attempt, points=count, data=data)
 
     complete = count <= _MOST_LIVE_POINTS
     live = [

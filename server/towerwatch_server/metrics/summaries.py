@@ -9,8 +9,8 @@ import numpy as np
 import sqlalchemy as sa
 
 from towerwatch.wire.metrics import Summary
-from towerwatch_server.db.database import Tx
-from towerwatch_server.metrics.codec import PointArray, decode_chunk
+from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.metrics.codec import PointArray, decode_chunk, join
 from towerwatch_server.metrics.tables import chunks, series
 
 _EMPTY: dict[str, Any] = {
@@ -18,26 +18,32 @@ _EMPTY: dict[str, Any] = {
     **dict.fromkeys(("last_step", "last_time", "last", "min", "max")),
 }
 _BY_ID = series.update().where(series.c.id == sa.bindparam("series_id"))
+_NAMED = sa.select(*series.c["id", "name", *_EMPTY]).where(
+    series.c.run_id == sa.bindparam("run"), series.c.name.in_(sa.bindparam("names"))
+)
 _NAMES_AT_ONCE = 10_000
 
 
-def absorb(tx: Tx, run_id: int, by_name: Mapping[str, PointArray]) -> dict[int, PointArray]:
-    """Fold new points into their series, creating any that are new. Returns them by series id."""
-    rows = _rows(tx, run_id, list(by_name))
-    if new := [name for name in by_name if name not in rows]:
+def named(tx: Tx, run_id: int, names: Collection[str]) -> dict[str, Row]:
+    """The rows of those of these series that the run has."""
+    listed = list(names)
+    return {
+        row.name: row
+        for start in range(0, len(listed), _NAMES_AT_ONCE)
+        for row in tx.all(_NAMED, run=run_id, names=listed[start : start + _NAMES_AT_ONCE])
+    }
+
+
+def absorb(
+    tx: Tx, run_id: int, by_name: Mapping[str, PointArray], known: Mapping[str, Row]
+) -> dict[int, PointArray]:
+    """Fold new points into their series, creating any not `known`. Returns them by series id."""
+    if new := [name for name in by_name if name not in known]:
         tx.each(series.insert(), [{"run_id": run_id, "name": name, **_EMPTY} for name in new])
-        rows |= _rows(tx, run_id, new)
-    updates = [
-        {"series_id": rows[name]["id"], **_folded(rows[name], points)}
-        for name, points in by_name.items()
-    ]
-    tx.each(_BY_ID, updates)
-    return {rows[name]["id"]: points for name, points in by_name.items()}
-
-
-def unknown(tx: Tx, run_id: int, names: list[str]) -> list[str]:
-    rows = _rows(tx, run_id, names)
-    return [name for name in names if name not in rows]
+        known = {**known, **named(tx, run_id, new)}
+    rows = [known[name] for name in by_name]
+    tx.each(_BY_ID, list(map(_merged, rows, _summaries(by_name.values()))))
+    return {row.id: points for row, points in zip(rows, by_name.values(), strict=True)}
 
 
 def count(tx: Tx, run_id: int) -> int:
@@ -53,7 +59,7 @@ def rebuild(tx: Tx, series_id: int) -> None:
     if count:
         newest = sa.select(chunks.c.id).where(live).order_by(chunks.c.last_step.desc())
         final = tx.get(chunks, tx.scalar(newest.order_by(chunks.c.id.desc()).limit(1)))
-        summary = _folded(_EMPTY, decode_chunk(final.data))
+        (summary,) = _summaries([decode_chunk(final.data)])
         summary |= {"points": int(count), "min": low, "max": high}
     tx.update(series, series_id, **summary)
 
@@ -69,9 +75,9 @@ def mark_best(tx: Tx, run_id: int, metrics: Mapping[str, float]) -> None:
 def last_points(tx: Tx, run_id: int, names: list[str]) -> dict[str, tuple[int, int, float]]:
     """The step, time and value that each of these series is listed with."""
     return {
-        name: (row["last_step"], row["last_time"], math.nan if row["last"] is None else row["last"])
-        for name, row in _rows(tx, run_id, names).items()
-        if row["points"]
+        name: (row.last_step, row.last_time, math.nan if row.last is None else row.last)
+        for name, row in named(tx, run_id, names).items()
+        if row.points
     }
 
 
@@ -104,26 +110,36 @@ def run_counts(tx: Tx, run_ids: Collection[int]) -> dict[str, int]:
     return {row.name: row[1] for row in tx.all(query.group_by(series.c.name))}
 
 
-def _rows(tx: Tx, run_id: int, names: list[str]) -> dict[str, Mapping[Any, Any]]:
-    of_run = series.select().where(series.c.run_id == run_id)
-    return {
-        row.name: row._mapping
-        for start in range(0, len(names), _NAMES_AT_ONCE)
-        for row in tx.all(of_run.where(series.c.name.in_(names[start : start + _NAMES_AT_ONCE])))
-    }
+def _summaries(parts: Collection[PointArray]) -> list[dict[str, Any]]:
+    """Of each part, none of which is empty. All at once, since most are a few points long."""
+    points, counts = join(parts), np.array([len(part) for part in parts])
+    starts, steps, values = counts.cumsum() - counts, points["step"], points["value"]
+    at_greatest_step = steps == np.maximum.reduceat(steps, starts).repeat(counts)
+    lasts = points[np.maximum.reduceat(np.arange(len(points)) * at_greatest_step, starts)]
+    finite = np.where(np.isfinite(values), values, np.nan)
+    columns = counts, lasts, np.fmin.reduceat(finite, starts), np.fmax.reduceat(finite, starts)
+    return [
+        {
+            "points": count,
+            "last_step": step,
+            "last_time": time,
+            "last": _nullable(value),
+            "min": _nullable(low),
+            "max": _nullable(high),
+        }
+        for count, (step, time, value), low, high in zip(
+            *(column.tolist() for column in columns), strict=True
+        )
+    ]
 
 
-def _folded(before: Mapping[str, Any], points: PointArray) -> dict[str, Any]:
-    after = {key: before[key] for key in _EMPTY}
-    after["points"] += len(points)
-    step, time, value = points[-1 - points["step"][::-1].argmax()].item()
-    if before["last_step"] is None or step >= before["last_step"]:
-        after.update(last_step=step, last_time=time, last=_nullable(value))
-    finite = points["value"][np.isfinite(points["value"])]
-    if len(finite):
-        low, high = float(finite.min()), float(finite.max())
-        after["min"] = low if before["min"] is None else min(low, before["min"])
-        after["max"] = high if before["max"] is None else max(high, before["max"])
+def _merged(before: Row, added: dict[str, Any]) -> dict[str, Any]:
+    after = added | {"series_id": before.id, "points": before.points + added["points"]}
+    if before.points and before.last_step > added["last_step"]:
+        after.update(last_step=before.last_step, last_time=before.last_time, last=before.last)
+    if before.min is not None:
+        after["min"] = before.min if added["min"] is None else min(before.min, added["min"])
+        after["max"] = before.max if added["max"] is None else max(before.max, added["max"])
     return after
 
 

@@ -27,6 +27,6 @@ def note(**facts: object) -> None:
 
 
 def tally_points(count: int) -> None:
-    """They count as stored only if the request succeeds."""
+    """Once they are committed. A request that is refused in part has stored some too."""
     if request := served.get():
         request.points += count

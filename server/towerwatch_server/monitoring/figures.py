@@ -46,7 +46,7 @@ class Figures:
         labels = route or _NO_ROUTE
         self._requests.labels(*labels, status).inc()
         self._seconds.labels(*labels).observe(seconds)
-        if points and status < 300:
+        if points:
             self._points.inc(points)
 
     def text(self) -> bytes:

@@ -2,11 +2,19 @@
 
 from collections.abc import Sequence
 
+import sqlalchemy as sa
+
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.db.prefixes import find_by_prefix
 from towerwatch_server.errors import ConflictError, NotFoundError
 from towerwatch_server.queue.jobs import lock_training_job
 from towerwatch_server.runs.tables import runs
+
+_LOCKED_BY_WHOLE_ID = (
+    runs.select()
+    .where(~runs.c.purging, runs.c.uid == sa.bindparam("ref"))
+    .with_for_update(key_share=True)
+)
 
 
 def find_run(tx: Tx, ref: str) -> Row:
@@ -22,7 +30,7 @@ def find_runs(tx: Tx, refs: Sequence[str]) -> list[Row]:
 
 
 def lock_run(tx: Tx, ref: str) -> Row:
-    return _lock(tx, find_run(tx, ref))
+    return tx.first(_LOCKED_BY_WHOLE_ID, ref=ref) or _lock(tx, find_run(tx, ref))
 
 
 def lock_run_and_job(tx: Tx, ref: str) -> tuple[Row, Row | None]:

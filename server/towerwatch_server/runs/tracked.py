@@ -6,7 +6,8 @@ from towerwatch.wire.metrics import MetricsBatch
 from towerwatch.wire.runs import Finish
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import ConflictError
-from towerwatch_server.metrics import ingest
+from towerwatch_server.metrics import ingest, summaries
+from towerwatch_server.metrics.codec import join
 from towerwatch_server.runs import states
 from towerwatch_server.runs.lookup import lock_run, require_out_of_trash
 from towerwatch_server.runs.tables import runs
@@ -35,13 +36,15 @@ def store_metrics(tx: Tx, run: Row, batch: MetricsBatch) -> int:
     """The caller holds the run's lock."""
     if not ingest.is_new_batch(tx, run.id, batch.batch_id):
         return 0
-    by_name = ingest.within_limits(tx, run.id, ingest.to_arrays(batch.series, tx.now))
+    by_name = ingest.to_arrays(batch.series, tx.now)
+    known = summaries.named(tx, run.id, by_name)
+    by_name = ingest.within_limits(tx, run.id, by_name, known)
     # Readings of the machine may have a count of their own, as MLflow's do.
-    of_training = (points for name, points in by_name.items() if not name.startswith("system/"))
-    step = max([run.step, *(int(points["step"].max()) for points in of_training)])
+    of_training = join(points for name, points in by_name.items() if not name.startswith("system/"))
+    step = int(of_training["step"].max(initial=run.step))
     if step != run.step:
         tx.update(runs, run.id, step=step)
-    return ingest.append(tx, run, 0, by_name, step)
+    return ingest.append(tx, run, 0, by_name, step, known)
 
 
 def finish(tx: Tx, ref: str, request: Finish) -> None:
