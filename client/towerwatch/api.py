@@ -1,6 +1,7 @@
 """Typed calls to a server's public routes."""
 
 import hashlib
+import io
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,7 +11,9 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 import httpx
+import numpy as np
 import stamina
+from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from towerwatch.connection import (
@@ -54,6 +57,13 @@ class Api:
 
     def get(self, path: str, reply: type[Model], **query: Any) -> Model:
         return _parsed(self.send("GET", path, params=_given(query)), reply)
+
+    def array(self, path: str, **query: Any) -> NDArray[Any]:
+        response = self.send("GET", path, params=_given(query))
+        try:
+            return np.lib.format.read_array(io.BytesIO(response.content), allow_pickle=False)
+        except ValueError as error:
+            raise _unreadable(response) from error
 
     def items(
         self, path: str, item: type[Model], limit: int | None = None, **query: Any
@@ -155,7 +165,11 @@ def _parsed(response: httpx.Response, reply: type[Model]) -> Model:
     try:
         return reply.model_validate_json(response.content)
     except ValidationError as error:
-        raise TowerwatchError(
-            f"The reply from {response.url} cannot be read. Is it a Towerwatch server, and no "
-            "newer than this program?"
-        ) from error
+        raise _unreadable(response) from error
+
+
+def _unreadable(response: httpx.Response) -> TowerwatchError:
+    return TowerwatchError(
+        f"The reply from {response.url} cannot be read. Is it a Towerwatch server, and no "
+        "newer than this program?"
+    )

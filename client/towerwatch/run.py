@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from towerwatch.api import Api, file_route, route
 from towerwatch.connection import TowerwatchError, UnreachableError
 from towerwatch.event_stream import follow
-from towerwatch.wire import metrics
 from towerwatch.wire.checkpoints import Checkpoint
 from towerwatch.wire.files import RunFile
 from towerwatch.wire.runs import FINAL_STATES, RunBrief
@@ -104,12 +103,8 @@ class Run:
 
     def series(self, name: str, *, max_points: int | None = None) -> Series:
         """Every point of a series, or at most `max_points` that keep its extremes and NaNs."""
-        found = self._api.get(
-            self._route("series"), metrics.Series, name=name, max_points=max_points
-        )
-        return Series(
-            np.array(found.steps, np.int64), np.array(found.values), np.array(found.times)
-        )
+        points = self._api.array(self._route("series.npy"), name=name, max_points=max_points)
+        return Series(*(np.ascontiguousarray(points[field]) for field in ("step", "value", "time")))
 
     def files(self) -> list[str]:
         """The names of its files."""

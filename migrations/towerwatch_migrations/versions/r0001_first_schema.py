@@ -639,15 +639,10 @@ def upgrade() -> None:
         sa.Column("attempt", sa.Integer(), nullable=False),
         sa.Column("superseded", sa.Boolean(), nullable=False),
         sa.Column("points", sa.Integer(), nullable=False),
-        sa.Column("non_finite", sa.Integer(), nullable=False),
         sa.Column("first_step", sa.BigInteger(), nullable=False),
         sa.Column("last_step", sa.BigInteger(), nullable=False),
         sa.Column("low", sa.Double()),
-        sa.Column("low_step", sa.BigInteger()),
-        sa.Column("low_time", sa.BigInteger()),
         sa.Column("high", sa.Double()),
-        sa.Column("high_step", sa.BigInteger()),
-        sa.Column("high_time", sa.BigInteger()),
         sa.Column("data", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["series_id"], ["series.id"], name=op.f("fk_chunks_series_id"), ondelete="CASCADE"
@@ -655,24 +650,36 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_chunks")),
     )
     op.create_index(
-        "ix_chunks_outline",
+        "ix_chunks_in_order",
         "chunks",
-        [
-            "series_id",
-            "superseded",
-            "id",
-            "attempt",
-            "points",
-            "non_finite",
-            "first_step",
-            "last_step",
-            "low",
-            "low_step",
-            "low_time",
-            "high",
-            "high_step",
-            "high_time",
-        ],
+        ["series_id", "superseded", "id", "attempt", "first_step", "last_step"],
+    )
+    op.create_table(
+        "outlines",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("series_id", Id, nullable=False),
+        sa.Column("level", sa.Integer(), nullable=False),
+        sa.Column("parent", Id),
+        sa.Column("first_chunk", Id, nullable=False),
+        sa.Column("last_chunk", Id, nullable=False),
+        sa.Column("points", sa.BigInteger(), nullable=False),
+        sa.Column("first_attempt", sa.Integer(), nullable=False),
+        sa.Column("last_attempt", sa.Integer(), nullable=False),
+        sa.Column("first_step", sa.BigInteger(), nullable=False),
+        sa.Column("last_step", sa.BigInteger(), nullable=False),
+        sa.Column("first_time", sa.BigInteger(), nullable=False),
+        sa.Column("last_time", sa.BigInteger(), nullable=False),
+        sa.Column("longest_gap", sa.BigInteger()),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["series_id"], ["series.id"], name=op.f("fk_outlines_series_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_outlines")),
+    )
+    op.create_index(
+        op.f("ix_outlines_series_id_parent_last_chunk"),
+        "outlines",
+        ["series_id", "parent", "last_chunk"],
     )
     op.create_table(
         "attempt_partners",

@@ -26,6 +26,7 @@ _READING = """
     GET     /api/v1/search/keys
     GET     /api/v1/search/values
     GET     /api/v1/runs/{id}/series
+    GET     /api/v1/runs/{id}/series.npy
     POST    /api/v1/series/query
     POST    /api/v1/series/names
     GET     /api/v1/runs/{id}/events

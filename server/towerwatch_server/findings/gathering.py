@@ -15,7 +15,8 @@ from towerwatch_server.findings import service
 from towerwatch_server.findings.record import Curve, LayerLog, Record
 from towerwatch_server.insights import confusion, weight_stats
 from towerwatch_server.insights.tables import epochs, log_points
-from towerwatch_server.metrics.reading import Selection, read_many
+from towerwatch_server.metrics.reading import read_many
+from towerwatch_server.metrics.selection import Selection
 from towerwatch_server.queue.tables import attempts, jobs
 
 _STEPS = 5000

@@ -65,18 +65,15 @@ def decode_chunk(data: bytes) -> PointArray:
 
 def chunk_columns(points: PointArray) -> dict[str, Any]:
     """The columns of a chunk's row that follow from its points."""
-    finite = points[np.isfinite(points["value"])]
-    columns: dict[str, Any] = {
+    finite = points["value"][np.isfinite(points["value"])]
+    return {
         "points": len(points),
-        "non_finite": len(points) - len(finite),
         "first_step": int(points["step"].min()),
         "last_step": int(points["step"].max()),
+        "low": float(finite.min()) if len(finite) else None,
+        "high": float(finite.max()) if len(finite) else None,
         "data": encode_chunk(points),
     }
-    for name, pick in (("low", np.argmin), ("high", np.argmax)):
-        extreme = finite[pick(finite["value"])].item() if len(finite) else (None, None, None)
-        columns.update(zip((f"{name}_step", f"{name}_time", name), extreme, strict=True))
-    return columns
 
 
 def _checksum(records: bytes) -> bytes:

@@ -8,32 +8,34 @@ from typing import Any
 import numpy as np
 
 from towerwatch.wire.base import MAX_STEP
-from towerwatch.wire.metrics import RunSeries, SeriesQuery
+from towerwatch.wire.metrics import SeriesQuery
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.metrics.codec import PointArray
 from towerwatch_server.metrics.epoch_axis import epoch_axis
-from towerwatch_server.metrics.reading import Selection, read_arrays, wire_columns
-from towerwatch_server.metrics.thinning import thin
+from towerwatch_server.metrics.reading import read_arrays
+from towerwatch_server.metrics.replies import as_json
+from towerwatch_server.metrics.selection import Period, Selection
 from towerwatch_server.metrics.time_axis import attempts_of, time_axis
 
 _SLACK = 1e-6
 """Of a step. An epoch's end must stay in range through the rounding of a division."""
 
 
-def read_curves(tx: Tx, run: Row, query: SeriesQuery) -> Iterator[RunSeries]:
+def read_curves(tx: Tx, run: Row, query: SeriesQuery) -> Iterator[bytes]:
+    """The JSON of a `RunSeries` for each name that the run has."""
     asked = query.model_dump(include=set(Selection.__annotations__), exclude_none=True)
     read = {"step": _by_step, "epoch": _by_epoch, "time": _by_time}[query.axis]
     return read(tx, run, query, Selection(**asked))
 
 
-def _by_step(tx: Tx, run: Row, query: SeriesQuery, selection: Selection) -> Iterator[RunSeries]:
+def _by_step(tx: Tx, run: Row, query: SeriesQuery, selection: Selection) -> Iterator[bytes]:
     restarts = _restart_steps(tx, run)
     within = _narrowed(selection, query.from_x, query.to_x)
     for name, count, points in read_arrays(tx, run.id, query.names, within):
         yield _curve(run, name, count, points, xs=None, restarts=restarts)
 
 
-def _by_epoch(tx: Tx, run: Row, query: SeriesQuery, selection: Selection) -> Iterator[RunSeries]:
+def _by_epoch(tx: Tx, run: Row, query: SeriesQuery, selection: Selection) -> Iterator[bytes]:
     axis = epoch_axis(tx, run)
     if axis is None:
         for name, _, points in read_arrays(tx, run.id, query.names, Selection(max_points=1)):
@@ -42,23 +44,16 @@ def _by_epoch(tx: Tx, run: Row, query: SeriesQuery, selection: Selection) -> Ite
     restarts = axis.epochs_at(np.array(_restart_steps(tx, run))).tolist()
     within = _narrowed(selection, *axis.steps_at(np.array([query.from_x, query.to_x])))
     for name, count, points in read_arrays(tx, run.id, query.names, within):
-        xs = axis.epochs_at(points["step"]).round(8).tolist()
+        xs = axis.epochs_at(points["step"]).round(8)
         yield _curve(run, name, count, points, xs=xs, restarts=restarts)
 
 
-def _by_time(tx: Tx, run: Row, query: SeriesQuery, selection: Selection) -> Iterator[RunSeries]:
-    """Chunks are indexed by step, which need not rise with time, so every point is read."""
+def _by_time(tx: Tx, run: Row, query: SeriesQuery, selection: Selection) -> Iterator[bytes]:
     axis = time_axis(tx, run)
-    whole = replace(selection, max_points=None)
-    for name, _, stored in read_arrays(tx, run.id, query.names, whole):
-        in_order = not (np.diff(stored["time"]) < 0).any()
-        points = stored if in_order else stored[np.argsort(stored["time"], kind="stable")]
-        seconds = axis.seconds_at(points["time"])
-        first, end = seconds.searchsorted(query.from_x), seconds.searchsorted(query.to_x, "right")
-        inside = points[first:end]
-        kept = thin(inside, query.max_points or len(inside), along=seconds[first:end])
-        xs = axis.seconds_at(kept["time"]).tolist()
-        yield _curve(run, name, len(inside), kept, xs=xs, restarts=axis.restarts)
+    within = replace(selection, period=Period(axis.seconds_at, query.from_x, query.to_x))
+    for name, count, points in read_arrays(tx, run.id, query.names, within):
+        xs = axis.seconds_at(points["time"])
+        yield _curve(run, name, count, points, xs=xs, restarts=axis.restarts)
 
 
 def _restart_steps(tx: Tx, run: Row) -> list[float]:
@@ -68,7 +63,7 @@ def _restart_steps(tx: Tx, run: Row) -> list[float]:
 
 
 def _narrowed(selection: Selection, low: float, high: float) -> Selection:
-    low, high = np.clip([low - _SLACK, high + _SLACK], -MAX_STEP, MAX_STEP)
+    low, high = (min(max(end, -MAX_STEP), MAX_STEP) for end in (low - _SLACK, high + _SLACK))
     return replace(
         selection,
         from_step=max(selection.from_step, math.ceil(low)),
@@ -76,6 +71,5 @@ def _narrowed(selection: Selection, low: float, high: float) -> Selection:
     )
 
 
-def _curve(run: Row, name: str, count: int, points: PointArray, **placed: Any) -> RunSeries:
-    columns = wire_columns(points)
-    return RunSeries.model_construct(run=run.uid, name=name, count=count, **columns, **placed)
+def _curve(run: Row, name: str, count: int, points: PointArray, **placed: Any) -> bytes:
+    return as_json(points, run=run.uid, name=name, count=count, **placed)

@@ -13,7 +13,8 @@ from towerwatch_server.datasets.tables import datasets
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.insights.tables import epochs
 from towerwatch_server.metrics.codec import PointArray
-from towerwatch_server.metrics.reading import Selection, read_arrays
+from towerwatch_server.metrics.reading import read_arrays
+from towerwatch_server.metrics.selection import Selection
 
 Floats = NDArray[np.float64]
 Knots = dict[int, float]

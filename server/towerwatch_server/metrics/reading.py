@@ -1,55 +1,70 @@
-"""Read series in step order, whole or thinned for a chart."""
+"""Read series in order: thinned for a chart, whole, or whole a block at a time."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import sqlalchemy as sa
 
 from towerwatch.wire.base import MAX_STEP
 from towerwatch.wire.metrics import Series
-from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.db.database import Tx
 from towerwatch_server.errors import NotFoundError, did_you_mean
-from towerwatch_server.metrics.codec import POINT, PointArray, decode_chunk, join
-from towerwatch_server.metrics.sealing import pending
-from towerwatch_server.metrics.tables import OUTLINE, chunks, series
-from towerwatch_server.metrics.thinning import thin
+from towerwatch_server.metrics.codec import PointArray, decode_chunk, join
+from towerwatch_server.metrics.outlining import CHUNKS_EACH
+from towerwatch_server.metrics.sampling import sample
+from towerwatch_server.metrics.sealing import CHUNK_POINTS, pending
+from towerwatch_server.metrics.selection import Selection
+from towerwatch_server.metrics.tables import chunks, series
+from towerwatch_server.metrics.thinning import in_order, thin
 
-_CHUNKS_AT_ONCE = 2000
+_CHUNKS_AT_ONCE = 64
 
 # Built once. A comparison reads hundreds of series, and building cost more than running them.
-_IDS = sa.select(series.c.name, series.c.id).where(
+_NAMED = sa.select(*series.c["name", "id", "points"]).where(
     series.c.run_id == sa.bindparam("run"), series.c.name.in_(sa.bindparam("names"))
 )
-_OUTLINES = (
-    sa.select(chunks.c.id, *chunks.c[OUTLINE])
+_STARTS = (
+    sa.select(chunks.c.first_step, chunks.c.id)
     .where(
         chunks.c.series_id == sa.bindparam("series"),
         chunks.c.last_step >= sa.bindparam("from_step"),
         chunks.c.first_step <= sa.bindparam("to_step"),
     )
-    .order_by(chunks.c.id)
+    .order_by(chunks.c.first_step, chunks.c.id)
 )
-_OF_THE_CURVE = _OUTLINES.where(~chunks.c.superseded)
-_OF_AN_ATTEMPT = _OUTLINES.where(chunks.c.attempt == sa.bindparam("attempt"))
+_OF_THE_CURVE = _STARTS.where(~chunks.c.superseded)
+_OF_AN_ATTEMPT = _STARTS.where(chunks.c.attempt == sa.bindparam("attempt"))
 _DATA = sa.select(chunks.c.id, chunks.c.data).where(chunks.c.id.in_(sa.bindparam("ids")))
 
 
 @dataclass(frozen=True)
-class Selection:
-    max_points: int | None = None
-    from_step: int = -MAX_STEP
-    to_step: int = MAX_STEP
-    attempt: int | None = None
-    """All that this attempt wrote, superseded or not, in place of the run's one clean curve."""
+class _Found:
+    name: str
+    id: int
+    length: int
+    recent: PointArray
+    """The points that are not in chunks yet."""
 
 
-def read_one(tx: Tx, run_id: int, name: str, selection: Selection) -> Series:
-    if found := read_many(tx, run_id, [name], selection):
-        return found[0]
-    names = tx.scalars(sa.select(series.c.name).where(series.c.run_id == run_id))
-    raise NotFoundError(f"This run has no series {name!r}.{did_you_mean(name, names)}")
+def read_blocks(tx: Tx, run_id: int, name: str, selection: Selection) -> Iterator[PointArray]:
+    """In step order, with none left out. Little is in memory at once, however long it is."""
+    found = _find_one(tx, run_id, name, selection)
+    query = _OF_THE_CURVE if selection.attempt is None else _OF_AN_ATTEMPT
+    starts = tx.all(query, series=found.id, **vars(selection))
+    held = {MAX_STEP: selection.within(found.recent)}
+    for end in range(_CHUNKS_AT_ONCE, len(starts) + _CHUNKS_AT_ONCE, _CHUNKS_AT_ONCE):
+        opened = tx.all(_DATA, ids=[chunk.id for chunk in starts[end - _CHUNKS_AT_ONCE : end]])
+        held |= {chunk_id: selection.within(decode_chunk(data)) for chunk_id, data in opened}
+        if end < len(starts):
+            ready, held = _before(held, *starts[end])
+            yield _merged(ready)
+    yield _merged(held)
+
+
+def read_thinned(tx: Tx, run_id: int, name: str, selection: Selection) -> tuple[int, PointArray]:
+    """The count before thinning, and the points."""
+    return _read(tx, _find_one(tx, run_id, name, selection), selection)
 
 
 def read_many(tx: Tx, run_id: int, names: Sequence[str], selection: Selection) -> list[Series]:
@@ -64,17 +79,8 @@ def read_arrays(
     tx: Tx, run_id: int, names: Sequence[str], selection: Selection
 ) -> Iterator[tuple[str, int, PointArray]]:
     """Each series' name, its count before thinning, and its points."""
-    ids = {row.name: row.id for row in tx.all(_IDS, run=run_id, names=list(names))}
-    if not ids:
-        return
-    unsealed = [
-        by_series
-        for attempt, by_series in pending(tx, run_id).items()
-        if selection.attempt in (None, attempt)
-    ]
-    for name in dict.fromkeys(name for name in names if name in ids):
-        recent = join(by_series[ids[name]] for by_series in unsealed if ids[name] in by_series)
-        yield name, *_read(tx, ids[name], recent, selection)
+    for found in _find(tx, run_id, names, selection):
+        yield found.name, *_read(tx, found, selection)
 
 
 def wire_columns(points: PointArray) -> dict[str, Any]:
@@ -85,65 +91,53 @@ def wire_columns(points: PointArray) -> dict[str, Any]:
     }
 
 
-def _read(
-    tx: Tx, series_id: int, recent: PointArray, selection: Selection
-) -> tuple[int, PointArray]:
-    outlines = _outlines(tx, series_id, selection)
-    stand_ins = _stand_ins(outlines, selection)
-    opened = _open(tx, [chunk.id for chunk in outlines if chunk.id not in stand_ins])
-    sealed = [(stand_ins if chunk.id in stand_ins else opened)[chunk.id] for chunk in outlines]
-    points = _in_range(join([*sealed, recent]), selection)
-    left_out = sum(c.points - len(stand_ins[c.id]) for c in outlines if c.id in stand_ins)
-    count = len(points) + left_out
-    if (np.diff(points["step"]) < 0).any():
-        points = points[np.argsort(points["step"], kind="stable")]
-    return count, thin(points, selection.max_points) if selection.max_points else points
+def _find_one(tx: Tx, run_id: int, name: str, selection: Selection) -> _Found:
+    if found := next(_find(tx, run_id, [name], selection), None):
+        return found
+    names = tx.scalars(sa.select(series.c.name).where(series.c.run_id == run_id))
+    raise NotFoundError(f"This run has no series {name!r}.{did_you_mean(name, names)}")
 
 
-def _outlines(tx: Tx, series_id: int, selection: Selection) -> Sequence[Row]:
-    query = _OF_THE_CURVE if selection.attempt is None else _OF_AN_ATTEMPT
-    return tx.all(query, series=series_id, **vars(selection))
-
-
-def _stand_ins(outlines: Sequence[Row], selection: Selection) -> dict[int, PointArray]:
-    """The two extremes of each chunk that is too narrow for the chart to show more of it."""
-    # Steps known to be in the reply. A chunk that spans the range may have no point inside it.
-    ends = [
-        step
-        for chunk in outlines
-        for step in (chunk.first_step, chunk.last_step)
-        if selection.from_step <= step <= selection.to_step
+def _find(tx: Tx, run_id: int, names: Sequence[str], selection: Selection) -> Iterator[_Found]:
+    rows = {row.name: row for row in tx.all(_NAMED, run=run_id, names=list(names))}
+    if not rows:
+        return
+    unsealed = [
+        by_series
+        for attempt, by_series in pending(tx, run_id).items()
+        if selection.attempt in (None, attempt)
     ]
-    if selection.max_points is None or not ends:
-        return {}
-    first, last = min(ends), max(ends)
-    inner = [chunk for chunk in outlines if first < chunk.first_step and chunk.last_step < last]
-    if sum(chunk.points for chunk in inner) <= selection.max_points:
-        return {}
-    resolution = 2 * (last - first) / selection.max_points
-    return {
-        chunk.id: np.array(_extremes(chunk), POINT)
-        for chunk in inner
-        if chunk.last_step - chunk.first_step <= resolution
-        and not chunk.non_finite
-        # Of two points at one step, the outline does not say which came first.
-        and (chunk.low_step != chunk.high_step or chunk.low == chunk.high)
-    }
+    for row in (rows[name] for name in dict.fromkeys(names) if name in rows):
+        recent = join(by_series[row.id] for by_series in unsealed if row.id in by_series)
+        yield _Found(row.name, row.id, row.points, recent)
 
 
-def _extremes(chunk: Row) -> list[tuple[int, int, float]]:
-    low = chunk.low_step, chunk.low_time, chunk.low
-    return sorted({low, (chunk.high_step, chunk.high_time, chunk.high)})
+def _read(tx: Tx, found: _Found, selection: Selection) -> tuple[int, PointArray]:
+    most, period = selection.max_points, selection.period
+    outlined = most is not None and found.length > CHUNKS_EACH * CHUNK_POINTS
+    count, points = sample(tx, found.id, found.recent, selection, outlined=outlined)
+    points = in_order(points, "step")
+    if period:
+        points = in_order(points, "time")
+    if most is None:
+        return count, points
+    return count, thin(points, most, period.seconds_at(points["time"]) if period else None)
 
 
-def _open(tx: Tx, chunk_ids: list[int]) -> dict[int, PointArray]:
-    return {
-        row.id: decode_chunk(row.data)
-        for start in range(0, len(chunk_ids), _CHUNKS_AT_ONCE)
-        for row in tx.all(_DATA, ids=chunk_ids[start : start + _CHUNKS_AT_ONCE])
-    }
+_ByChunk = dict[int, PointArray]
 
 
-def _in_range(points: PointArray, selection: Selection) -> PointArray:
-    inside = (points["step"] >= selection.from_step) & (points["step"] <= selection.to_step)
-    return points if inside.all() else points[inside]
+def _before(held: _ByChunk, step: int, chunk_id: int) -> tuple[_ByChunk, _ByChunk]:
+    """The points that precede all of the chunk that starts at this step, and the others."""
+    ready, later = {}, {}
+    for source, points in held.items():
+        early = points["step"] < step + (source < chunk_id)
+        if early.all():
+            ready[source] = points
+        else:
+            ready[source], later[source] = points[early], points[~early]
+    return ready, later
+
+
+def _merged(by_chunk: _ByChunk) -> PointArray:
+    return in_order(join(by_chunk[source] for source in sorted(by_chunk)), "step")

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query, Response
+from fastapi.responses import StreamingResponse
 
 from towerwatch.wire.base import MAX_STEP, Name, Page
 from towerwatch.wire.metrics import (
@@ -17,15 +18,18 @@ from towerwatch.wire.metrics import (
 )
 from towerwatch_server.http.dependencies import BackendDep, FromStep, RawBody, RunRef, ToStep
 from towerwatch_server.http.validation import parse_body
-from towerwatch_server.metrics import summaries
+from towerwatch_server.metrics import replies, summaries
 from towerwatch_server.metrics.curves import read_curves
-from towerwatch_server.metrics.reading import Selection, read_one
+from towerwatch_server.metrics.reading import read_blocks, read_thinned
+from towerwatch_server.metrics.selection import Selection
 from towerwatch_server.runs import tracked
 from towerwatch_server.runs.lookup import find_run, find_runs
 
 router = APIRouter(tags=["metrics"])
 
-_BATCH = {"application/json": {"schema": {"$ref": "#/components/schemas/MetricsBatch"}}}
+_JSON, _BINARY = "application/json", "application/octet-stream"
+_NPY = {_BINARY: {"schema": {"type": "string", "format": "binary"}}}
+_BATCH = {_JSON: {"schema": {"$ref": "#/components/schemas/MetricsBatch"}}}
 
 
 @router.post(
@@ -38,30 +42,57 @@ def log_metrics(backend: BackendDep, ref: RunRef, body: RawBody) -> BatchReceipt
         return BatchReceipt(stored=tracked.log_metrics(tx, ref, batch))
 
 
-@router.get("/runs/{id}/series")
-def get_series(
-    backend: BackendDep,
-    ref: RunRef,
-    name: Annotated[Name, Query(description="Such as `train/loss`.")],
+async def _selection(
     max_points: Annotated[MaxPoints | None, Query(description="Default: every point.")] = None,
     from_step: FromStep = -MAX_STEP,
     to_step: ToStep = MAX_STEP,
     attempt: Annotated[
         int | None, Query(ge=0, lt=2**31, description="What it wrote, superseded or not.")
     ] = None,
-) -> Series:
+) -> Selection:
+    return Selection(max_points, from_step, to_step, attempt)
+
+
+SelectionDep = Annotated[Selection, Depends(_selection)]
+SeriesName = Annotated[Name, Query(description="Such as `train/loss`.")]
+
+
+@router.get("/runs/{id}/series", response_model=Series)
+def get_series(
+    backend: BackendDep, ref: RunRef, name: SeriesName, selection: SelectionDep
+) -> Response:
     """One series in step order. Thinning keeps extremes, non-finite values and the last point."""
     with backend.db.read() as tx:
-        selection = Selection(max_points, from_step, to_step, attempt)
-        return read_one(tx, find_run(tx, ref).id, name, selection)
+        run_id = find_run(tx, ref).id
+        if selection.max_points:
+            count, points = read_thinned(tx, run_id, name, selection)
+            return Response(replies.as_json(points, name=name, count=count), media_type=_JSON)
+        spool = replies.Spool.of(read_blocks(tx, run_id, name, selection), backend.settings.home)
+    return StreamingResponse(replies.as_streamed_json(spool, name), media_type=_JSON)
 
 
-@router.post("/series/query")
-def query_series(backend: BackendDep, query: SeriesQuery) -> Page[RunSeries]:
+@router.get("/runs/{id}/series.npy", response_class=Response, responses={200: {"content": _NPY}})
+def get_series_npy(
+    backend: BackendDep, ref: RunRef, name: SeriesName, selection: SelectionDep
+) -> Response:
+    """The same points for `numpy.load`: records of `step`, `value` and `time`."""
+    with backend.db.read() as tx:
+        run_id = find_run(tx, ref).id
+        if selection.max_points:
+            _, points = read_thinned(tx, run_id, name, selection)
+            return Response(replies.as_npy(points), media_type=_BINARY)
+        spool = replies.Spool.of(read_blocks(tx, run_id, name, selection), backend.settings.home)
+    return StreamingResponse(replies.as_streamed_npy(spool), media_type=_BINARY)
+
+
+@router.post("/series/query", response_model=Page[RunSeries])
+def query_series(backend: BackendDep, query: SeriesQuery) -> Response:
     """Many series in one reply. A run that lacks a name has no item for it."""
     with backend.db.read() as tx:
-        runs = find_runs(tx, query.runs)
-        return Page(items=[curve for run in runs for curve in read_curves(tx, run, query)])
+        curves = (
+            curve for run in find_runs(tx, query.runs) for curve in read_curves(tx, run, query)
+        )
+        return Response(replies.as_json_page(curves), media_type=_JSON)
 
 
 @router.post("/series/names")

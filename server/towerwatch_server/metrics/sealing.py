@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 
 from towerwatch_server.db.database import Tx
+from towerwatch_server.metrics import outlining
 from towerwatch_server.metrics.codec import (
     PointArray,
     chunk_columns,
@@ -51,6 +52,8 @@ def add_chunks(
     starts = range(0, len(points), CHUNK_POINTS)
     rows = [owner | chunk_columns(points[start : start + CHUNK_POINTS]) for start in starts]
     tx.each(chunks.insert(), rows)
+    if rows and not superseded:
+        outlining.extend(tx, series_id)
 
 
 _LAST_CHUNK = (

@@ -1,8 +1,8 @@
-"""A summary row per series, its points in chunks, and the batches not yet sealed into chunks."""
+"""A summary row per series, its points in chunks, their outlines, and batches not yet sealed."""
 
 import sqlalchemy as sa
 
-from towerwatch_server.db.schema import Seconds, Text, metadata, owner, primary_key
+from towerwatch_server.db.schema import Id, Seconds, Text, metadata, owner, primary_key
 
 series = sa.Table(
     "series",
@@ -21,21 +21,6 @@ series = sa.Table(
     sa.UniqueConstraint("run_id", "name"),
 )
 
-OUTLINE = (
-    "attempt",
-    "points",
-    "non_finite",
-    "first_step",
-    "last_step",
-    "low",
-    "low_step",
-    "low_time",
-    "high",
-    "high_step",
-    "high_time",
-)
-"""What the index holds of each chunk: enough to draw a zoomed-out chart without opening it."""
-
 chunks = sa.Table(
     # Ids rise in order of arrival, and so do the points inside a chunk.
     "chunks",
@@ -46,17 +31,41 @@ chunks = sa.Table(
     sa.Column("attempt", sa.Integer, nullable=False),
     sa.Column("superseded", sa.Boolean, nullable=False),
     sa.Column("points", sa.Integer, nullable=False),
-    sa.Column("non_finite", sa.Integer, nullable=False),
     sa.Column("first_step", sa.BigInteger, nullable=False),
     sa.Column("last_step", sa.BigInteger, nullable=False),
     sa.Column("low", sa.Double),
-    sa.Column("low_step", sa.BigInteger),
-    sa.Column("low_time", sa.BigInteger),
     sa.Column("high", sa.Double),
-    sa.Column("high_step", sa.BigInteger),
-    sa.Column("high_time", sa.BigInteger),
     sa.Column("data", sa.LargeBinary, nullable=False),
-    sa.Index("ix_chunks_outline", "series_id", "superseded", "id", *OUTLINE),
+    sa.Index(
+        "ix_chunks_in_order", "series_id", "superseded", "id", "attempt", "first_step", "last_step"
+    ),
+)
+
+outlines = sa.Table(
+    # Each stands for the chunks of the curve with ids from `first_chunk` to `last_chunk`.
+    "outlines",
+    metadata,
+    primary_key(),
+    owner("series_id", "series.id"),
+    # 1 is made of chunks, and each higher level of outlines of the level below.
+    sa.Column("level", sa.Integer, nullable=False),
+    # Not a foreign key: it is younger than its parts, and a backup copies rows oldest first.
+    sa.Column("parent", Id),
+    sa.Column("first_chunk", Id, nullable=False),
+    sa.Column("last_chunk", Id, nullable=False),
+    # These seven are of all the points that it stands for.
+    sa.Column("points", sa.BigInteger, nullable=False),
+    sa.Column("first_attempt", sa.Integer, nullable=False),
+    sa.Column("last_attempt", sa.Integer, nullable=False),
+    sa.Column("first_step", sa.BigInteger, nullable=False),
+    sa.Column("last_step", sa.BigInteger, nullable=False),
+    sa.Column("first_time", sa.BigInteger, nullable=False),
+    sa.Column("last_time", sa.BigInteger, nullable=False),
+    # Milliseconds between two neighbours in `data`. Null if time goes back as the steps go on.
+    sa.Column("longest_gap", sa.BigInteger),
+    # Some of those points, in step order, encoded as a chunk's are.
+    sa.Column("data", sa.LargeBinary, nullable=False),
+    sa.Index(None, "series_id", "parent", "last_chunk"),
 )
 
 pending_batches = sa.Table(

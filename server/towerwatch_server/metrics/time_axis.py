@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.metrics.reading import Selection, read_arrays
+from towerwatch_server.metrics.reading import read_arrays
+from towerwatch_server.metrics.selection import Selection
 from towerwatch_server.queue.tables import attempts, jobs
 from towerwatch_server.runs.tables import runs
 

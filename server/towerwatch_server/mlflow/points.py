@@ -13,7 +13,8 @@ from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.db.paging import slice_page
 from towerwatch_server.metrics import summaries
 from towerwatch_server.metrics.codec import PointArray, join
-from towerwatch_server.metrics.reading import Selection, read_arrays
+from towerwatch_server.metrics.reading import read_arrays
+from towerwatch_server.metrics.selection import Selection
 from towerwatch_server.metrics.tables import series
 from towerwatch_server.mlflow import models
 from towerwatch_server.mlflow.messages import HistoryQuery, Metric

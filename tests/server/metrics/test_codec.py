@@ -70,13 +70,9 @@ def test_batches_give_each_series_its_points_in_order_of_arrival(batches):
 
 
 @given(POINTS)
-def test_a_chunks_outline_names_its_finite_extremes(points):
-    outline, rows = codec.chunk_columns(points), points.tolist()
-    finite = [row for row in rows if np.isfinite(row[2])]
-    assert outline["non_finite"] == len(rows) - len(finite)
-    for name, pick in (("low", min), ("high", max)):
-        extreme = pick(finite, key=lambda row: row[2], default=(None, None, None))
-        assert (outline[f"{name}_step"], outline[f"{name}_time"], outline[name]) == extreme
+def test_a_chunks_row_has_its_finite_extremes(points):
+    row, finite = codec.chunk_columns(points), list(filter(np.isfinite, points["value"]))
+    assert (row["low"], row["high"]) == (min(finite, default=None), max(finite, default=None))
 
 
 def test_a_training_curve_takes_under_half_its_raw_size():

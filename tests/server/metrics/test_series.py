@@ -1,5 +1,6 @@
 """What is logged is what is read, whatever its names, steps and values."""
 
+import io
 import json
 import math
 
@@ -119,6 +120,23 @@ def test_one_spike_and_one_nan_in_a_million_points_are_in_the_chart(api, track):
     assert 250 < len(chart["steps"]) <= 500
     assert {0, 123_456, 654_321, 900_000, 999_999} <= set(chart["steps"])
     np.testing.assert_array_equal(list(map(float, chart["values"])), values[chart["steps"]])
+
+
+def test_a_long_series_is_the_same_as_json_and_as_a_numpy_file(api, track):
+    run, values = track(), np.random.default_rng(0).normal(size=70_000)
+    values[[5, 6]] = math.nan, -math.inf
+    api.log(run, "loss", values.tolist())
+    for query, expected in (
+        ({}, values),
+        ({"from_step": 10**6}, []),
+        ({"max_points": 1}, values[-1:]),
+    ):
+        whole = api.read(f"{run}/series", name="loss", **query)
+        reply = api.get(f"{run}/series.npy", params={"name": "loss", **query})
+        records = np.load(io.BytesIO(reply.content))
+        np.testing.assert_array_equal(records["value"], expected)
+        for field in ("step", "value", "time"):
+            np.testing.assert_array_equal(records[field], list(map(float, whole[f"{field}s"])))
 
 
 def test_a_short_sparse_series_comes_back_whole(api, track, read):
