@@ -184,7 +184,34 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_runs_dataset_id"), "runs", ["dataset_id"])
-    op.create_index(op.f("ix_runs_deleted_at"), "runs", ["deleted_at"])
+    op.create_index(
+        "ix_runs_in_trash",
+        "runs",
+        ["deleted_at"],
+        sqlite_where=sa.text("deleted_at IS NOT NULL"),
+        postgresql_where=sa.text("deleted_at IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_runs_listed",
+        "runs",
+        ["created_at", "id"],
+        sqlite_where=sa.text("deleted_at IS NULL"),
+        postgresql_where=sa.text("deleted_at IS NULL"),
+    )
+    op.create_index(
+        "ix_runs_listed_by_project",
+        "runs",
+        ["project_id", "created_at", "id"],
+        sqlite_where=sa.text("deleted_at IS NULL"),
+        postgresql_where=sa.text("deleted_at IS NULL"),
+    )
+    op.create_index(
+        "ix_runs_listed_by_state",
+        "runs",
+        ["state", "created_at", "id"],
+        sqlite_where=sa.text("deleted_at IS NULL"),
+        postgresql_where=sa.text("deleted_at IS NULL"),
+    )
     op.create_index(op.f("ix_runs_parent_uid"), "runs", ["parent_uid"])
     op.create_index(op.f("ix_runs_project_id"), "runs", ["project_id"])
     op.create_index(op.f("ix_runs_state"), "runs", ["state"])
@@ -544,6 +571,20 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("run_id", "key", name=op.f("pk_params")),
     )
+    op.create_index(
+        "ix_params_by_number",
+        "params",
+        ["key", "number", "run_id"],
+        sqlite_where=sa.text("number IS NOT NULL"),
+        postgresql_where=sa.text("number IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_params_by_text",
+        "params",
+        ["key", "text", "run_id"],
+        sqlite_where=sa.text("length(text) <= 100"),
+        postgresql_where=sa.text("length(text) <= 100"),
+    )
     op.create_table(
         "pending_batches",
         sa.Column("id", Id, nullable=False),
@@ -586,6 +627,13 @@ def upgrade() -> None:
             ["run_id"], ["runs.id"], name=op.f("fk_tags_run_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("run_id", "key", name=op.f("pk_tags")),
+    )
+    op.create_index(
+        "ix_tags_by_text",
+        "tags",
+        ["key", "text", "run_id"],
+        sqlite_where=sa.text("length(text) <= 100"),
+        postgresql_where=sa.text("length(text) <= 100"),
     )
     op.create_table(
         "attempts",

@@ -34,10 +34,7 @@ def fetch_page(
     if page.cursor is not None:
         types = [key.expression.type.python_type for key in keys]
         query = query.where(_after(keys, _decode(page.cursor, types)))
-    order = [
-        (key.expression.desc() if key.descending else key.expression.asc()).nulls_last()
-        for key in keys
-    ]
+    order = map(_ordered, keys)
     labelled = [key.expression.label(f"sort_key_{n}") for n, key in enumerate(keys)]
     rows = tx.all(query.add_columns(*labelled).order_by(*order).limit(page.limit + 1))
     if len(rows) <= page.limit:
@@ -67,6 +64,13 @@ def unpinned(page: PageRequest) -> tuple[int | None, PageRequest]:
 def page_of(items: list[Item], page: PageRequest) -> Page[Item]:
     window, cursor = slice_page(len(items), page)
     return Page(items=items[window], next=cursor)
+
+
+def _ordered(key: SortKey) -> sa.ColumnElement[Any]:
+    order = key.expression.desc() if key.descending else key.expression.asc()
+    # PostgreSQL cannot read an index backwards with its nulls last, even if it has none.
+    never_null = isinstance(key.expression, sa.Column) and not key.expression.nullable
+    return order if never_null else order.nulls_last()
 
 
 def _after(keys: Sequence[SortKey], values: Sequence[Any]) -> sa.ColumnElement[bool]:

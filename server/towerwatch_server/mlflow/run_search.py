@@ -14,7 +14,7 @@ from towerwatch_server.mlflow.protocol import Entity
 from towerwatch_server.mlflow.run_views import STATUSES, views
 from towerwatch_server.mlflow.runs import NAME_TAG, NOTES_TAG
 from towerwatch_server.mlflow.tables import run_inputs
-from towerwatch_server.runs.search import Value, condition, value_of
+from towerwatch_server.runs.search import Value, condition, holds, value_of
 from towerwatch_server.runs.search_syntax import Clause, Key
 from towerwatch_server.runs.tables import runs
 
@@ -54,10 +54,13 @@ def _condition(clause: Clause) -> Any:
     if key.entity == "datasets":
         value = searching.attribute(Key("attributes", key.name), _OF_DATASETS, "data sets")
         return sa.exists().where(run_inputs.c.run_id == runs.c.id, condition(clause, value))
-    holds = condition(clause, _value(key))
+    if key.entity != "attributes" and key not in _OWN_TAGS:
+        is_met = holds(clause)
+    else:
+        is_met = condition(clause, _value(key))
     if key.entity == "metrics" and clause.operator == "!=":  # NaN differs from every number
-        return sa.or_(holds, _has(key, series.c.last.is_(None)))
-    return holds
+        return sa.or_(is_met, _has(key, series.c.last.is_(None)))
+    return is_met
 
 
 def _sort_keys(key: Key, descending: bool) -> list[SortKey]:

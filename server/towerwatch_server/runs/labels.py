@@ -16,6 +16,8 @@ from towerwatch_server.runs.tables import params, projects, tags
 
 ByRun = dict[int, dict[str, Any]]
 
+_decoded = json.JSONDecoder(parse_constant=str).decode
+
 
 def project_id(tx: Tx, name: str) -> int:
     """A project exists from the first time that a run names it, and a deleted one comes back."""
@@ -56,7 +58,7 @@ def set_tags(tx: Tx, run_id: int, changes: Mapping[str, str | None]) -> None:
 def params_of(tx: Tx, run_ids: Collection[int], keys: Collection[str] | None = None) -> ByRun:
     stored = _read(tx, params.c.json, run_ids, keys)
     for values in stored.values():
-        values.update({key: json.loads(text, parse_constant=str) for key, text in values.items()})
+        values.update({key: _decoded(text) for key, text in values.items()})
     return stored
 
 

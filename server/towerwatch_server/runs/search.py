@@ -22,7 +22,7 @@ from towerwatch_server.runs.search_syntax import (
     parse_filter,
     parse_keys,
 )
-from towerwatch_server.runs.tables import params, projects, runs, tags
+from towerwatch_server.runs.tables import IS_SHORT, SHORT, params, projects, runs, tags
 
 Expression = sa.ColumnElement[Any]
 
@@ -85,9 +85,11 @@ def require_short_filter(text: str, limits: Limits) -> None:
 
 def matching(search: Search) -> Select:
     in_trash = runs.c.deleted_at.is_not(None)
-    query = runs.select().where(in_trash if search.trash else ~in_trash, ~runs.c.purging)
+    # A run that is being purged is in the trash too.
+    query = runs.select().where(in_trash & ~runs.c.purging if search.trash else ~in_trash)
     if search.project is not None:
-        query = query.where(_PROJECT.in_([search.project]))
+        named = sa.select(projects.c.id).where(projects.c.name == search.project)
+        query = query.where(runs.c.project_id == named.scalar_subquery())
     if search.states:
         query = query.where(runs.c.state.in_(search.states))
     for word in search.words.lower().split():
@@ -96,7 +98,7 @@ def matching(search: Search) -> Select:
         query = query.where(sa.or_(runs.c.uid.startswith(word, autoescape=True), *mentions))
     with syntax_of("filter"):
         clauses = parse_filter(search.filter) if search.filter.strip() else []
-        return query.where(*(condition(clause, value_of(clause.key)) for clause in clauses))
+        return query.where(*map(holds, clauses))
 
 
 def ordering(search: Search) -> list[SortKey]:
@@ -118,6 +120,21 @@ def one_key(text: str) -> Key:
     if others:
         raise SearchSyntaxError("give one key")
     return key
+
+
+def holds(clause: Clause) -> Any:
+    """Where an index has the runs that it holds for, the others are not looked at."""
+    table = {"params": params, "tags": tags}.get(clause.key.entity)
+    if table is not None and clause.values:
+        own = Value(table.c.get("number"), table.c.text)
+        found = sa.select(table.c.run_id).where(
+            table.c.key == clause.key.name, condition(clause, own)
+        )
+        if isinstance(clause.values[0], float):
+            return runs.c.id.in_(found)
+        if clause.operator in ("=", "in") and all(len(str(v)) <= SHORT for v in clause.values):
+            return runs.c.id.in_(found.where(sa.text(IS_SHORT)))
+    return condition(clause, value_of(clause.key))
 
 
 def condition(clause: Clause, value: Value) -> Any:

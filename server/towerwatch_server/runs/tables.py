@@ -16,6 +16,15 @@ from towerwatch_server.db.schema import (
     primary_key,
 )
 
+SHORT = 100
+"""Longer texts are not indexed: with its key, one must fit a PostgreSQL index entry."""
+IS_SHORT = f"length(text) <= {SHORT}"
+
+
+def _index(name: str, *columns: str, where: str) -> sa.Index:
+    return sa.Index(name, *columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
+
+
 projects = sa.Table(
     "projects",
     metadata,
@@ -57,7 +66,7 @@ runs = sa.Table(
     sa.Column("heard_at", Seconds),
     sa.Column("silence_seconds", sa.Double),
     sa.Column("artifact_uri", Text),
-    sa.Column("deleted_at", Seconds, index=True),
+    sa.Column("deleted_at", Seconds),
     sa.Column("purging", sa.Boolean, nullable=False, default=False),
     sa.Column("best", Json),
     sa.Column("spec", Json),
@@ -67,6 +76,12 @@ runs = sa.Table(
     one_of("kind", get_args(RunKind)),
     one_of("state", get_args(RunState)),
     sa.CheckConstraint("(kind = 'tracked') = (spec IS NULL)", name="queued_with_spec"),
+    _index("ix_runs_listed", "created_at", "id", where="deleted_at IS NULL"),
+    _index(
+        "ix_runs_listed_by_project", "project_id", "created_at", "id", where="deleted_at IS NULL"
+    ),
+    _index("ix_runs_listed_by_state", "state", "created_at", "id", where="deleted_at IS NULL"),
+    _index("ix_runs_in_trash", "deleted_at", where="deleted_at IS NOT NULL"),
     sqlite_autoincrement=True,
 )
 
@@ -79,6 +94,8 @@ params = sa.Table(
     # The same value as filters and sorting compare it.
     sa.Column("text", Text),
     sa.Column("number", sa.Double),
+    _index("ix_params_by_text", "key", "text", "run_id", where=IS_SHORT),
+    _index("ix_params_by_number", "key", "number", "run_id", where="number IS NOT NULL"),
 )
 
 tags = sa.Table(
@@ -87,4 +104,5 @@ tags = sa.Table(
     owner("run_id", "runs.id", primary_key=True),
     sa.Column("key", Text, primary_key=True),
     sa.Column("text", Text, nullable=False),
+    _index("ix_tags_by_text", "key", "text", "run_id", where=IS_SHORT),
 )

@@ -40,6 +40,9 @@ _STORES = (
     predicted,
     scored,
 )
+_LISTED = sa.select(*(c for c in runs.c if c.name not in ("submitted_spec", "notes"))).where(
+    runs.c.id.in_(sa.bindparam("ids"))
+)
 
 
 @dataclass(frozen=True)
@@ -69,12 +72,18 @@ class Fields:
 def list_runs(tx: Tx, search: Search, fields: Fields, page: PageRequest, offset: int) -> RunPage:
     # Only ids are sorted: a row holds two specs, and a deep page sorts all the rows before it.
     ids = matching(search).with_only_columns(runs.c.id)
-    found, cursor = fetch_page(tx, ids.offset(offset), ordering(search), page)
+    # A filter is tried on every run for the count, so the same pass sorts them.
+    counted = page.cursor is None and bool(search.filter or search.words)
+    query = ids.add_columns(sa.func.count().over().label("total")) if counted else ids
+    found, cursor = fetch_page(tx, query.offset(offset), ordering(search), page)
+    if counted and (found or not offset):
+        total = found[0].total if found else 0
+    else:
+        total = tx.scalar(ids.with_only_columns(sa.func.count(), maintain_column_froms=True))
     order = [run.id for run in found]
-    rows = {run.id: run for run in tx.all(runs.select().where(runs.c.id.in_(order)))}
+    rows = {run.id: run for run in tx.all(_LISTED, ids=order)}
     briefs = _briefs(tx, [rows[run_id] for run_id in order], fields)
-    total = tx.scalar(sa.select(sa.func.count()).select_from(ids.subquery()))
-    return RunPage(items=[RunBrief(**brief) for brief in briefs], next=cursor, total=total)
+    return RunPage.model_validate({"items": briefs, "next": cursor, "total": total})
 
 
 def view(tx: Tx, run: Row) -> Run:
