@@ -13,6 +13,7 @@ from towerwatch_server.comparisons import routes as comparisons
 from towerwatch_server.datasets import routes as datasets
 from towerwatch_server.evaluations import routes as evaluations
 from towerwatch_server.events import routes as events
+from towerwatch_server.events.poller import Poller
 from towerwatch_server.examples import routes as examples
 from towerwatch_server.files import routes as files
 from towerwatch_server.findings import routes as findings
@@ -97,7 +98,7 @@ def create_app(backend: Backend) -> FastAPI:
     app = build_app()
     app.state.backend, app.state.gate = backend, Gate(backend)
     app.state.figures, app.state.readiness = Figures(backend.db), Readiness(backend)
-    app.state.capacity = Capacity(backend.settings.limits)
+    app.state.capacity, app.state.poller = Capacity(backend.settings.limits), Poller(backend.db)
     # A request meets these from the last to the first.
     app.add_middleware(BodyLimit, limits=backend.settings.limits)
     app.add_middleware(FullDisk, disk=backend.disk)

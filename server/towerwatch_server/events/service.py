@@ -1,6 +1,7 @@
 """Publish events in the transaction that they tell of, and read what a viewer has not seen."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -8,7 +9,7 @@ import sqlalchemy as sa
 from towerwatch.wire.events import Event, ReloadEvent, StateEvent
 from towerwatch.wire.runs import FINAL_STATES
 from towerwatch_server.db.batches import delete_in_batches
-from towerwatch_server.db.database import Database, Row, Tx
+from towerwatch_server.db.database import Database, Row, Select, Tx
 from towerwatch_server.events.tables import events
 from towerwatch_server.runs.tables import runs
 
@@ -21,6 +22,27 @@ _NEXT_REVISION = (
 
 KEPT_SECONDS = 600.0
 _AT_ONCE = 200
+_RUNS_AT_ONCE = 10_000
+
+Seen = dict[int, int]
+"""The last revision that a viewer has of each run, by the run's row id."""
+_Place = tuple[int, int]
+"""One item of that."""
+
+_WATCHED = sa.select(*runs.c["id", "uid", "revision", "state", "state_reason"]).where(
+    runs.c.id.in_(sa.bindparam("ids")), ~runs.c.purging
+)
+_SEEN = runs.c.revision - sa.bindparam("lag")
+_BEHIND = (
+    sa.select(*events.c["run_id", "revision", "name", "data"])
+    .join_from(runs, events)
+    .where(
+        runs.c.id.in_(sa.bindparam("ids")),
+        events.c.revision > _SEEN,
+        events.c.revision <= _SEEN + _AT_ONCE,
+    )
+    .order_by(runs.c.id, events.c.revision)
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +56,8 @@ class Published:
 @dataclass(frozen=True)
 class News:
     events: list[Published]
+    hurry: bool
+    """More events, or the end, can be read at once."""
     ended: bool
     """Every run had ended, and the viewer had seen it all."""
 
@@ -51,25 +75,53 @@ def publish(tx: Tx, run_id: int, event: Event) -> None:
     )
 
 
-def news_since(tx: Tx, seen: Mapping[int, int]) -> News:
-    """`seen` maps each run's row id to the last revision that the viewer has."""
-    columns = runs.c["id", "uid", "revision", "state", "state_reason"]
-    watched = tx.all(sa.select(*columns).where(runs.c.id.in_(seen), ~runs.c.purging))
-    behind = [run for run in watched if run.revision != seen[run.id]]
-    found = [event for run in behind for event in _catch_up(tx, run, seen[run.id])]
-    return News(found, ended=not found and all(run.state in FINAL_STATES for run in watched))
+def news_since(tx: Tx, viewers: Sequence[Seen]) -> list[News]:
+    """For each viewer. What several have missed is read once. `tx` must be a snapshot."""
+    watched = _among(tx, _WATCHED, {run_id for seen in viewers for run_id in seen})
+    by_id = {run.id: run for run in watched}
+    missed = _missed(tx, by_id, {place for seen in viewers for place in seen.items()})
+    going = {run.id for run in watched if run.state not in FINAL_STATES}
+    news = []
+    for seen in viewers:
+        by_run = [missed[place] for place in seen.items() if place in missed]
+        over = going.isdisjoint(seen)
+        hurry = over or any(len(of_run) == _AT_ONCE for of_run in by_run)
+        found = [event for of_run in by_run for event in of_run]
+        news.append(News(found, hurry, ended=over and not found))
+    return news
 
 
-def _catch_up(tx: Tx, run: Row, seen: int) -> list[Published]:
-    missed = sa.and_(events.c.run_id == run.id, events.c.revision > seen)
-    rows = tx.all(events.select().where(missed).order_by(events.c.revision).limit(_AT_ONCE))
-    if rows and rows[-1].revision == seen + len(rows):
-        return [Published(run.id, row.revision, row.name, row.data) for row in rows]
-    fresh_start = (
+def _missed(
+    tx: Tx, by_id: Mapping[int, Row], places: Collection[_Place]
+) -> dict[_Place, list[Published]]:
+    # Most are one or two revisions behind, so a few queries serve any number of runs.
+    by_lag: dict[int, list[int]] = defaultdict(list)
+    for run_id, revision in places:
+        if run_id in by_id and (lag := by_id[run_id].revision - revision):
+            by_lag[lag].append(run_id)
+    missed = {}
+    for lag, run_ids in by_lag.items():
+        found: dict[int, list[Published]] = defaultdict(list)
+        for row in _among(tx, _BEHIND, run_ids, lag=lag):
+            found[row.run_id].append(Published(*row))
+        for run in (by_id[run_id] for run_id in run_ids):
+            is_whole = len(found[run.id]) == min(lag, _AT_ONCE)
+            missed[run.id, run.revision - lag] = found[run.id] if is_whole else _fresh_start(run)
+    return missed
+
+
+def _fresh_start(run: Row) -> list[Published]:
+    told = (
         ReloadEvent(run=run.uid),
         StateEvent(run=run.uid, state=run.state, reason=run.state_reason),
     )
-    return [Published(run.id, run.revision, e.event, e.model_dump_json()) for e in fresh_start]
+    return [Published(run.id, run.revision, each.event, each.model_dump_json()) for each in told]
+
+
+def _among(tx: Tx, query: Select, run_ids: Collection[int], **bound: int) -> list[Row]:
+    ids = list(run_ids)
+    parts = (ids[start : start + _RUNS_AT_ONCE] for start in range(0, len(ids), _RUNS_AT_ONCE))
+    return [row for part in parts for row in tx.all(query, ids=part, **bound)]
 
 
 def expire_events(db: Database) -> None:

@@ -52,13 +52,14 @@ def complete_openapi(app: FastAPI) -> None:
 
 
 def _describe_events(content: dict[str, Any]) -> None:
-    """FastAPI sees only that an event's data is text."""
+    """FastAPI sees only that a stream is text."""
 
     def named(name: str, model: type[Reply]) -> dict[str, Any]:
         schema = {"$ref": _REFERENCE.format(model=model.__name__)}
         data = {"type": "string", "contentMediaType": "application/json", "contentSchema": schema}
         return {"properties": {"event": {"const": name}, "data": data}}
 
-    if stream := content.get("text/event-stream"):
+    if "text/event-stream" in content:
         kinds = [named(name, model) for name, model in EVENTS.items()]
-        stream["itemSchema"] = {"type": "object", "required": ["event", "data"], "oneOf": kinds}
+        item = {"type": "object", "required": ["event", "data"], "oneOf": kinds}
+        content["text/event-stream"] = {"itemSchema": item}

@@ -34,4 +34,4 @@ DISK = Lane("disk", 1)
 UPLOADS = Lane("uploads", 16)
 """They wait for the store, and never open the database."""
 STREAMS = Lane("streams", 2)
-"""However many are open, they only poll less often."""
+"""One poll serves all that are open, and the other thread those that are catching up."""

@@ -1,6 +1,12 @@
 """Server-sent events: live, replayed, resumed and ended."""
 
+import sqlalchemy as sa
+
 from tests.support.streams import replay, stream
+from towerwatch.wire.events import ReloadEvent
+from towerwatch_server.events import routes
+from towerwatch_server.events.service import news_since, publish
+from towerwatch_server.runs.tables import runs
 
 
 def test_a_viewer_hears_each_thing_as_it_happens_until_the_run_ends(api, submit, worker):
@@ -82,3 +88,42 @@ def test_one_stream_follows_several_runs_until_each_has_ended_or_is_purged(api, 
         api.write(f"{second}?purge=true", method="DELETE")
         assert list(events) == []
     api.read(path, 404)
+
+
+def test_viewers_at_different_places_share_a_poll_and_outlast_one_who_leaves(api, track):
+    first, second = track(), track()
+    both = f"/events?runs={api.read(first)['id']},{api.read(second)['id']}"
+    api.log(first, "loss", [1])
+    with stream(api, both, "2,1") as of_both, stream(api, f"{second}/events", 1) as of_second:
+        with stream(api, f"{first}/events", 1) as leaving:
+            assert next(leaving).id == "2"
+        api.log(first, "loss", [2])
+        api.write(f"{first}/finish"), api.write(f"{second}/finish")
+        assert [event.id for event in of_both] == ["3,1", "4,1", "4,2"]
+        assert [event.id for event in of_second] == ["2"]
+
+
+def test_a_poll_takes_a_query_for_each_distance_behind_and_none_for_each_run(server, track):
+    for _ in range(5):
+        track()
+    with server.backend.db.write() as tx:
+        ids = tx.scalars(sa.select(runs.c.id))
+        for _ in range(250):
+            publish(tx, ids[0], ReloadEvent(run="long"))
+    viewers, statements = [dict.fromkeys(ids, 0), dict.fromkeys(ids[1:], 0), {ids[1]: 1}], []
+    with server.backend.db.read() as tx:
+        sa.event.listen(tx.connection, "before_cursor_execute", lambda *_: statements.append(1))
+        news = news_since(tx, viewers)
+    assert [(len(each.events), each.hurry) for each in news] == [
+        (204, True),
+        (4, False),
+        (0, False),
+    ]
+    assert len(statements) == 3
+
+
+def test_a_quiet_stream_is_kept_alive_and_past_proxies_buffers(api, track, monkeypatch):
+    monkeypatch.setattr(routes, "_PING_SECONDS", 0)
+    with api.stream("GET", f"{track()}/events?after=1") as reply:
+        assert reply.headers["X-Accel-Buffering"] == "no"
+        assert next(reply.iter_lines()) == ": ping"
