@@ -90,6 +90,7 @@ def check(tx, run, arrived, random, attempt=None):
             )
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("order", ["rising", "ties", "late", "one step", "clock goes back"])
 def test_charts_and_whole_reads_agree_with_the_points_through_resumes_and_a_fork(
     tx, miniature, order
