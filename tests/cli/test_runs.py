@@ -21,7 +21,14 @@ def in_background(work):
 def test_each_flag_of_submit_reaches_the_run(server, cli, worker, tmp_path, monkeypatch):
     (tmp_path / "spec.yaml").write_text("dataset: shapes\nepochs: 9\nmodel: {width: 4}")
     monkeypatch.setenv("TOWERWATCH_PROJECT", "lab")
-    flags = ["--name=n", "--group=g", "--tag=a=b=c", "--notes=why", "--priority=-3", "--no-preempt"]
+    flags = [
+        "--name=n",
+        "--group=g",
+        "--tag=a=b=c",
+        "--notes=why",
+        "--priority=-3",
+        "--not-preemptible",
+    ]
     run = json.loads(
         cli("submit", "spec.yaml", "--set=max_steps=3", "--submitter=s", "--json", *flags).out
     )

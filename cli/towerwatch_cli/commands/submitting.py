@@ -33,7 +33,9 @@ def submit(
     tags: Annotated[list[str] | None, option("--tag", "A tag.", metavar="KEY=VALUE")] = None,
     notes: Annotated[str | None, option("--notes", "What the run is for.")] = None,
     priority: options.Priority = None,
-    no_preempt: Annotated[bool, option("--no-preempt", "Never interrupt it for another.")] = False,
+    not_preemptible: Annotated[
+        bool, option("--not-preemptible", "Never interrupt it for another.")
+    ] = False,
     submitter: options.Submitter = None,
     dry_run: Annotated[bool, option("--dry-run", "Only check it and fill in defaults.")] = False,
     json: options.Json = False,
@@ -51,7 +53,7 @@ def submit(
         tags=dict(split_pair(tag, "--tag", "owner=lab") for tag in tags or []),
         notes=notes,
         priority=priority,
-        preemptible=not no_preempt,
+        preemptible=not not_preemptible,
         submitter=submitter,
     )
     if value_at(request, "spec.init.file") is not None:

@@ -29,7 +29,7 @@ def track(
     server: str | None = None,
     token: str | None = None,
     resume: str | None = None,
-    patience: float = 60,
+    outage_seconds: float = 60,
 ) -> TrackedRun:
     """Start a run that this script trains. It does not wait for the server, which may be away.
 
@@ -45,11 +45,11 @@ def track(
         server: By default `TOWERWATCH_SERVER`, or the local one.
         token: By default `TOWERWATCH_TOKEN`. It is not written to the spool.
         resume: The id of a tracked run to go on with. This does ask the server, for its step.
-        patience: At the run's end, how many seconds of outage to sit through before leaving
-            the rest on disk. With 0 the end does not wait at all.
+        outage_seconds: At the run's end, how long an outage to sit through before leaving the
+            rest on disk. With 0 the end does not wait at all.
     """
-    if not isinstance(patience, int | float) or not patience >= 0:
-        raise ValueError(f"`patience` must be 0 or more seconds, and got {patience!r}.")
+    if not isinstance(outage_seconds, int | float) or not outage_seconds >= 0:
+        raise ValueError(f"`outage_seconds` must be 0 or more, and got {outage_seconds!r}.")
     server, token = chosen_server(server), chosen_token(token)
     labels = {"project": project, "name": name, "group": group, "notes": notes}
     change = values.checked(
@@ -71,7 +71,7 @@ def track(
     journal = Journal(spool.folder)
     # Apart from the run's creation, so that a refusal of these does not cost the run.
     journal.append("request", "params and tags", "PATCH", "", change.model_dump(exclude_unset=True))
-    sender = Sender(spool, journal, patience, token)
+    sender = Sender(spool, journal, outage_seconds, token)
     exits.watch(sender)
     return TrackedRun(run_id, f"{server}/#/runs/{run_id}", steps, journal, sender)
 

@@ -16,22 +16,26 @@ from towerwatch_server.runs.search_routes import SearchDep
 router = APIRouter(prefix="/runs", tags=["runs"])
 
 
-@router.post("", status_code=201, responses={200: {"model": DryRun, "description": "A dry run"}})
+@router.post(
+    "",
+    status_code=201,
+    response_model=Run,
+    responses={200: {"model": DryRun, "description": "A dry run"}},
+)
 def create_run(
     backend: BackendDep,
     caller: CallerDep,
     idempotency: IdempotencyDep,
-    response: Response,
     new: NewRun,
     dry_run: Annotated[bool, Query(description="Only resolve and check the spec.")] = False,
-) -> Run | DryRun:
+) -> Run | Response:
     """Queue a run, or without a spec start tracking one of your own."""
     new = caller.signed(new)
     if dry_run:
-        response.status_code = 200
         with backend.db.read() as tx:
             checked = new.spec and submission.check(tx, new.spec)
-        return DryRun(spec=checked and checked.spec, total_steps=checked and checked.total_steps)
+        plan = DryRun(spec=checked and checked.spec, total_steps=checked and checked.total_steps)
+        return Response(plan.model_dump_json(), media_type="application/json")
     with backend.db.write() as tx:
         uid = idempotency.once(tx, repr(new), lambda: submission.submit(tx, new))
     return get_run(backend, uid)

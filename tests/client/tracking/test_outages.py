@@ -150,7 +150,7 @@ def test_resuming_waits_for_an_end_that_is_still_on_its_way(server, api, monkeyp
 
     monkeypatch.setattr(Spool, "take_over", release_at_the_second_try)
     with Relay(server.url) as relay:
-        first = towerwatch.track(server=relay.url, patience=0)
+        first = towerwatch.track(server=relay.url, outage_seconds=0)
         relay.stall(b"PUT /api/v1/")
         first.log_file(__file__)
         first.log({"loss": 1}, step=7)
@@ -192,7 +192,7 @@ def test_heartbeats_keep_a_quiet_run_alive(server, api, monkeypatch):
 def test_what_is_left_at_exit_is_sent_later(server, api, away, start_script, spool):
     process, run = start_script(
         """
-        with towerwatch.track(name="offline", patience=0) as run:
+        with towerwatch.track(name="offline", outage_seconds=0) as run:
             print(run.id)
             run.log({"loss": 1})
             run.log_file(__file__)

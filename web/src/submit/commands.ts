@@ -19,7 +19,7 @@ export function submitCommand(request: Request, server: string) {
   const flags = Object.entries({ ...request, server }).flatMap(
     ([key, value]: [string, unknown]) => {
       if (key === "spec") return [];
-      if (key === "preemptible") return value ? [] : ["--no-preempt"];
+      if (key === "preemptible") return value ? [] : ["--not-preemptible"];
       if (key !== "tags") return [`--${key} ${quoted(String(value))}`];
       return Object.entries(request.tags ?? {}).map((tag) => `--tag ${quoted(tag.join("="))}`);
     },
