@@ -55,7 +55,7 @@ def python_names() -> dict[str, Any]:
 
 def public_members(cls: Any) -> list[Any]:
     """In the order of the source. The hooks that Keras calls are Keras's interface."""
-    specials = {"__enter__", "__exit__", *["__init__"] * (cls.name not in _MADE_FOR_YOU)}
+    specials = {"__enter__", *["__init__"] * (cls.name not in _MADE_FOR_YOU)}
     return [
         member
         for name, member in cls.members.items()
