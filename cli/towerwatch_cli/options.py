@@ -10,11 +10,20 @@ from towerwatch.connection import DEFAULT_SERVER
 from towerwatch_cli.groups import MadeBy
 
 DEFAULT_HOME = Path("~/.towerwatch")
+_LARGEST_NUMBER = 10**9
 
 
 def option(flag: str, help: str, *aliases: str, **settings: Any) -> Any:
     variable = "TOWERWATCH_" + flag.removeprefix("--").replace("-", "_").upper()
-    return typer.Option(flag, *aliases, help=help, envvar=variable, **settings)
+    check = _sane if "min" in settings else None
+    return typer.Option(flag, *aliases, help=help, envvar=variable, callback=check, **settings)
+
+
+def _sane(value: Any) -> Any:
+    """`inf` is above any least value, and cannot be made a size or a date."""
+    if isinstance(value, float) and value > _LARGEST_NUMBER:
+        raise typer.BadParameter(f"{value:g} is not a number of at most {_LARGEST_NUMBER:,}.")
+    return value
 
 
 def list_limit(help: str, **settings: Any) -> Any:

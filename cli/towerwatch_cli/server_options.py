@@ -62,7 +62,6 @@ MlflowSilence = Annotated[
         "--mlflow-silence-seconds",
         "How long an MLflow client's run may log nothing before it is lost.",
         min=1,
-        max=1e9,
     ),
 ]
 LimitSettings = Annotated[
