@@ -1,5 +1,14 @@
-"""`python -m towerwatch_cli`, for when the command is not on PATH."""
+"""Where the command starts. `python -m towerwatch_cli` does for when it is not on PATH."""
 
-from towerwatch_cli.main import main
+from towerwatch_cli.loading import loading
 
-main()
+
+def start() -> None:
+    with loading():
+        from towerwatch_cli.main import main
+
+    main()
+
+
+if __name__ == "__main__":
+    start()

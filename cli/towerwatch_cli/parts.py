@@ -9,8 +9,10 @@ from pydantic import TypeAdapter
 
 from towerwatch.connection import TowerwatchError
 from towerwatch_cli.failures import reported_plainly
+from towerwatch_cli.loading import loading
 from towerwatch_cli.logs import LogSettings, start_logging
 from towerwatch_cli.output import say
+from towerwatch_server.errors import StartupError
 from towerwatch_server.settings import ServerSettings
 from towerwatch_worker.supervisor.settings import WorkerSettings
 
@@ -19,8 +21,8 @@ FIRST_TOKEN = "This server requires tokens. Its first admin's is "
 
 
 def run_server(settings: ServerSettings) -> None:
-    from towerwatch_server.errors import StartupError
-    from towerwatch_server.serve import serve
+    with loading():
+        from towerwatch_server.serve import serve
 
     try:
         serve(settings, _show_first_token, lambda url: say(READY + url))
@@ -34,7 +36,8 @@ def _show_first_token(token: str) -> None:
 
 
 def run_worker(settings: WorkerSettings) -> None:
-    from towerwatch_worker.supervisor.work import work
+    with loading():
+        from towerwatch_worker.supervisor.work import work
 
     work(settings)
 

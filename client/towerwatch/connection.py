@@ -86,12 +86,14 @@ def client_options(server: str, prefix: str, token: str | None) -> dict[str, Any
         "timeout": httpx.Timeout(60, connect=5),
         # A proxy named in the environment cannot reach this machine's loopback.
         "trust_env": not is_loopback(httpx.URL(server).host),
-        "verify": _authorities() if server.startswith("https:") else True,
+        "verify": _authorities(server),
     }
 
 
-def _authorities() -> ssl.SSLContext:
+def _authorities(server: str) -> ssl.SSLContext:
     """Made here, since without `trust_env` httpx would not read `SSL_CERT_FILE` either."""
+    if not server.startswith("https:"):  # None is needed, and reading them all takes 30 ms.
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         return httpx.create_ssl_context()
     except OSError as error:

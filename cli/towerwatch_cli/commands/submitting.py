@@ -11,7 +11,6 @@ from towerwatch.wire.runs import DryRun, Fork, Run
 from towerwatch_cli import options
 from towerwatch_cli.following import demand_success, follow_progress
 from towerwatch_cli.groups import Commands
-from towerwatch_cli.init_files import uploaded
 from towerwatch_cli.options import option
 from towerwatch_cli.output import print_json, remark, say
 from towerwatch_cli.spec_files import read_changes, read_spec, split_pair
@@ -57,6 +56,8 @@ def submit(
         submitter=submitter,
     )
     if value_at(request, "spec.init.file") is not None:
+        from towerwatch_cli.init_files import uploaded  # NumPy and Pillow are slow to load.
+
         # Any other mistake should show before the upload, which may be long.
         api.post("/runs", DryRun, merged(request, nested("spec.init", None)), dry_run=True)
         request["spec"]["init"] = uploaded(api, request["spec"]["init"])

@@ -8,7 +8,6 @@ import typer
 
 from towerwatch_cli.groups import Commands
 from towerwatch_cli.output import say
-from towerwatch_cli.translation.classifier import translate_classifier
 from towerwatch_cli.translation.unet3d import translate_unet3d
 
 app = Commands(help="Turn another program's settings into a spec.", no_args_is_help=True)
@@ -22,6 +21,8 @@ _TAKING_FLAGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]
 @app.command(context_settings=_TAKING_FLAGS)
 def classifier(flags: Flags = None) -> None:
     """Print the spec for a command line of image-retrieval-tf's train.py."""
+    from towerwatch_cli.translation.classifier import translate_classifier  # It loads NumPy.
+
     say(translate_classifier(flags or []).as_yaml().rstrip())
 
 

@@ -1,8 +1,9 @@
 """Cells of CSV files, in which no file's or class's name can become a formula."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+if TYPE_CHECKING:
+    import numpy as np
 
 _NEEDS_APOSTROPHE = ("=", "+", "-", "@", "'")
 """The apostrophe itself is here so that taking one off always gives the name back."""
@@ -20,7 +21,7 @@ def heading_cell(name: str) -> str:
     return name if name.isidentifier() else text_cell(name)
 
 
-def number_cell(value: np.floating[Any]) -> str:
+def number_cell(value: "np.floating[Any]") -> str:
     """The fewest digits that give the same value back, at its own precision."""
     text = str(value)
     return _NOT_FINITE.get(text, text)

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 Shape = tuple[int, ...]
 
@@ -20,7 +21,7 @@ class WeightsError(Exception):
 class Stored:
     shape: Shape
     dtype: str
-    read: Callable[[], NDArray[Any]]
+    read: Callable[[], "NDArray[Any]"]
     """Works while the file is open."""
 
 

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import entr
 
 from towerwatch.spec.resolve import usual_rate
 from towerwatch.wire.checkpoints import Epoch
@@ -70,7 +69,8 @@ def _prior_loss(record: Record) -> float:
     sizes, loss = record.class_sizes, record.spec.loss
     masses = np.multiply(sizes, loss.class_weights or 1.0) / sum(sizes)
     targets = (1 - loss.label_smoothing) * masses + loss.label_smoothing * masses.mean()
-    return float(masses.sum() * entr(targets / masses.sum()).sum()) if masses.any() else 0.0
+    targets = targets[targets > 0]
+    return float(-(targets * np.log(targets / masses.sum())).sum())
 
 
 def _spur(record: Record) -> Remedy:
