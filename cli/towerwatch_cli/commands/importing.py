@@ -98,7 +98,7 @@ def mlflow(
     api: Connected,
     uri: Annotated[str, typer.Argument(metavar="URI", help="A running MLflow server's address.")],
     experiments: Annotated[
-        list[str] | None, option("--experiment", "Only this one. Repeatable.", metavar="NAME")
+        list[str] | None, option("--experiment", "Only this one. May be repeated.", metavar="NAME")
     ] = None,
     project: Annotated[
         str | None, option("--project", "One for all the new runs. Default: their experiment.")

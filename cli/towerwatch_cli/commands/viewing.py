@@ -23,7 +23,9 @@ def runs(
     api: Connected,
     project: Annotated[str | None, option("--project", "Only this project's.")] = None,
     state: Annotated[str | None, option("--state", "Only these, such as queued,running.")] = None,
-    search: Annotated[str | None, option("--search", "Words in the name or notes.", "-q")] = None,
+    search: Annotated[
+        str | None, option("--search", "Words in the name, group or notes, or an id.", "-q")
+    ] = None,
     filter: Annotated[str | None, option("--filter", "Such as: params.epochs > 5")] = None,
     sort: Annotated[str | None, option("--sort", "Such as: -best.`val/accuracy`")] = None,
     trash: Annotated[bool, option("--trash", "List the trash instead.")] = False,

@@ -58,12 +58,16 @@ class Convnet(Section):
     """A small convolutional network for pictures."""
 
     name: Literal["convnet"] = "convnet"
-    width: Whole = Field(32, ge=1, le=512, description="Filters in the first stage.")
+    width: Whole = Field(
+        32, ge=1, le=512, description="Filters in the first stage. They double, up to 8 times this."
+    )
     stages: Annotated[int, Field(ge=1, le=8), NOT_A_FLAG] | None = Field(
-        None, description="Each halves the picture. Default: by the input's size."
+        None, description="Each halves the picture. Default: down to 4 pixels, and at most 5."
     )
     pooling: _Pooling | None = Field(
-        None, description="How the head reads the last stage. Default: by the input's size."
+        None,
+        description="How the head reads the last stage. "
+        "Default: `flatten` if both sides are under 48.",
     )
     dropout: _Dropout = 0.2
 
@@ -78,7 +82,9 @@ class ResnetV2(Section):
     stem: _Stem | None = Field(
         None, description="`7x7` quarters each side. Default: `3x3` if both are under 96."
     )
-    se_ratio: Whole = Field(0, ge=0, le=2048, description="Squeeze-and-excitation. 0 is off.")
+    se_ratio: Whole = Field(
+        0, ge=0, le=2048, description="Squeeze-and-excitation's reduction. 0 is off."
+    )
     norm_momentum: _NormMomentum = 0.9
     head: Literal["linear", "cosine"] = Field(
         "linear", description="`cosine` compares directions, and learns their scale."

@@ -81,7 +81,9 @@ class Loss(Variant):
         0.0, description="This share of each target is spread over all classes."
     )
     class_weights: Literal["balanced"] | list[NonNegative] | dict[Text, NonNegative] | None = Field(
-        None, description="In the data set's class order, or by name, with 1 for the rest."
+        None,
+        description="In the data set's class order, or by name, with 1 for the rest. "
+        "`balanced` gives every class the same total.",
     )
     gamma: Annotated[float, Field(ge=0, le=100), NOT_A_FLAG] | None = Field(
         None, description="How strongly easy examples are ignored. Default: 2."
@@ -116,7 +118,8 @@ class Optimizer(Variant):
     learning_rate: Positive | None = Field(
         None,
         description="The schedule's base rate. "
-        "Default: 0.002; 0.05 for sgd, 0.001 for rmsprop. `init` changes it.",
+        "Default: 0.002; 0.05 for sgd, 0.001 for rmsprop. "
+        "With `init`, a tenth of that, or 5 times for a head alone.",
     )
     momentum: Fraction | None = Field(
         None,
@@ -187,7 +190,9 @@ class Schedule(Variant):
         None, description="The rate is over (1 + gamma * step) ^ power. Default: 0.0001."
     )
     slow_start_steps: CountOrZero = Field(
-        0, description="The first steps, which run at a constant rate."
+        0,
+        description="The first steps, which run at a constant rate. "
+        "They do not shift the schedule.",
     )
     slow_start_learning_rate: Positive | None = Field(
         None, description="The rate of those steps. Default: a tenth of the base rate."
@@ -241,8 +246,13 @@ class Init(Section):
     """Weights to start from. A run's own checkpoint always wins over them."""
 
     upload: Name | None = Field(None, description="The id of an uploaded weights file.")
-    run: Name | None = Field(None, description="The id of another run, or its start.")
-    checkpoint: Name | None = Field(None, description="Of that run. Default: `best`.")
+    run: Name | None = Field(
+        None,
+        description="The id of another run, or its start. Its model and input are the defaults.",
+    )
+    checkpoint: Name | None = Field(
+        None, description="Of that run: an id, `best` or `latest`. Default: `best`."
+    )
     hub: Annotated[str, AfterValidator(_on_the_hub)] | None = Field(
         None, description="A model on the Hugging Face hub.", examples=["timm/resnet18.a1_in1k"]
     )
@@ -267,7 +277,9 @@ class Watch(Section):
 
     every_steps: Count = Field(20, description="How often weight statistics are logged.")
     histogram_every_steps: CountOrZero | None = Field(
-        None, description="A multiple of `every_steps`, or 0 for never. Default: by the length."
+        None,
+        description="A multiple of `every_steps`, or 0 for never. "
+        "Default: 10 times that, or more if a run would have over 100.",
     )
     layers: Literal["all"] | Annotated[Scopes, Field(min_length=1)] = Field(
         "all", description="The scopes whose tensors and activations have statistics."

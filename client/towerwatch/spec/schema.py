@@ -27,7 +27,7 @@ class RunSpec(Section):
     epochs: Count | None = Field(
         None,
         description="Passes over the training examples. "
-        "Default: 10; for volumes, from 10 to 300 by their number.",
+        "Default: 10; for volumes, what makes 3,000 crops (100,000 on GPUs), from 10 to 300.",
     )
     max_steps: Count | None = Field(
         None, description="The length in updates, in place of `epochs`."
@@ -44,14 +44,17 @@ class RunSpec(Section):
     )
     batch_norm: Literal["synchronized", "per_tower"] = Field(
         "synchronized",
-        description="`per_tower` normalizes each shard alone, and is faster on GPUs.",
+        description="`per_tower` normalizes each shard alone, which saves all-reduces, "
+        "and drops an epoch's ragged last batch.",
     )
     device: Literal["auto", "gpu", "cpu"] = Field(
         "auto", description="`auto` takes no CPU worker while a GPU worker is registered."
     )
     xla: bool = Field(False, description="Compile each tower's passes. It is slower on a CPU.")
     deterministic: bool | None = Field(
-        None, description="Default: true on CPU; false on GPU, and with `xla`."
+        None,
+        description="TensorFlow's deterministic operations, which an exact resume needs. "
+        "Default: true on CPU; false on GPU, and with `xla`.",
     )
     precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = Field(
         "float32", description="The mixed ones compute in 16 bits, for GPUs."
@@ -67,7 +70,7 @@ class RunSpec(Section):
     trainable_scopes: _Trainable | None = Field(
         None,
         description="The rest is frozen. "
-        "Default: `all`; `[head]` with `init.hub` and few examples.",
+        "Default: `all`; `[head]` with `init.hub` and under 1,000 training examples.",
     )
     watch: parts.Watch = parts.Watch()
     checkpoints: parts.Checkpoints = parts.Checkpoints()

@@ -33,7 +33,9 @@ class MetricsBatch(Request):
         }
     )
 
-    batch_id: Name | None = Field(None, description="Makes sending the batch again harmless.")
+    batch_id: Name | None = Field(
+        None, description="Makes sending the batch again harmless, for 7 days."
+    )
     series: list[Points]
 
 

@@ -57,7 +57,10 @@ class NewRun(Request):
     preemptible: bool = Field(True, description="Whether it may be interrupted for another run.")
     started_at: Moment | None = Field(None, description="Of a tracked run. Default: now.")
     silence_seconds: float | None = Field(
-        None, gt=0, le=1e9, description="A tracked run that is silent for this long is `lost`."
+        None,
+        gt=0,
+        le=1e9,
+        description="A tracked run that is silent for this long is `lost`. Default: 45.",
     )
 
     @model_validator(mode="after")
@@ -148,7 +151,10 @@ class Attempt(Reply):
     start_step: int
     started_at: datetime
     ended_at: datetime | None
-    outcome: AttemptOutcome | None
+    outcome: AttemptOutcome | None = Field(
+        description="`failed`: an error that would only repeat. `crashed`: its process died. "
+        "`expired`: its lease ran out. `interrupted`: it was asked to stop."
+    )
     reason: str | None
     environment: Environment | None
     exact: bool | None = Field(
