@@ -1,4 +1,4 @@
-"""Save checkpoints' models with their cards."""
+"""Save files from the server, and checkpoints' models with their cards."""
 
 import json
 import math
@@ -36,16 +36,22 @@ def require_room(files: Iterable[Path], *, overwrite: bool) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
 
 
+def download(
+    api: Api, path: str, target: Path, sha256: str | None = None, size: int | None = None
+) -> None:
+    with transfer_bar() as bar:
+        task = bar.add_task(target.name, total=size)
+        api.download(path, target, sha256, lambda done: bar.update(task, completed=done))
+
+
 def card_beside(model: Path) -> Path:
     return model.with_suffix(".card.json")
 
 
 def save(api: Api, run: str, checkpoint: Checkpoint, model: Path, card: Path) -> None:
     description = _card(api, run, checkpoint)
-    with transfer_bar() as bar:
-        task = bar.add_task(model.name, total=checkpoint.size)
-        path = route("runs", run, "checkpoints", checkpoint.id, "model.keras")
-        api.download(path, model, checkpoint.sha256, lambda done: bar.update(task, completed=done))
+    path = route("runs", run, "checkpoints", checkpoint.id, "model.keras")
+    download(api, path, model, checkpoint.sha256, checkpoint.size)
     card.write_bytes(description)
 
 

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from towerwatch.connection import TowerwatchError
+from towerwatch.wording import counted
 from towerwatch_cli.groups import Commands
 from towerwatch_cli.options import option
 from towerwatch_cli.output import cell, file_size, remark, say
@@ -44,7 +45,7 @@ def backup(
     manifest = taken.manifest
     database = file_size((folder / manifest.database).stat().st_size)
     say(
-        f"Backed up to {folder}: the database ({database}) and {_files(manifest.files)} "
+        f"Backed up to {folder}: the database ({database}) and {counted(manifest.files, 'file')} "
         f"({file_size(manifest.file_bytes)}, of which {file_size(taken.copied_bytes)} new)."
     )
 
@@ -85,7 +86,3 @@ def _copying(title: str) -> Iterator[Callable[[int, int], None]]:
 def _name_missing(names: list[str]) -> None:
     for name in names:
         remark(f"Left out, being lost or damaged: {name}")
-
-
-def _files(count: int) -> str:
-    return "1 file" if count == 1 else f"{count:,} files"

@@ -9,6 +9,7 @@ from towerwatch.api import Api, route
 from towerwatch.connection import TowerwatchError
 from towerwatch.wire.checkpoints import Checkpoint
 from towerwatch.wire.runs import Run
+from towerwatch.wording import counted
 from towerwatch_cli import downloading
 from towerwatch_cli.following import follow_checkpoints
 from towerwatch_cli.groups import Commands
@@ -67,7 +68,7 @@ def download(
             raise TowerwatchError("--all takes no --checkpoint, and a folder as its --output.")
         count = downloading.save_all(api, run, output, overwrite=overwrite)
         index = output / downloading.INDEX
-        return say(f"Saved {count} model{'s' * (count != 1)}. {index} names the best.")
+        return say(f"Saved {counted(count, 'model')}. {index} names the best.")
     chosen = downloading.with_model(api, run, checkpoint or "best")
     model = output if named else output / "model.keras"
     card = downloading.card_beside(output) if named else output / "card.json"

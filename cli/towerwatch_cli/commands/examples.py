@@ -20,11 +20,10 @@ from towerwatch.wire.examples import (
     RecordedExample,
     TrainingCase,
 )
-from towerwatch_cli.downloading import require_room
+from towerwatch_cli.downloading import download, require_room
 from towerwatch_cli.groups import Commands
 from towerwatch_cli.options import Connected, Json, Overwrite, RunId, list_limit, option
 from towerwatch_cli.output import cell, print_json, print_table, remark, say
-from towerwatch_cli.progress import transfer_bar
 
 app = Commands()
 
@@ -138,8 +137,6 @@ def _save(api: Api, run: str, query: dict[str, Any], output: Path, *, overwrite:
     every = query.get("epoch") == "all"
     head = _head(api, run, query | {"epoch": None} if every else query)
     path = f"{route('runs', run, name)}?{urlencode({'epoch': head.epoch} | query)}"
-    with transfer_bar() as bar:
-        task = bar.add_task(output.name, total=None)
-        api.download(path, output, None, lambda done: bar.update(task, completed=done))
+    download(api, path, output)
     span = "up to" if every else "of"
     say(f"Saved {output}: the {head.split} examples {span} epoch {head.epoch}.")

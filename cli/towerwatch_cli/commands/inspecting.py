@@ -11,6 +11,7 @@ import typer
 
 from towerwatch.connection import TowerwatchError
 from towerwatch.wire.base import Reply
+from towerwatch.wording import counted
 from towerwatch_cli.groups import Commands
 from towerwatch_cli.options import option
 from towerwatch_cli.output import print_fields, print_json, print_table, remark, say
@@ -70,7 +71,7 @@ def _print_list(weights: Weights, *, json: bool) -> None:
     print_table(("NAME", "SHAPE", "DTYPE"), rows, "It holds no tensors.")
     values = sum(math.prod(tensor.shape) for tensor in tensors)
     sys.stdout.flush()
-    remark(f"{len(tensors):,} tensor{'s' * (len(tensors) != 1)}, {values:,} values.")
+    remark(f"{counted(len(tensors), 'tensor')}, {counted(values, 'value')}.")
 
 
 def _print_tensor(weights: Weights, name: str, *, json: bool) -> None:

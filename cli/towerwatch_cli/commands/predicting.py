@@ -9,7 +9,7 @@ from towerwatch.api import Api, route
 from towerwatch.connection import TowerwatchError
 from towerwatch.wire.predictions import NewPrediction, Prediction, PredictionItem
 from towerwatch_cli import inferences, masks
-from towerwatch_cli.downloading import require_room, segments, with_model
+from towerwatch_cli.downloading import download, require_room, segments, with_model
 from towerwatch_cli.groups import Commands
 from towerwatch_cli.inferences import Id, Views
 from towerwatch_cli.options import (
@@ -22,7 +22,6 @@ from towerwatch_cli.options import (
 )
 from towerwatch_cli.output import print_json, print_table, remark
 from towerwatch_cli.packing import parcel_of_several, with_progress
-from towerwatch_cli.progress import transfer_bar
 
 app = Commands()
 group = Commands(help="List, show and remove predictions.", no_args_is_help=True)
@@ -146,9 +145,7 @@ def _present(
     if not (segmenter := any(item.shape for item in sample)):
         _refuse({"--output": folder}, _CLASSIFIES)
     if csv:
-        with transfer_bar() as bar:
-            task = bar.add_task("downloading", total=None)
-            api.download(f"{path}.csv", csv, None, lambda done: bar.update(task, completed=done))
+        download(api, f"{path}.csv", csv)
 
     short, count, errors = prediction.id[:8], prediction.item_count, prediction.error_count
     summary = f"Prediction {short}, by the model of epoch {prediction.epoch}: {count - errors:,} "

@@ -19,9 +19,10 @@ from towerwatch.formats.record_frames import (
     records_opener,
 )
 from towerwatch.wire.base import MAX_STEP
+from towerwatch.wording import counted
 from towerwatch_cli.exchange.event_folders import EventRun
 from towerwatch_cli.exchange.event_messages import Event, Hparams
-from towerwatch_cli.exchange.source import Point, Source, counted
+from towerwatch_cli.exchange.source import Point, Source
 
 _LARGEST_EVENT = 64 << 20
 _HEADER_BYTES = 12

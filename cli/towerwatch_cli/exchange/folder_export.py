@@ -24,7 +24,6 @@ from towerwatch_cli.exchange import logged_models
 from towerwatch_cli.exchange.saving import safe_path, save_file, saved_folder
 from towerwatch_cli.exchange.series_export import as_csv
 from towerwatch_cli.output import remark
-from towerwatch_cli.progress import transfer_bar
 
 _MARK = "run.json"
 _SIGNATURE = {"id", "kind", "summary", "attempts", "last_event_id"}
@@ -146,9 +145,7 @@ def _if_recorded() -> Iterator[None]:
 def _download(api: Api, address: str, target: Path, sha256: str | None = None) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with transfer_bar() as bar:
-            task = bar.add_task(target.name, total=None)
-            api.download(address, target, sha256, lambda done: bar.update(task, completed=done))
+        downloading.download(api, address, target, sha256)
     except RefusedError:
         if not any(target.parent.iterdir()):
             target.parent.rmdir()

@@ -11,7 +11,8 @@ from pathlib import Path
 from towerwatch.api import Api
 from towerwatch.wire.base import made_storable
 from towerwatch.wire.runs import RunBrief
-from towerwatch_cli.exchange.source import Source, counted
+from towerwatch.wording import counted
+from towerwatch_cli.exchange.source import Source
 from towerwatch_cli.exchange.spool import Overlap, Spool
 from towerwatch_cli.exchange.stored_series import pages
 

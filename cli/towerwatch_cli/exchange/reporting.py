@@ -6,8 +6,9 @@ import typer
 
 from towerwatch.api import Api
 from towerwatch.connection import TowerwatchError, UnreachableError
+from towerwatch.wording import counted
 from towerwatch_cli.exchange.importing import Imported, alone, import_run
-from towerwatch_cli.exchange.source import Point, Source, SourceAwayError, counted
+from towerwatch_cli.exchange.source import Point, Source, SourceAwayError
 from towerwatch_cli.output import cell, print_json, remark, say
 
 Reader = Callable[[], tuple[Source, Iterable[Point]]]

@@ -90,9 +90,3 @@ def as_moment(time: float | None) -> datetime | None:
     if time is None or not 0 <= time < LATEST_TIME:
         return None
     return datetime.fromtimestamp(round(time, 3), UTC)
-
-
-def counted(count: int, noun: str) -> str:
-    """The first word of `noun` is the one that takes an `s`."""
-    head, space, rest = noun.partition(" ")
-    return f"{count:,} {head}{'s' * (count != 1)}{space}{rest}"

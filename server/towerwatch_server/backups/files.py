@@ -1,4 +1,4 @@
-"""The files that a database refers to, and what a backup and a restore say about them."""
+"""The files that a database refers to, and how much of them has been copied."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -9,8 +9,6 @@ from towerwatch_server.db.database import Row, Tx
 
 Progress = Callable[[int, int], None]
 """Takes the bytes that are done, and all that there are to do."""
-
-_NAMED = 5
 
 
 def files_in_use(tx: Tx, tables: sa.MetaData) -> Sequence[Row]:
@@ -30,8 +28,3 @@ class Meter:
             yield block
             self._done += len(block)
             self._progress(self._done, self._total)
-
-
-def listing(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more

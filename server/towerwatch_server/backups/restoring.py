@@ -7,8 +7,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from towerwatch.wording import first_few
 from towerwatch_server.backend import RESTORING, open_store
-from towerwatch_server.backups.files import Meter, Progress, files_in_use, listing
+from towerwatch_server.backups.files import Meter, Progress, files_in_use
 from towerwatch_server.backups.folder import (
     BackupFolder,
     ChangedError,
@@ -66,7 +67,7 @@ def restore(
                 if missing and not allow_missing:
                     raise BackupError(
                         f"The restore is not finished. These files of the backup are missing or "
-                        f"damaged: {listing(missing)}. To do without them, give --allow-missing."
+                        f"damaged: {first_few(missing)}. To do without them, give --allow-missing."
                     )
                 if not db.file:
                     with copy.read() as source, db.write() as target:

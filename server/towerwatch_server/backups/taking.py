@@ -9,8 +9,9 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from towerwatch import __version__
+from towerwatch.wording import first_few
 from towerwatch_server.backend import open_database, open_store
-from towerwatch_server.backups.files import Meter, Progress, files_in_use, listing
+from towerwatch_server.backups.files import Meter, Progress, files_in_use
 from towerwatch_server.backups.folder import (
     BackupFolder,
     ChangedError,
@@ -75,8 +76,8 @@ def back_up(
                 if missing and not allow_missing:
                     raise BackupError(
                         f"No backup was made, and any earlier one is as it was. The server's store "
-                        f"in {store} has lost or damaged these files: {listing(missing)}. If that "
-                        "is the right --home or --blobs, --allow-missing backs up all the rest."
+                        f"in {store} has lost or damaged these files: {first_few(missing)}. If "
+                        "that is the right --home or --blobs, --allow-missing backs up all the rest."
                     )
                 database = _copy_database(db, tx, revision, folder.new_database())
             sizes = {file.sha256: file.size for file in files if file.key not in missing}

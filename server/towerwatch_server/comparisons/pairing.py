@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from towerwatch.formats.dataset_index import DatasetIndex
 from towerwatch.wire.comparisons import ComparedSide, Declined
+from towerwatch.wording import first_few
 from towerwatch_server.comparisons.results import Results
 from towerwatch_server.comparisons.sides import Scoring
 
-_MOST_NAMED = 3
 _ADVICE = "evaluate both on one data set and split, and compare the evaluations"
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 """Spreads a class's number over 64 bits."""
@@ -49,7 +49,11 @@ def unlike_models(a: Scoring, b: Scoring) -> Declined | None:
     if own == other:
         return None
     extras = (("A", own - other), ("B", other - own))
-    parts = [f"only {letter} has {_some_of(sorted(names))}" for letter, names in extras if names]
+    parts = [
+        f"only {letter} has {first_few(map(repr, sorted(names)), 3)}"
+        for letter, names in extras
+        if names
+    ]
     return Declined(reason="classes_differ", message=f"The classes differ: {', and '.join(parts)}.")
 
 
@@ -113,8 +117,3 @@ def _unknown(letter: str, side: Scored) -> Declined:
         f"examples are the other's, so {_ADVICE}."
     )
     return Declined(reason="examples_unknown", message=message)
-
-
-def _some_of(names: list[str]) -> str:
-    rest = len(names) - _MOST_NAMED
-    return ", ".join(map(repr, names[:_MOST_NAMED])) + f" and {rest} more" * (rest > 0)

@@ -3,6 +3,7 @@
 import math
 
 from towerwatch.wire.comparisons import Declined, Outcome, Paired
+from towerwatch.wording import counted
 from towerwatch_server.comparisons.bootstrap import FEWEST_SUBJECTS
 
 _OPENINGS: dict[Outcome, str] = {
@@ -24,9 +25,9 @@ def sentence(found: Paired | Declined) -> str:
     if isinstance(found, Declined):
         return found.message
     interval, is_dice = found.interval, found.metric == "macro_dice"
-    examples = _counted(found.example_count, "case" if is_dice else "example")
+    examples = counted(found.example_count, "case" if is_dice else "example")
     if found.subject_count < found.example_count:
-        examples += f" of {_counted(found.subject_count, 'subject')}"
+        examples += f" of {counted(found.subject_count, 'subject')}"
     if not (found.fixed.count or found.broken.count):
         alike = "have the same Dice" if is_dice else "are right and wrong alike"
         return f"A and B {alike} throughout the {examples}."
@@ -48,10 +49,6 @@ def sentence(found: Paired | Declined) -> str:
         f"{_OPENINGS[outcome_of(found)]}: {facts} ({interval.confidence:.0%} interval "
         f"{ends[0]} to {ends[1]}, {_p_value(interval.p_value, 1 - interval.confidence)})."
     )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _places(values: list[float], fewest: int) -> int:

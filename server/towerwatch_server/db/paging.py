@@ -79,9 +79,7 @@ def _after(keys: Sequence[SortKey], values: Sequence[Any]) -> sa.ColumnElement[b
     column, value, rest = keys[0].expression, values[0], _after(keys[1:], values[1:])
     if value is None:
         return sa.and_(column.is_(None), rest)
-    if isinstance(
-        value, int
-    ):  # PostgreSQL would cast it to the column's type, which may be narrow.
+    if isinstance(value, int):  # PostgreSQL would cast it to a column's type, which may be narrow.
         value = sa.literal(value, sa.BigInteger)
     beyond = column < value if keys[0].descending else column > value
     return sa.or_(beyond, column.is_(None), sa.and_(column == value, rest))

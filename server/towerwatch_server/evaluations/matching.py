@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from towerwatch.wire.datasets import DatasetFacts, Split
+from towerwatch.wording import first_few
 from towerwatch_server.errors import InvalidError, did_you_mean
 from towerwatch_server.evaluations import preparation
 
@@ -64,5 +65,4 @@ def _named(facts: DatasetFacts) -> dict[str, int]:
 
 
 def _some_of(names: Sequence[str]) -> str:
-    rest = len(names) - _MOST_NAMED
-    return ", ".join(map(repr, names[:_MOST_NAMED])) + f" and {rest} more" * (rest > 0)
+    return first_few(map(repr, names), _MOST_NAMED)

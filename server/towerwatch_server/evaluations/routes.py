@@ -18,7 +18,7 @@ from towerwatch_server.http.dependencies import (
     PageDep,
     RunRef,
 )
-from towerwatch_server.http.downloads import documented, respond
+from towerwatch_server.http.downloads import as_json, documented, respond
 from towerwatch_server.inferences import control
 from towerwatch_server.insights.choice import ChoiceDep
 from towerwatch_server.runs.lookup import find_run
@@ -83,9 +83,7 @@ def list_evaluation_examples(
     backend: BackendDep, ref: InferenceRef, page: PageDep, choice: ChoiceDep
 ) -> Response:
     """In the data set's order, unless sorted."""
-    found = examples.list_examples(backend, ref, choice, page)
-    # FastAPI would write it as a union, which turns NaN into null.
-    return Response(found.model_dump_json(), media_type="application/json")
+    return as_json(examples.list_examples(backend, ref, choice, page))
 
 
 @router.get("/evaluations/{id}/examples/{index}/image", **documented("image/png"))

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from towerwatch.wire.datasets import Split
 from towerwatch.wire.examples import (
@@ -26,7 +26,13 @@ from towerwatch_server.examples import (
     trends,
 )
 from towerwatch_server.http.dependencies import BackendDep, EpochQuery, PageDep, RunRef
-from towerwatch_server.http.downloads import documented, not_modified, respond, respond_as_written
+from towerwatch_server.http.downloads import (
+    as_json,
+    documented,
+    not_modified,
+    respond,
+    respond_as_written,
+)
 from towerwatch_server.insights.choice import Choice, ChoiceDep
 from towerwatch_server.runs.lookup import find_run
 
@@ -62,7 +68,7 @@ def list_run_examples(
 ) -> Response:
     """Those that the epoch met, in the data set's order unless sorted."""
     recording = _recording(backend, ref, split, choice)
-    return _as_json(listing.list_examples(backend, recording, epoch, choice, page))
+    return as_json(listing.list_examples(backend, recording, epoch, choice, page))
 
 
 @router.get("/examples.csv", **documented("text/csv"))
@@ -104,7 +110,7 @@ def download_examples_hdf5(
 @router.get("/examples/{index}", response_model=ExampleHistory | CaseHistory)
 def get_run_example(backend: BackendDep, ref: RunRef, index: int) -> Response:
     """One example over the epochs."""
-    return _as_json(history.of_example(backend, ref, index))
+    return as_json(history.of_example(backend, ref, index))
 
 
 @router.get("/examples/{index}/image", **documented("image/png"))
@@ -152,8 +158,3 @@ def _recording(
     if choice:
         recording.require_fit(choice)
     return recording
-
-
-def _as_json(reply: BaseModel) -> Response:
-    # FastAPI would write it as a union, which turns NaN into null.
-    return Response(reply.model_dump_json(), media_type="application/json")

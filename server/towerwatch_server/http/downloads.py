@@ -15,6 +15,7 @@ from urllib.parse import quote
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from PIL import Image
+from pydantic import BaseModel
 
 from towerwatch_server.blobs.folder import read_and_close
 from towerwatch_server.errors import OutOfRangeError
@@ -62,6 +63,11 @@ class Download:
             return chain(next(each, ()), chain.from_iterable(each))
 
         return cls(sum(part.size for part in parts), etag, read)
+
+
+def as_json(reply: BaseModel) -> Response:
+    """For a route that has several kinds of reply. FastAPI would turn a union's NaN into null."""
+    return Response(reply.model_dump_json(), media_type="application/json")
 
 
 def as_png(picture: Image.Image) -> Download:

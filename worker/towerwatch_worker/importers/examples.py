@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from towerwatch.wire.datasets import Layout, Split
+from towerwatch.wording import first_few
 from towerwatch_worker.importers.ledger import Ledger
 from towerwatch_worker.importers.problems import ProblemList
 from towerwatch_worker.importers.spool import Spooled
@@ -100,7 +101,5 @@ def draw(purpose: str, name: str) -> float:
 
 
 def some_of(names: Iterable[str], most: int = 5) -> str:
-    """The first few names, for a message."""
-    ordered = sorted(names)
-    rest = f" and {len(ordered) - most:,} more" if len(ordered) > most else ""
-    return ", ".join(ordered[:most]) + rest
+    """Sorted, so that a message does not depend on the order of an archive."""
+    return first_few(sorted(names), most)

@@ -1,6 +1,5 @@
 """Classify the files of an upload, and report them a segment at a time."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -16,6 +15,7 @@ from towerwatch.wire.protocol import PredictJob
 from towerwatch.wire.reports import Predicted
 from towerwatch_worker.ahead import map_ahead
 from towerwatch_worker.child.context import JobContext, JobError
+from towerwatch_worker.importers.conversion import ignore_pillows_remarks
 from towerwatch_worker.importers.members import Member
 from towerwatch_worker.importers.reporting import Reporter
 from towerwatch_worker.inference.restored import Restored
@@ -35,8 +35,7 @@ class _Input:
 
 
 def predict(job: PredictJob, context: JobContext) -> None:
-    # Pillow's remarks on odd metadata name no file, and would fill the log.
-    warnings.filterwarnings("ignore", module=r"PIL\.")
+    ignore_pillows_remarks()
     restored = Restored(job.model, job.tta, context)
     predictor = _Predictor(job, restored)
     members = uploaded_members(context.blob(job.upload), job.filename, Reporter(context).advance)

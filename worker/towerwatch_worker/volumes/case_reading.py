@@ -4,13 +4,12 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from towerwatch.wording import first_few
 from towerwatch_worker.limits import in_force
 from towerwatch_worker.volumes.case_files import WHOLE, CaseFiles, Name, channel_key
 from towerwatch_worker.volumes.geometry import grid_difference
 from towerwatch_worker.volumes.nifti import Scan, ScanError, read_nifti
 from towerwatch_worker.volumes.wanted import Wanted
-
-_SHOWN = 8
 
 
 def read_case(case: CaseFiles, wanted: Wanted, read: Callable[[Name], bytes]) -> Scan:
@@ -70,16 +69,12 @@ def _require_numbers(present: set[str], channels: Sequence[str]) -> None:
         return
     lacking = [f"_{key} ({name})" for key, name in needed.items() if key not in present]
     spare = [f"_{key}" for key in sorted(present - needed.keys())]
-    fault = f"no file {_some(lacking)}" if lacking else f"{_some(spare)} too"
+    fault = f"no file {first_few(lacking)}" if lacking else f"{first_few(spare)} too"
     raise ScanError(
         f"It has {fault}. A case's files are numbered from _0000 for {', '.join(channels)}, and "
         "separate cases need names that do not end in such numbers.",
         "missing_modality",
     )
-
-
-def _some(words: Sequence[str]) -> str:
-    return ", ".join(words[:_SHOWN]) + " and more" * (len(words) > _SHOWN)
 
 
 def _chosen(scan: Scan, wanted: Wanted) -> Scan:

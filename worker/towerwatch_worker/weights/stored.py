@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from towerwatch.wording import first_few
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -51,6 +53,4 @@ def damaged(what: str, cause: str) -> WeightsError:
 
 
 def some(names: Collection[str]) -> str:
-    """The first few, for a message."""
-    more = len(names) - _MOST_NAMED
-    return ", ".join([*names][:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+    return first_few(names, _MOST_NAMED)
