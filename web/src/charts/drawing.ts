@@ -4,7 +4,7 @@ import { type Line, nonFinite } from "./lines";
 import { across, FEW_LINES, pathsOf, penOf, type Scene } from "./scene";
 
 /** In CSS pixels, from the top left of the chart's area. */
-export interface Canvas {
+interface Canvas {
   ctx: CanvasRenderingContext2D;
   width: number;
   height: number;

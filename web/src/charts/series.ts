@@ -5,7 +5,7 @@ import type { Schemas } from "../api/types";
 import type { Range } from "./axes";
 import type { Axis } from "./xAxes";
 
-export type Curve = Schemas["RunSeries"];
+type Curve = Schemas["RunSeries"];
 
 /** More than a point for each pixel. The server keeps the extremes of every stretch. */
 export const MAX_POINTS = 1200;

@@ -6,7 +6,7 @@ import { heightOf } from "../charts/scene";
 import { formatSetting, formatTick } from "../format";
 import { numberOf } from "./differences";
 
-export interface Scale {
+interface Scale {
   kind: "linear" | "log" | "categorical";
   /** From 0 to 1, for each value in the order given. */
   places: number[];

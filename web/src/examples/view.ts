@@ -15,7 +15,7 @@ export interface Choice {
 
 export const SPLITS = { validation: "Validation", train: "Training" } as const;
 
-export const askedSort = (query: URLSearchParams): Choice["sort"] =>
+const askedSort = (query: URLSearchParams): Choice["sort"] =>
   query.get("sort") === "suspicion" ? "suspicion" : "loss";
 
 /** As on the server, suspicion is about training labels unless it is said otherwise. */

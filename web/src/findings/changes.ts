@@ -1,7 +1,7 @@
 // Set advised changes to a spec beside what the spec says now.
 import { isSection } from "../checkpoints/changes";
 
-export interface Change {
+interface Change {
   field: string;
   from: unknown;
   to: unknown;

@@ -1,7 +1,7 @@
 // The cell that is being read, which the pointer and the keyboard both move.
 import { type KeyboardEvent, type MouseEvent, useState } from "react";
 
-export interface Cell {
+interface Cell {
   row: number;
   column: number;
 }
