@@ -77,7 +77,7 @@ def back_up(
                     raise BackupError(
                         f"No backup was made, and any earlier one is as it was. The server's store "
                         f"in {store} has lost or damaged these files: {first_few(missing)}. If "
-                        "that is the right --home or --blobs, --allow-missing backs up all the rest."
+                        "that is the right --home or --blobs, --allow-missing backs up the rest."
                     )
                 database = _copy_database(db, tx, revision, folder.new_database())
             sizes = {file.sha256: file.size for file in files if file.key not in missing}
