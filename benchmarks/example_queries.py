@@ -17,6 +17,7 @@ from tests.support import datasets
 from tests.support.cluster import Cluster
 from tests.support.fake_examples import FakeLedger
 from tests.support.fake_worker import Attempt, FakeWorker
+from tests.support.memory import peak_mebibytes
 from tests.support.server import Api, checked
 from towerwatch.formats.dataset_index import DatasetIndex
 from towerwatch.formats.texts import pack_texts
@@ -90,8 +91,7 @@ def milliseconds(cluster: Cluster, path: str) -> tuple[float, float]:
 
 
 def peak_megabytes(cluster: Cluster) -> float:
-    status = Path(f"/proc/{cluster.server.process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    return float(peak_mebibytes(cluster.server.process.pid) * 2**20 / 1e6)
 
 
 def measure_download(cluster: Cluster, path: str) -> str:

@@ -5,8 +5,15 @@ import pytest
 from tests.support.postgres import running_postgres
 from tests.support.s3 import running_s3
 from tests.support.server import running_server
+from towerwatch_cli.loading import loading
 
 DATABASES = ["sqlite", pytest.param("postgres", marks=pytest.mark.heavy)]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with loading():
+        return (yield)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -7,7 +7,6 @@ loopback's, but only those that the service could reach in its container.
 import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,7 @@ from psycopg import sql
 from ruamel.yaml import YAML
 
 from tests.support.cluster import Cluster, Service, environment
+from tests.support.ports import free_port
 from tests.support.postgres import running_postgres
 from tests.support.server import Api
 from tests.support.waiting import wait_for
@@ -69,8 +69,7 @@ class Stack(Cluster):
     def _start_server(self):
         """Only finds it a port: `up` starts it."""
         self._postgres = self._resources.enter_context(running_postgres())
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._ports = {"8470": probe.getsockname()[1], "5432": self._postgres.port}
+        self._ports = {"8470": free_port(), "5432": self._postgres.port}
         self.url = f"http://127.0.0.1:{self._ports['8470']}"
         self.api = self._resources.enter_context(Api(self.url))
         self._programs = [Path(sys.executable).parent]

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cluster import Service
+from tests.support.ports import free_port
 from tests.support.waiting import wait_for
 
 MANUAL = Path(__file__).parents[2] / "docs"
@@ -22,8 +23,7 @@ def running_nginx(folder, *upstreams):
     program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
     if program is None:
         pytest.fail("This test needs nginx: `apt-get install nginx-light`.", False)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     folder.mkdir()
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
     command += " -subj /CN=localhost -keyout towerwatch.key -out towerwatch.pem"

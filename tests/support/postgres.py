@@ -4,7 +4,6 @@ import os
 import pwd
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import uuid
@@ -15,6 +14,7 @@ import psutil
 import psycopg
 
 from tests.support.cluster import is_running
+from tests.support.ports import free_port
 from tests.support.waiting import wait_for
 
 _SETTINGS = {
@@ -51,8 +51,7 @@ class Postgres:
             nobody = pwd.getpwnam("nobody")
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
             self._options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         command = [self._programs / "initdb", "--pgdata", self._data, "--username=towerwatch"]
         command += ["--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"]
         done = subprocess.run(command, stdout=subprocess.PIPE, check=False, **self._options)

@@ -2,13 +2,13 @@
 
 import hashlib
 import io
-import json
 from contextlib import suppress
 
 import h5py
 
 from tests.support.datasets import noisy_patterns
 from tests.support.pictures import class_folders
+from tests.support.streams import replay
 
 RESUMABLE = {
     "dataset": "patterns",
@@ -88,9 +88,7 @@ def differences(record, expected):
 
 def events_of(api, run):
     """All of an ended run's events, as (name, data)."""
-    messages = api.get(f"{run}/events").text.split("\n\n")
-    fields = [dict(line.partition(": ")[::2] for line in one.splitlines()) for one in messages]
-    return [(one["event"], json.loads(one["data"])) for one in fields if "event" in one]
+    return [(event.name, event.data) for event in replay(api, f"{run}/events")]
 
 
 def restarts(api, run):

@@ -146,7 +146,12 @@ def listening(http, port=0):
             yield url_of(listener)
         finally:
             http.handle_exit(0, None)
-            thread.join()
+            # Not for its thread, which sleeps a tenth of a second after all is closed.
+            wait_for(
+                lambda: listener.fileno() < 0 and not http.server_state.tasks,
+                "the server to stop",
+                interval=0.005,
+            )
 
 
 def behind_prefix(app):

@@ -8,8 +8,6 @@ import h5py
 import numpy as np
 import pytest
 
-from tests.support import keras_fit
-
 ROOT = Path(__file__).parents[3]
 X, Y = np.linspace(-1, 1, 20).reshape(10, 2), np.arange(10.0) % 2
 
@@ -32,6 +30,8 @@ def fit(request, start_script, api):
 
     def run_with(**options):
         if request.param == "tensorflow":
+            from tests.support import keras_fit  # Or collecting any test would load TensorFlow.
+
             run = f"/runs/{keras_fit.fit(**options)}"
         else:  # A process has one backend.
             source = f"sys.path.append({str(ROOT)!r}); from tests.support.keras_fit import fit\n"
