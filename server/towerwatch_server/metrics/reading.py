@@ -49,17 +49,14 @@ class _Found:
 
 def read_blocks(tx: Tx, run_id: int, name: str, selection: Selection) -> Iterator[PointArray]:
     """In step order, with none left out. Little is in memory at once, however long it is."""
-    found = _find_one(tx, run_id, name, selection)
-    query = _OF_THE_CURVE if selection.attempt is None else _OF_AN_ATTEMPT
-    starts = tx.all(query, series=found.id, **vars(selection))
-    held = {MAX_STEP: selection.within(found.recent)}
-    for end in range(_CHUNKS_AT_ONCE, len(starts) + _CHUNKS_AT_ONCE, _CHUNKS_AT_ONCE):
-        opened = tx.all(_DATA, ids=[chunk.id for chunk in starts[end - _CHUNKS_AT_ONCE : end]])
-        held |= {chunk_id: selection.within(decode_chunk(data)) for chunk_id, data in opened}
-        if end < len(starts):
-            ready, held = _before(held, *starts[end])
-            yield _merged(ready)
-    yield _merged(held)
+    return _blocks(tx, _find_one(tx, run_id, name, selection), selection)
+
+
+def read_many_in_blocks(
+    tx: Tx, run_id: int, names: Sequence[str], selection: Selection
+) -> Iterator[tuple[str, Iterator[PointArray]]]:
+    for found in _find(tx, run_id, names, selection):
+        yield found.name, _blocks(tx, found, selection)
 
 
 def read_thinned(tx: Tx, run_id: int, name: str, selection: Selection) -> tuple[int, PointArray]:
@@ -122,6 +119,19 @@ def _read(tx: Tx, found: _Found, selection: Selection) -> tuple[int, PointArray]
     if most is None:
         return count, points
     return count, thin(points, most, period.seconds_at(points["time"]) if period else None)
+
+
+def _blocks(tx: Tx, found: _Found, selection: Selection) -> Iterator[PointArray]:
+    query = _OF_THE_CURVE if selection.attempt is None else _OF_AN_ATTEMPT
+    starts = tx.all(query, series=found.id, **vars(selection))
+    held = {MAX_STEP: selection.within(found.recent)}
+    for end in range(_CHUNKS_AT_ONCE, len(starts) + _CHUNKS_AT_ONCE, _CHUNKS_AT_ONCE):
+        opened = tx.all(_DATA, ids=[chunk.id for chunk in starts[end - _CHUNKS_AT_ONCE : end]])
+        held |= {chunk_id: selection.within(decode_chunk(data)) for chunk_id, data in opened}
+        if end < len(starts):
+            ready, held = _before(held, *starts[end])
+            yield _merged(ready)
+    yield _merged(held)
 
 
 _ByChunk = dict[int, PointArray]

@@ -1,82 +1,76 @@
 """Write series as JSON or as a NumPy file, straight from their arrays."""
 
 import io
-import tempfile
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import Any
 
 import numpy as np
 import orjson
 import pydantic_core
 from numpy.typing import NDArray
 
-from towerwatch_server.metrics.codec import POINT, PointArray
+from towerwatch_server.http.spools import Spool
+from towerwatch_server.metrics.codec import PointArray
 
-_IN_MEMORY_BYTES = 8 << 20
-_BLOCK_BYTES = POINT.itemsize << 16
-_COLUMNS = {"steps": "step", "values": "value", "times": "time"}
 _RECORD = np.dtype([("step", "<i8"), ("value", "<f8"), ("time", "<f8")])
+"""A point as users get it, with its time in seconds."""
+_FIELDS = ("step", "value", "time")
+_RECORDS_AT_ONCE = 1 << 16
 
-
-@dataclass(frozen=True)
-class Spool:
-    """Points that wait for a client, which may be too slow to keep a transaction open for."""
-
-    file: IO[bytes]
-    count: int
-
-    @classmethod
-    def of(cls, blocks: Iterable[PointArray], folder: Path) -> Self:
-        # It has no name on disk, so it goes when the reply is dropped, however that happens.
-        file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=folder)  # noqa: SIM115
-        return cls(file, sum(file.write(block.tobytes()) for block in blocks) // POINT.itemsize)
-
-    def blocks(self) -> Iterator[PointArray]:
-        self.file.seek(0)
-        while data := self.file.read(_BLOCK_BYTES):
-            yield np.frombuffer(data, POINT)
+Placing = Callable[[NDArray[np.int64]], NDArray[np.float64]]
+"""Where steps lie on another axis."""
 
 
 def as_json(points: PointArray, **fields: Any) -> bytes:
-    columns = {key: _list(_column(points, field)) for key, field in _COLUMNS.items()}
-    parts = fields | {key: orjson.Fragment(text) for key, text in columns.items()}
-    return orjson.dumps(parts, option=orjson.OPT_SERIALIZE_NUMPY)
+    records = _records(points)
+    columns = {f"{name}s": orjson.Fragment(_list(records[name])) for name in _FIELDS}
+    return orjson.dumps(fields | columns, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def as_json_page(items: Iterable[bytes]) -> bytes:
-    return b'{"items":[%b],"next":null}' % b",".join(items)
-
-
-def as_streamed_json(spool: Spool, name: str) -> Iterator[bytes]:
-    with spool.file:
-        yield orjson.dumps({"name": name, "count": spool.count})[:-1]
-        for key, field in _COLUMNS.items():
-            yield b',"%b":[' % key.encode()
-            for number, block in enumerate(spool.blocks()):
-                yield b"," * bool(number) + _list(_column(block, field))[1:-1]
-            yield b"]"
-        yield b"}"
+def as_json_page(items: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
+    yield b'{"items":['
+    for number, pieces in enumerate(items):
+        yield b"," * bool(number)
+        yield from pieces
+    yield b'],"next":null}'
 
 
 def as_npy(points: PointArray) -> bytes:
-    return _npy_header(len(points)) + _records(points)
+    return _npy_header(len(points)) + _records(points).tobytes()
 
 
-def as_streamed_npy(spool: Spool) -> Iterator[bytes]:
+def spooled(blocks: Iterable[PointArray], folder: Path) -> Spool:
+    """Both forms begin with the count, and JSON goes through the points once for each column."""
+    return Spool.of((_records(block).data for block in blocks), folder)
+
+
+def as_streamed_json(spool: Spool, place: Placing | None = None, **fields: Any) -> Iterator[bytes]:
+    """With `place`, it has `xs` too."""
+
+    def column(key: str, field: str, change: Placing = np.asarray) -> Iterator[bytes]:
+        yield b',"%b":[' % key.encode()
+        for number, data in enumerate(spool.pieces(_RECORDS_AT_ONCE * _RECORD.itemsize)):
+            yield b"," * bool(number) + _list(change(np.frombuffer(data, _RECORD)[field]))[1:-1]
+        yield b"]"
+
     with spool.file:
-        yield _npy_header(spool.count)
-        yield from map(_records, spool.blocks())
+        yield orjson.dumps(fields | {"count": spool.size // _RECORD.itemsize})[:-1]
+        for name in _FIELDS:
+            yield from column(f"{name}s", name)
+        if place:
+            yield from column("xs", "step", place)
+        yield b"}"
 
 
-def _column(points: PointArray, field: str) -> NDArray[Any]:
-    return points[field] / 1000 if field == "time" else np.ascontiguousarray(points[field])
+def npy_header(spool: Spool) -> bytes:
+    """What makes a NumPy file of the spool's bytes."""
+    return _npy_header(spool.size // _RECORD.itemsize)
 
 
 def _list(column: NDArray[Any]) -> bytes:
     if np.isfinite(column).all():  # orjson is four times as quick, but writes NaN as null.
-        return orjson.dumps(column, option=orjson.OPT_SERIALIZE_NUMPY)
+        return orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)
     return pydantic_core.to_json(column.tolist(), inf_nan_mode="strings")
 
 
@@ -87,8 +81,8 @@ def _npy_header(count: int) -> bytes:
     return header.getvalue()
 
 
-def _records(points: PointArray) -> bytes:
+def _records(points: PointArray) -> NDArray[np.void]:
     records = np.empty(len(points), _RECORD)
     records["step"], records["value"] = points["step"], points["value"]
     records["time"] = points["time"] / 1000
-    return records.tobytes()
+    return records

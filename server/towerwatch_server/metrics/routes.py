@@ -17,6 +17,7 @@ from towerwatch.wire.metrics import (
     SomeRuns,
 )
 from towerwatch_server.http.dependencies import BackendDep, FromStep, RawBody, RunRef, ToStep
+from towerwatch_server.http.spools import Spool
 from towerwatch_server.http.validation import parse_body
 from towerwatch_server.metrics import replies, summaries
 from towerwatch_server.metrics.curves import read_curves
@@ -67,8 +68,8 @@ def get_series(
         if selection.max_points:
             count, points = read_thinned(tx, run_id, name, selection)
             return Response(replies.as_json(points, name=name, count=count), media_type=_JSON)
-        spool = replies.Spool.of(read_blocks(tx, run_id, name, selection), backend.settings.home)
-    return StreamingResponse(replies.as_streamed_json(spool, name), media_type=_JSON)
+        spool = replies.spooled(read_blocks(tx, run_id, name, selection), backend.settings.home)
+    return StreamingResponse(replies.as_streamed_json(spool, name=name), media_type=_JSON)
 
 
 @router.get("/runs/{id}/series.npy", response_class=Response, responses={200: {"content": _NPY}})
@@ -81,18 +82,18 @@ def get_series_npy(
         if selection.max_points:
             _, points = read_thinned(tx, run_id, name, selection)
             return Response(replies.as_npy(points), media_type=_BINARY)
-        spool = replies.Spool.of(read_blocks(tx, run_id, name, selection), backend.settings.home)
-    return StreamingResponse(replies.as_streamed_npy(spool), media_type=_BINARY)
+        spool = replies.spooled(read_blocks(tx, run_id, name, selection), backend.settings.home)
+    return spool.reply(_BINARY, start=replies.npy_header(spool))
 
 
 @router.post("/series/query", response_model=Page[RunSeries])
 def query_series(backend: BackendDep, query: SeriesQuery) -> Response:
     """Many series in one reply. A run that lacks a name has no item for it."""
+    folder = backend.settings.home
     with backend.db.read() as tx:
-        curves = (
-            curve for run in find_runs(tx, query.runs) for curve in read_curves(tx, run, query)
-        )
-        return Response(replies.as_json_page(curves), media_type=_JSON)
+        runs = find_runs(tx, query.runs)
+        curves = (curve for run in runs for curve in read_curves(tx, run, query, folder))
+        return Spool.of(replies.as_json_page(curves), folder).reply(_JSON)
 
 
 @router.post("/series/names")

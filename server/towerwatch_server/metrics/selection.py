@@ -31,6 +31,8 @@ class Selection:
     """With one, points are ordered and thinned by time."""
 
     def within(self, points: PointArray) -> PointArray:
+        if self.from_step == -MAX_STEP and self.to_step == MAX_STEP and not self.period:
+            return points
         inside = (points["step"] >= self.from_step) & (points["step"] <= self.to_step)
         if self.period:
             seconds = self.period.seconds_at(points["time"])

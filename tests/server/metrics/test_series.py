@@ -122,10 +122,11 @@ def test_one_spike_and_one_nan_in_a_million_points_are_in_the_chart(api, track):
     np.testing.assert_array_equal(list(map(float, chart["values"])), values[chart["steps"]])
 
 
-def test_a_long_series_is_the_same_as_json_and_as_a_numpy_file(api, track):
+def test_a_long_series_is_the_same_as_json_as_a_numpy_file_and_in_a_query(api, track):
     run, values = track(), np.random.default_rng(0).normal(size=70_000)
     values[[5, 6]] = math.nan, -math.inf
     api.log(run, "loss", values.tolist())
+    run_id = api.read(run)["id"]
     for query, expected in (
         ({}, values),
         ({"from_step": 10**6}, []),
@@ -137,6 +138,9 @@ def test_a_long_series_is_the_same_as_json_and_as_a_numpy_file(api, track):
         np.testing.assert_array_equal(records["value"], expected)
         for field in ("step", "value", "time"):
             np.testing.assert_array_equal(records[field], list(map(float, whole[f"{field}s"])))
+        asked = {"runs": [run_id, run_id], "names": ["loss"], **query}
+        curve = whole | {"run": run_id, "xs": None, "restarts": []}
+        assert api.write("/series/query", asked) == {"items": [curve, curve], "next": None}
 
 
 def test_a_short_sparse_series_comes_back_whole(api, track, read):
