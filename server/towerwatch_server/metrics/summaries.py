@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from towerwatch.wire.metrics import Summary
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.metrics.codec import PointArray, decode_chunk, join
 from towerwatch_server.metrics.tables import chunks, series
@@ -20,6 +19,11 @@ _EMPTY: dict[str, Any] = {
 _BY_ID = series.update().where(series.c.id == sa.bindparam("series_id"))
 _NAMED = sa.select(*series.c["id", "name", *_EMPTY]).where(
     series.c.run_id == sa.bindparam("run"), series.c.name.in_(sa.bindparam("names"))
+)
+_SUMMARIES = (
+    sa.select(*series.c["run_id", "name", "last", "min", "max", "points"])
+    .where(series.c.run_id.in_(sa.bindparam("runs")), series.c.points > 0)
+    .order_by(series.c.run_id, series.c.name)
 )
 _NAMES_AT_ONCE = 10_000
 
@@ -93,14 +97,13 @@ def set_last_points(tx: Tx, run_id: int, points: Mapping[str, tuple[int, int, fl
 
 def of_runs(
     tx: Tx, run_ids: Collection[int], names: Collection[str] | None
-) -> dict[int, dict[str, Summary]]:
-    query = series.select().where(series.c.run_id.in_(run_ids), series.c.points > 0)
-    if names is not None:
-        query = query.where(series.c.name.in_(names))
-    found: dict[int, dict[str, Summary]] = defaultdict(dict)
-    for row in tx.all(query.order_by(series.c.name)):
-        last = math.nan if row.last is None else row.last
-        found[row.run_id][row.name] = Summary(last=last, min=row.min, max=row.max, count=row.points)
+) -> dict[int, dict[str, dict[str, Any]]]:
+    """The fields of a `Summary`, by run and name."""
+    query = _SUMMARIES if names is None else _SUMMARIES.where(series.c.name.in_(names))
+    found: dict[int, dict[str, dict[str, Any]]] = defaultdict(dict)
+    for run_id, name, last, low, high, points in tx.all(query, runs=list(run_ids)):
+        value = math.nan if last is None else last
+        found[run_id][name] = {"last": value, "min": low, "max": high, "count": points}
     return found
 
 

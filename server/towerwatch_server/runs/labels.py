@@ -57,8 +57,8 @@ def set_tags(tx: Tx, run_id: int, changes: Mapping[str, str | None]) -> None:
 
 def params_of(tx: Tx, run_ids: Collection[int], keys: Collection[str] | None = None) -> ByRun:
     stored = _read(tx, params.c.json, run_ids, keys)
-    for values in stored.values():
-        values.update({key: _decoded(text) for key, text in values.items()})
+    for values in stored.values():  # As one list: a call costs more than a short value does.
+        values.update(zip(list(values), _decoded(f"[{','.join(values.values())}]"), strict=True))
     return stored
 
 
@@ -70,7 +70,7 @@ def _read(
     tx: Tx, column: sa.Column[Any], run_ids: Collection[int], keys: Collection[str] | None
 ) -> ByRun:
     run_id, key = column.table.c.run_id, column.table.c.key
-    query = sa.select(run_id, key, column).where(run_id.in_(run_ids)).order_by(key)
+    query = sa.select(run_id, key, column).where(run_id.in_(run_ids)).order_by(run_id, key)
     found: ByRun = defaultdict(dict)
     for run, name, value in tx.all(query if keys is None else query.where(key.in_(keys))):
         found[run][name] = value

@@ -1,6 +1,6 @@
 """Runs as people see them: briefly for lists, and in full."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -40,6 +40,11 @@ _STORES = (
     predicted,
     scored,
 )
+_COPIED = (
+    *("kind", "name", "submitter", "state", "step", "total_steps", "epoch"),
+    *("priority", "preemptible", "best"),
+)
+_TIMES = ("created_at", "started_at", "ended_at", "deleted_at")
 _LISTED = sa.select(*(c for c in runs.c if c.name not in ("submitted_spec", "notes"))).where(
     runs.c.id.in_(sa.bindparam("ids"))
 )
@@ -110,31 +115,32 @@ def _briefs(tx: Tx, rows: Sequence[Row], fields: Fields) -> list[dict[str, Any]]
     used = projects.select().where(projects.c.id.in_({run.project_id for run in rows}))
     project_names = {project.id: project.name for project in tx.all(used)}
     waits = _waits(tx) if any(run.state == "queued" for run in rows) else {}
-    copied = "kind name submitter state step total_steps epoch priority preemptible best"
-    times = ("created_at", "started_at", "ended_at", "deleted_at")
+    # A dict is much quicker to read than a row's attributes are.
+    columns = rows[0]._fields if rows else ()
+    named = [dict(zip(columns, row, strict=True)) for row in rows]
     return [
         {
-            **{field: getattr(run, field) for field in copied.split()},
-            **{field: moment(getattr(run, field)) for field in times},
-            "id": run.uid,
-            "project": project_names[run.project_id],
-            "group": run.group_name,
-            "state_reason": waits.get(run.uid, run.state_reason),
-            "dataset": run.spec and run.spec["dataset"],
+            **{field: run[field] for field in _COPIED},
+            **{field: moment(run[field]) for field in _TIMES},
+            "id": run["uid"],
+            "project": project_names[run["project_id"]],
+            "group": run["group_name"],
+            "state_reason": waits.get(run["uid"], run["state_reason"]),
+            "dataset": run["spec"] and run["spec"]["dataset"],
             "current_attempt": _current_attempt(tx, run),
-            "findings": found[run.id],
-            "summary": summary[run.id],
-            "params": params[run.id],
-            "tags": tags[run.id],
+            "findings": found[run["id"]],
+            "summary": summary[run["id"]],
+            "params": params[run["id"]],
+            "tags": tags[run["id"]],
         }
-        for run in rows
+        for run in named
     ]
 
 
-def _current_attempt(tx: Tx, run: Row) -> Attempt | None:
-    if (run.kind, run.state) != ("queued", "running"):
+def _current_attempt(tx: Tx, run: Mapping[str, Any]) -> Attempt | None:
+    if (run["kind"], run["state"]) != ("queued", "running"):
         return None
-    attempts = list_attempts(tx, run_id=run.id, kind="train")
+    attempts = list_attempts(tx, run_id=run["id"], kind="train")
     return next((attempt for attempt in attempts if attempt.ended_at is None), None)
 
 
