@@ -21,7 +21,8 @@ _NEXT_REVISION = (
 )
 
 KEPT_SECONDS = 600.0
-_AT_ONCE = 200
+_EVENTS_AT_ONCE = 500
+"""Shared among the runs of a read, of which each gets one at least. Viewers hold them till sent."""
 _RUNS_AT_ONCE = 10_000
 
 Seen = dict[int, int]
@@ -39,7 +40,7 @@ _BEHIND = (
     .where(
         runs.c.id.in_(sa.bindparam("ids")),
         events.c.revision > _SEEN,
-        events.c.revision <= _SEEN + _AT_ONCE,
+        events.c.revision <= _SEEN + sa.bindparam("most"),
     )
     .order_by(runs.c.id, events.c.revision)
 )
@@ -85,7 +86,7 @@ def news_since(tx: Tx, viewers: Sequence[Seen]) -> list[News]:
     for seen in viewers:
         by_run = [missed[place] for place in seen.items() if place in missed]
         over = going.isdisjoint(seen)
-        hurry = over or any(len(of_run) == _AT_ONCE for of_run in by_run)
+        hurry = over or any(last.revision < by_id[last.run_id].revision for *_, last in by_run)
         found = [event for of_run in by_run for event in of_run]
         news.append(News(found, hurry, ended=over and not found))
     return news
@@ -99,13 +100,13 @@ def _missed(
     for run_id, revision in places:
         if run_id in by_id and (lag := by_id[run_id].revision - revision):
             by_lag[lag].append(run_id)
-    missed = {}
+    missed, most = {}, max(1, _EVENTS_AT_ONCE // max(1, sum(map(len, by_lag.values()))))
     for lag, run_ids in by_lag.items():
         found: dict[int, list[Published]] = defaultdict(list)
-        for row in _among(tx, _BEHIND, run_ids, lag=lag):
+        for row in _among(tx, _BEHIND, run_ids, lag=lag, most=most):
             found[row.run_id].append(Published(*row))
         for run in (by_id[run_id] for run_id in run_ids):
-            is_whole = len(found[run.id]) == min(lag, _AT_ONCE)
+            is_whole = len(found[run.id]) == min(lag, most)
             missed[run.id, run.revision - lag] = found[run.id] if is_whole else _fresh_start(run)
     return missed
 

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from tests.support.streams import replay, stream
 from towerwatch.wire.events import ReloadEvent
-from towerwatch_server.events import routes
+from towerwatch_server.events import routes, service
 from towerwatch_server.events.service import news_since, publish
 from towerwatch_server.runs.tables import runs
 
@@ -114,12 +114,26 @@ def test_a_poll_takes_a_query_for_each_distance_behind_and_none_for_each_run(ser
     with server.backend.db.read() as tx:
         sa.event.listen(tx.connection, "before_cursor_execute", lambda *_: statements.append(1))
         news = news_since(tx, viewers)
+    # The five runs share what is read at once.
     assert [(len(each.events), each.hurry) for each in news] == [
-        (204, True),
+        (500 // 5 + 4, True),
         (4, False),
         (0, False),
     ]
     assert len(statements) == 3
+
+
+def test_a_viewer_far_behind_in_many_runs_gets_every_event_once(api, track, monkeypatch):
+    monkeypatch.setattr(service, "_EVENTS_AT_ONCE", 2)
+    ids = [api.read(track())["id"] for _ in range(3)]
+    for count, run in enumerate(ids):
+        for step in range(2 * count):
+            api.log(f"/runs/{run}", "loss", [step])
+        api.write(f"/runs/{run}/finish")
+    heard = replay(api, f"/events?runs={','.join(ids)}")
+    for count, run in enumerate(ids):
+        names = [event.name for event in heard if event.data["run"] == run]
+        assert names == ["state", *["metrics"] * 2 * count, "state"]
 
 
 def test_a_quiet_stream_is_kept_alive_and_past_proxies_buffers(api, track, monkeypatch):
