@@ -1,0 +1,1 @@
+"""Training through the service, beside a bare loop and a plain Keras script."""

@@ -1,0 +1,79 @@
+"""What a person would write without Towerwatch: `scripts.py fit|loop FOLDER BATCH_SIZE STEPS`.
+
+Both have the examples in memory and record nothing. They print when each step ended.
+"""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+
+def dice_loss(labels: tf.Tensor, probabilities: tf.Tensor) -> tf.Tensor:
+    truth = tf.one_hot(tf.cast(labels, tf.int64) - 1, probabilities.shape[-1])
+    shared = tf.reduce_sum(probabilities * truth, axis=[1, 2, 3])
+    sizes = tf.reduce_sum(tf.square(probabilities) + truth, axis=[1, 2, 3])
+    return tf.reduce_mean(1 - (2 * shared + 1) / (sizes + 1), axis=1)
+
+
+def load(folder: Path) -> tuple[keras.Model, Any, Any, Any]:
+    model = keras.models.model_from_json((folder / "config.json").read_text())
+    inputs, labels = np.load(folder / "inputs.npy"), np.load(folder / "labels.npy")
+    loss = dice_loss if labels.ndim > 1 else keras.losses.sparse_categorical_crossentropy
+    return model, loss, inputs, labels
+
+
+def fit(folder: Path, batch_size: int, steps: int) -> list[float]:
+    """Keras and TensorFlow as they come."""
+    model, loss, inputs, labels = load(folder)
+    ends: list[float] = []
+
+    def note(_batch: int, logs: Any) -> None:  # noqa: ARG001
+        ends.append(time.time())
+        model.stop_training = len(ends) >= steps
+
+    model.compile(keras.optimizers.Adam(0.001), loss)
+    callbacks = [keras.callbacks.LambdaCallback(on_train_batch_end=note)]
+    model.fit(inputs, labels, batch_size, epochs=steps, verbose=0, callbacks=callbacks)
+    return ends[:steps]
+
+
+def loop(folder: Path, batch_size: int, steps: int) -> list[float]:
+    """With the service's threads, determinism and, on a CPU, oneDNN and folded convolutions."""
+    from towerwatch_worker.models.folding import folded
+
+    environment = json.loads(os.environ["ENVIRONMENT"])
+    tf.config.threading.set_intra_op_parallelism_threads(environment["intra_op_threads"])
+    tf.config.threading.set_inter_op_parallelism_threads(environment["inter_op_threads"])
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    if environment["deterministic"]:
+        keras.utils.set_random_seed(0)
+        tf.config.experimental.enable_op_determinism()
+    model, loss, inputs, labels = load(folder)
+    model = folded(model) if environment["device"] == "cpu" else model
+    optimizer = keras.optimizers.Adam(0.001)
+    optimizer.build(model.trainable_weights)
+
+    def step(batch: tf.Tensor, truth: tf.Tensor) -> None:
+        with tf.GradientTape() as tape:
+            outputs = model(tf.cast(batch, tf.float32), training=True)
+            objective = tf.reduce_mean(loss(truth, outputs)) + sum(model.losses)
+        optimizer.apply(tape.gradient(objective, model.trainable_weights))
+
+    traced, ends, random = tf.function(step), [], np.random.default_rng(0)
+    for _ in range(steps):
+        rows = random.integers(len(inputs), size=batch_size)
+        traced(inputs[rows], labels[rows])
+        ends.append(time.time())
+    return ends
+
+
+if __name__ == "__main__":
+    script, folder, batch_size, steps = sys.argv[1:]
+    print(json.dumps({"fit": fit, "loop": loop}[script](Path(folder), int(batch_size), int(steps))))
