@@ -8,6 +8,8 @@ import hashlib
 import os
 import shutil
 import threading
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from pydantic import TypeAdapter
 from towerwatch.wire.reports import BlobRef, Checkpointed, Report
 
 DEFAULT_CAPACITY = 4 << 30
+_MOST_UNWRITTEN = 16
 _REPORT: TypeAdapter[Report] = TypeAdapter(Report)
 
 
@@ -32,9 +35,12 @@ class Outbox:
         self._capacity = capacity
         self._next = 1
         self._size_at_most = 0
+        self._writer = ThreadPoolExecutor(1, thread_name_prefix="outbox")
+        self._unwritten: deque[Future[None]] = deque()
         folder.mkdir(parents=True, exist_ok=True)
 
     def attach(self, file: Path) -> BlobRef:
+        self.catch_up()
         ref = reference_to(file)
         with file.open("rb") as stream:
             os.fsync(stream.fileno())
@@ -44,10 +50,35 @@ class Outbox:
         return ref
 
     def put(self, report: Report) -> None:
-        """Only the child calls this, from one thread."""
+        """Only the child adds reports, from one thread."""
+        self.catch_up()
+        self._write(self._encoded(report))
+
+    def put_soon(self, report: Report) -> None:
+        """Another thread writes it. If that fails, a later call raises the error."""
+        self.catch_up(but=_MOST_UNWRITTEN)
+        earlier = self._unwritten[-1] if self._unwritten else None
+        self._unwritten.append(self._writer.submit(self._write, self._encoded(report), earlier))
+
+    def catch_up(self, but: int = 0) -> None:
+        """Wait until all are written, but for so many."""
+        while self._unwritten and (len(self._unwritten) > but or self._unwritten[0].done()):
+            if error := self._unwritten.popleft().exception():
+                wait(self._unwritten)
+                self._unwritten.clear()
+                raise error
+
+    def _encoded(self, report: Report) -> bytes:
+        encoded = report.model_dump_json().encode()
+        self._size_at_most += len(encoded)
+        return encoded
+
+    def _write(self, report: bytes, earlier: Future[None] | None = None) -> None:
+        if earlier:
+            earlier.result()  # Nothing may follow a report that was lost.
         self._draft.mkdir(exist_ok=True)
         with (self._draft / "report.json").open("wb") as stream:
-            self._size_at_most += stream.write(report.model_dump_json().encode())
+            stream.write(report)
             stream.flush()
             os.fsync(stream.fileno())
         self._draft.rename(self._entry(self._next))
@@ -55,6 +86,7 @@ class Outbox:
 
     def wait_for_room(self, stop: threading.Event) -> None:
         while self._size_at_most > self._capacity:
+            self.catch_up()
             self._size_at_most = self.size()
             if self._size_at_most > self._capacity and stop.wait(0.5):
                 return

@@ -53,7 +53,10 @@ def _listen_to_supervisor(stop: threading.Event) -> None:
 
 def _outcome_of(job: JobOrder, context: JobContext) -> Outcome:
     try:
-        _run(job, context)
+        try:
+            _run(job, context)
+        finally:
+            context.outbox.catch_up()
     except JobInterruptedError:
         return Outcome(outcome="interrupted")
     except JobError as error:

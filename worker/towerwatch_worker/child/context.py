@@ -71,3 +71,9 @@ class JobContext:
         if self.reports:
             self.outbox.put(report)
             self.outbox.wait_for_room(self.stop)
+
+    def post(self, report: Report) -> None:
+        """As `send`, for a report without files, and without waiting for the disk."""
+        if self.reports:
+            self.outbox.put_soon(report)
+            self.outbox.wait_for_room(self.stop)
