@@ -90,3 +90,35 @@ def test_layers_inside_an_inner_model_are_folded_and_rare_ones_are_left():
     graph = tf.function(folded(model), autograph=False).get_concrete_function(volumes)
     assert {"Conv2D", "Conv3D"} <= operations(graph)
     np.testing.assert_allclose(graph(volumes), model(volumes), atol=1e-5)
+
+
+@pytest.mark.parametrize("options", [{}, {"scale": False, "center": False, "epsilon": 1e-6}])
+@pytest.mark.parametrize("shape", [(3, 2, 2, 4), (1, 1, 1, 4)])
+def test_a_fused_batch_norm_trains_as_the_stock_one(shape, options):
+    import keras
+    import tensorflow as tf
+
+    from towerwatch_worker.models.folding import folded
+
+    def one_step(way):
+        picture = keras.Input(shape[1:])
+        norm = keras.layers.BatchNormalization(momentum=0.5, **options)
+        held = keras.layers.BatchNormalization()(norm(picture), training=False)
+        model = keras.Model(picture, held)
+        model.set_weights([np.linspace(0.5, 2, 4)] * len(model.weights))
+        quick = way(model)
+        pixels = tf.constant(np.random.default_rng(1).normal(3, 2, shape), tf.float32)
+
+        @tf.function(autograph=False)
+        def step():
+            with tf.GradientTape() as tape:
+                tape.watch(pixels)
+                objective = tf.reduce_sum(tf.sin(outputs := quick(pixels, training=True)))
+            return [outputs, *tape.gradient(objective, [pixels, *model.trainable_weights])]
+
+        return [*step(), *model.get_weights()], operations(step.get_concrete_function())
+
+    found, kinds = one_step(lambda model: folded(model, to_train=True))
+    assert "FusedBatchNormV3" in kinds
+    for ours, stock in zip(found, one_step(lambda model: model)[0], strict=True):
+        np.testing.assert_allclose(ours, stock, atol=1e-3 if shape[0] == 1 else 1e-5)

@@ -8,7 +8,6 @@ strided slices would take longer than the convolutions. A kernel must be no smal
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
 _Length = Any
@@ -56,22 +55,40 @@ def group_norm(
 ) -> tf.Tensor:
     """Sums and broadcasts are slow along a few channels, and quick along a whole row of voxels."""
     batch, depth, height, width, channels = _lengths(x)
-    rows = tf.reshape(x, [batch, depth * height, width * channels])
+    wide = tf.stack([batch, depth * height, width * channels])
+    grouped = tf.stack([batch, width, groups, channels // groups])
+    one_row = tf.stack([batch, 1, width * channels])
     voxels = tf.cast(depth * height * width, x.dtype)
-    members = channels // groups
-    averaging = tf.constant(np.kron(np.eye(groups), np.ones((members, members)) / members), x.dtype)
+    down, across = tf.constant(1), tf.constant(3)
 
-    def group_means(values: tf.Tensor) -> tf.Tensor:
-        """One for each channel of each example."""
-        columns = tf.reshape(tf.reduce_sum(values, axis=1), [batch, width, channels])
-        return tf.reduce_sum(columns, axis=1) @ averaging / voxels
+    def channel_sums(rows: tf.Tensor) -> tf.Tensor:
+        """Of (example, 1, group, member)."""
+        return tf.reduce_sum(tf.reshape(tf.reduce_sum(rows, down), grouped), down, keepdims=True)
 
-    def as_row(per_channel: tf.Tensor) -> tf.Tensor:
-        return tf.tile(tf.reshape(per_channel, [-1, 1, channels]), [1, 1, width])
+    def group_means(sums: tf.Tensor) -> tf.Tensor:
+        return tf.reduce_mean(sums, across, keepdims=True) / voxels
 
-    centered = rows - as_row(group_means(rows))
-    scale = gamma * tf.math.rsqrt(group_means(tf.square(centered)) + epsilon)
-    return tf.reshape(centered * as_row(scale) + as_row(beta), _lengths(x))
+    def as_row(values: tf.Tensor) -> tf.Tensor:
+        return tf.reshape(tf.broadcast_to(values, grouped), one_row)
+
+    # The gradient that TensorFlow would derive has three times the operations.
+    @tf.custom_gradient  # type: ignore[untyped-decorator]
+    def normalized(rows: tf.Tensor, gamma: tf.Tensor, beta: tf.Tensor) -> Any:
+        centered = rows - as_row(group_means(channel_sums(rows)))
+        inverse = tf.math.rsqrt(group_means(channel_sums(tf.square(centered))) + epsilon)
+        scale = gamma * inverse
+        scale_row = as_row(scale)
+
+        def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            of_beta, of_gamma = channel_sums(upstream), channel_sums(upstream * centered) * inverse
+            by_variance = centered * as_row(group_means(of_gamma * scale) * inverse)
+            of_rows = upstream * scale_row - by_variance - as_row(group_means(of_beta * scale))
+            return of_rows, tf.reduce_sum(of_gamma, [0, 1]), tf.reduce_sum(of_beta, [0, 1])
+
+        return centered * scale_row + as_row(beta), gradient
+
+    gamma, beta = (tf.reshape(one, [groups, -1]) for one in (gamma, beta))
+    return tf.reshape(normalized(tf.reshape(x, wide), gamma, beta), _lengths(x))
 
 
 def _lengths(x: tf.Tensor) -> list[_Length]:

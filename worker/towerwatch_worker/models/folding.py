@@ -1,4 +1,4 @@
-"""Wire a model's 3D layers to the folded operations, which give the same results sooner on a CPU.
+"""Wire a model's layers to operations that give the same results sooner on a CPU.
 
 The model itself stays of stock layers, and shares its variables with the folded one.
 """
@@ -12,16 +12,22 @@ from keras import layers
 
 from towerwatch_worker.models import folded_operations
 from towerwatch_worker.models.building import all_layers
+from towerwatch_worker.models.fused_batch_norm import FusedBatchNorm, can_fuse
 from towerwatch_worker.processor import uses_avx512
 
 _Operation = Callable[[Any, tf.Tensor], tf.Tensor]
 
 
-def folded(model: keras.Model) -> keras.Model:
-    if not any(map(_operation_of, all_layers(model))):
+def folded(model: keras.Model, *, to_train: bool = False) -> keras.Model:
+    def fuses(layer: keras.Layer) -> bool:
+        return to_train and can_fuse(layer)
+
+    if not any(fuses(layer) or _operation_of(layer) for layer in all_layers(model)):
         return model
 
     def replacement(layer: keras.Layer) -> keras.Layer:
+        if fuses(layer):
+            return FusedBatchNorm(layer)
         operation = _operation_of(layer)
         return _Folded(layer, operation) if operation else layer
 

@@ -61,7 +61,7 @@ class Network:
             state for state in self.model.variables if state.name == "seed_generator_state"
         ]
         self.seeds_signature = tf.TensorSpec([spec.towers, len(self._seeds), 2], tf.int64)
-        self.trained = folded(self.model) if on_cpu else self.model
+        self.trained = folded(self.model, to_train=True) if on_cpu else self.model
         """What a step runs. It shares the variables of `model`."""
         self.twin = Twin(spec.model, task.input_shape, len(task.classes))
         """Is validated and exported, so that a download gives the score shown beside it."""
