@@ -12,7 +12,7 @@ from PIL import Image
 
 from towerwatch.formats.arrays import read_arrays, reader_of, write_arrays
 from towerwatch.formats.dataset_index import DatasetIndex, IndexRow
-from towerwatch.formats.shards import decode_record, encode_record
+from towerwatch.formats.shards import decode_record, encode_record, raw_pixels
 from towerwatch.formats.versions import FormatError
 from towerwatch.wire.datasets import SPLITS
 
@@ -94,6 +94,16 @@ def test_a_record_gives_back_its_pixels(height, width, channels):
     pixels = np.random.default_rng(0).integers(0, 256, (height, width, *channels), np.uint8)
     record = encode_record(Image.fromarray(pixels))
     np.testing.assert_array_equal(np.asarray(decode_record(record)), pixels, strict=True)
+
+
+def test_raw_records_of_the_shape_asked_for_are_read_at_once():
+    pixels = np.random.default_rng(0).integers(0, 256, (3, 4, 6, 3), np.uint8)
+    records = [encode_record(Image.fromarray(one)) for one in pixels]
+    np.testing.assert_array_equal(raw_pixels(records, (4, 6, 3)), pixels, strict=True)
+    turned = encode_record(Image.new("RGB", (4, 6)))
+    assert raw_pixels([*records, turned], (4, 6, 3)) is None
+    assert raw_pixels(records, (4, 6, 1)) is None
+    assert raw_pixels(records, (70_000, 1, 1)) is None
 
 
 def test_a_record_carries_none_of_the_sources_metadata():

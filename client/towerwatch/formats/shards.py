@@ -6,9 +6,13 @@ after their height, width and channel count, `E` for a JPEG or PNG file, and `V`
 """
 
 import io
+import math
 import re
 import struct
+from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from towerwatch.formats.arrays import Read
@@ -42,6 +46,17 @@ def encode_record(picture: Image.Image, jpeg: bytes | None = None) -> bytes:
     encoded = io.BytesIO()
     bare.save(encoded, "PNG", compress_level=1)
     return b"E" + encoded.getvalue()
+
+
+def raw_pixels(records: Sequence[bytes], shape: Sequence[int]) -> NDArray[np.uint8] | None:
+    """All at once, if all are raw and of this height, width and channel count."""
+    if math.prod(shape) > _LARGEST_RAW:
+        return None
+    header = _RAW.pack(b"R", *shape)
+    if not all(record.startswith(header) for record in records):
+        return None
+    rows = np.frombuffer(b"".join(records), np.uint8).reshape(len(records), -1)
+    return rows[:, _RAW.size :].reshape(-1, *shape)
 
 
 def decode_record(record: bytes) -> Image.Image:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from towerwatch.formats.example_table import Column
-from towerwatch.formats.shards import decode_record
+from towerwatch.formats.shards import decode_record, raw_pixels
 from towerwatch.spec.augmentation import changes_of
 from towerwatch.spec.parts import VIEWS
 from towerwatch.spec.schema import ResolvedSpec
@@ -58,10 +58,14 @@ class Classification:
         return columns if watch.examples else []
 
     def load(self, indices: NDArray[np.intp], epoch: int) -> Examples:
-        pictures = map(decode_record, self.records.read(indices))
-        numbered = zip(pictures, indices.tolist(), strict=True)
-        rows = [self._augmented(picture, epoch, index) for picture, index in numbered]
-        return np.stack(rows), self.index.labels[indices]
+        records = self.records.read(indices)
+        pixels = raw_pixels(records, self.input_shape)
+        if pixels is None:
+            pixels = np.stack([preprocess(decode_record(one), self._spec.input) for one in records])
+        if self._changes:
+            numbered = zip(pixels, indices.tolist(), strict=True)
+            pixels = np.stack([self._augmented(one, epoch, index) for one, index in numbered])
+        return pixels, self.index.labels[indices]
 
     def _views(self, indices: NDArray[np.intp]) -> Examples:
         share, tta = self._spec.validation.kept_share, self._spec.validation.tta
@@ -69,10 +73,7 @@ class Classification:
         rows = [views(picture, self._spec.input, share, tta) for picture in pictures]
         return np.stack(rows), self.index.labels[indices]
 
-    def _augmented(self, picture: Image.Image, epoch: int, index: int) -> NDArray[np.uint8]:
-        pixels = preprocess(picture, self._spec.input)
-        if not self._changes:
-            return pixels
+    def _augmented(self, pixels: NDArray[np.uint8], epoch: int, index: int) -> NDArray[np.uint8]:
         random = generator(Stream.AUGMENTATION, self._spec.seed, epoch, index)
         return augment(pixels, self._changes, random)
 
