@@ -40,14 +40,14 @@ def serve_steps(spec: dict[str, Any], fold: bool, onednn: bool, parent: Connecti
         from towerwatch_worker.training import assembly, network
 
         if not fold:
-            stack.enter_context(mock.patch.object(network, "folded", lambda model: model))
+            stack.enter_context(mock.patch.object(network, "folded", lambda model, **_: model))
         loop = assembly.assemble(job, context, towers)
         examples = next(loop.feed.training(loop.progress.position))
         while step := parent.recv():
             started = time.perf_counter()
-            result = loop.step(examples, step, 1e-4, 1, watched=False)
+            result = loop.step.read(loop.step(examples, step, 1e-4, watched=False)[0])
             seconds = time.perf_counter() - started
-            parent.send((seconds, [result.sums["loss"], *result.sight["gradient_norms"].numpy()]))
+            parent.send((seconds, [result.sums["loss"], *result.gradient_norms.numpy()]))
 
 
 def main() -> None:

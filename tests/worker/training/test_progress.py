@@ -5,7 +5,7 @@ from math import inf, nan
 import pytest
 
 from tests.support.datasets import facts_of, resolved
-from towerwatch_worker.training.progress import LossScale, Progress
+from towerwatch_worker.training.progress import Progress
 
 
 def stopping_epoch(losses, patience, progress=None, every=1, **checkpoints):
@@ -52,15 +52,6 @@ def test_a_stop_holds_for_its_own_run_and_a_fork_gets_its_patience_back():
     progress.adapt("fork", spec)
     assert progress.stopped_run is None
     assert stopping_epoch([0.3, 0.3, 0.3], 2, progress) == 4
-
-
-def test_the_scale_doubles_after_2000_good_steps_in_a_row():
-    scale = LossScale(value=8)
-    for overflowed in [False] * 1999 + [True] + [False] * 1999:
-        scale.record(overflowed=overflowed)
-    assert scale.value == 4
-    scale.record(overflowed=False)
-    assert scale.value == 8
 
 
 def test_a_fork_takes_up_or_drops_the_scale_with_its_precision():

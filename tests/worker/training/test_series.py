@@ -14,6 +14,7 @@ def test_points_wait_a_quarter_of_a_second_and_none_is_lost(monkeypatch):
     for step in range(1, 8):
         clock.monotonic.return_value = step / 10
         collected.add(Position(step=step), {"train/loss": 1 / step})
+        collected.flush_if_due()
     collected.flush()
     collected.flush()
     batches = [(report.step, report.series[0].steps) for report in sent]

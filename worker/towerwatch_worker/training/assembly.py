@@ -12,6 +12,7 @@ from towerwatch_worker.child.context import JobContext
 from towerwatch_worker.models.building import take_in_weights
 from towerwatch_worker.tasks.registry import TASKS
 from towerwatch_worker.training.autopsy import Autopsy
+from towerwatch_worker.training.books import Books
 from towerwatch_worker.training.checkpoints import Checkpoints
 from towerwatch_worker.training.environment import inexact_reasons
 from towerwatch_worker.training.feed import Feed
@@ -55,6 +56,8 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
     if job.resume is None:
         checkpoints.save_trial(progress)
 
+    step = Step(spec, task, network, optimizer, watch, towers, progress.loss_scale)
+    autopsy = Autopsy(task, network, towers)
     return Loop(
         job=job,
         context=context,
@@ -62,13 +65,12 @@ def assemble(job: TrainJob, context: JobContext, towers: Towers) -> Loop:
         progress=progress,
         last_step=last_step(spec, facts.splits["train"], progress.position),
         feed=feed,
-        step=Step(spec, task, network, optimizer, watch, towers),
+        step=step,
         validate=Validation(spec, task, network, towers, context),
-        autopsy=Autopsy(task, network, towers),
         watch=watch,
         ledger=ledger,
         checkpoints=checkpoints,
-        series=Series(context.send),
+        books=Books(context, progress, step, autopsy, ledger, Series(context.post)),
     )
 
 

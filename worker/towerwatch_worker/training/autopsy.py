@@ -73,7 +73,7 @@ class Autopsy:
 
     def _spoiled_gradients(self, result: StepResult) -> list[str]:
         """Gradients flow backwards, so the last layer is the first to go."""
-        norms = np.nan_to_num(result.sight["gradient_norms"].numpy(), nan=np.inf, posinf=np.inf)
+        norms = np.nan_to_num(result.gradient_norms.numpy(), nan=np.inf, posinf=np.inf)
         # Where each is finite, and only the norm of all has overflowed, this is the largest.
         paths = np.array(list(self._network.trainable))[norms == norms.max()].tolist()
         return list(dict.fromkeys(path.rpartition("/")[0] for path in reversed(paths)))

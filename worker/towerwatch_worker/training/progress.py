@@ -9,7 +9,6 @@ from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.spec.timeline import START, Position
 
 _FIRST_SCALE = 2.0**15
-_STEPS_BEFORE_DOUBLING = 2000
 
 
 class Tally(BaseModel):
@@ -33,13 +32,6 @@ class LossScale(BaseModel):
     value: float = _FIRST_SCALE
     good_steps: int = 0
 
-    def record(self, *, overflowed: bool) -> None:
-        self.good_steps += 1
-        if overflowed:
-            self.value, self.good_steps = self.value / 2, 0
-        elif self.good_steps == _STEPS_BEFORE_DOUBLING:
-            self.value, self.good_steps = self.value * 2, 0
-
 
 class Progress(BaseModel):
     position: Position = START
@@ -62,9 +54,11 @@ class Progress(BaseModel):
             self.stopped_run = None
             self.forgiven_epochs = max(self.history)
 
-    def count_step(self, sums: Mapping[str, float], examples: int) -> None:
+    def count_step(self, examples: int) -> None:
         at = self.position
         self.position = Position(step=at.step + 1, epoch=at.epoch, offset=at.offset + examples)
+
+    def tally(self, sums: Mapping[str, float], examples: int) -> None:
         self.epoch_tally.add(sums, examples)
         self.recent_tally.add(sums, examples)
 

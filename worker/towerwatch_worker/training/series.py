@@ -14,6 +14,10 @@ _SECONDS_BETWEEN_REPORTS = 0.25
 _Item = TypeVar("_Item")
 
 
+def under(prefix: str, values: Mapping[str, float]) -> dict[str, float]:
+    return {f"{prefix}/{name}": value for name, value in values.items()}
+
+
 class Series:
     def __init__(self, send: Callable[[Metrics], None]) -> None:
         self._send = send
@@ -21,11 +25,13 @@ class Series:
         self._latest = START
         self._sent_at = time.monotonic()
 
-    def add(self, at: Position, values: Mapping[str, float]) -> None:
+    def add(self, at: Position, values: Mapping[str, float], when: float | None = None) -> None:
         self._latest = at
-        now = time.time()
+        when = when or time.time()
         for name, value in values.items():
-            self._points[name].append((at.step, value, now))
+            self._points[name].append((at.step, value, when))
+
+    def flush_if_due(self) -> None:
         if time.monotonic() - self._sent_at >= _SECONDS_BETWEEN_REPORTS:
             self.flush()
 

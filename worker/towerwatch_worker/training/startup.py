@@ -1,5 +1,6 @@
 """Choose what TensorFlow reads as it loads, load it, and explain its errors."""
 
+import gc
 import os
 import sys
 import time
@@ -29,7 +30,7 @@ def started_tensorflow(
     """Import whatever needs TensorFlow inside this block."""
     os.environ["TF_ENABLE_ONEDNN_OPTS"] = str(int(settings.onednn))
     held_back = context.scratch / "start-up.log"
-    with _quiet_unless_it_fails(held_back):
+    with _quiet_unless_it_fails(held_back), _never_collected():
         import tensorflow as tf
 
         from towerwatch_worker.training.towers import Towers
@@ -48,6 +49,17 @@ def started_tensorflow(
         if isinstance(explained, JobError):
             traceback.print_exc()  # The child prints the stack only of what it may try again.
         raise explained from error
+
+
+@contextmanager
+def _never_collected() -> Iterator[None]:
+    """TensorFlow's many objects are never garbage, and each search of them stalls the process."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

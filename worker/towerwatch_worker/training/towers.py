@@ -9,13 +9,21 @@ import tensorflow as tf
 
 from towerwatch.spec.schema import ResolvedSpec
 from towerwatch.wire.runs import Environment
-from towerwatch_worker.child.context import JobContext
+from towerwatch_worker.child.context import JobContext, Place
 from towerwatch_worker.training.crew import Crew
 from towerwatch_worker.training.devices import claim_gpus, split_cpu
 from towerwatch_worker.training.environment import Settings
 from towerwatch_worker.training.multi_worker import MultiWorkerStrategy
 
 _Sliceable = TypeVar("_Sliceable", bound=Any)
+
+
+def _strategy(spec: ResolvedSpec, place: Place, kind: str) -> tf.distribute.Strategy:
+    if spec.machines > 1:
+        return MultiWorkerStrategy(place, kind, spec.towers)
+    if spec.towers > 1:
+        return tf.distribute.MirroredStrategy([f"/{kind}:{n}" for n in range(spec.towers)])
+    return tf.distribute.OneDeviceStrategy(f"/{kind}:0")  # Mirroring slows the start.
 
 
 class Towers:
@@ -30,11 +38,7 @@ class Towers:
         hardware = claim_gpus(devices, spec.towers) if devices.gpus else split_cpu(spec.towers)
         self.count = spec.towers
         """On this machine."""
-        self.strategy = (
-            MultiWorkerStrategy(context.place, kind, spec.towers)
-            if spec.machines > 1
-            else tf.distribute.MirroredStrategy([f"/{kind}:{n}" for n in range(spec.towers)])
-        )
+        self.strategy = _strategy(spec, context.place, kind)
         self.crew = Crew(context.place)
         of_each = self.crew.each(hardware)
         self.environment = Environment(

@@ -3,9 +3,8 @@
 They are computed on the device. Only for histograms do weights and gradients leave it.
 """
 
-import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -21,10 +20,17 @@ from towerwatch_worker.training import activations
 from towerwatch_worker.training.network import Network, Probe
 from towerwatch_worker.training.scoping import select
 
-Sight = dict[str, tf.Tensor]
-"""What a watched step leaves on the device for `Watch` to read."""
-BY_EXAMPLE = ("sums", "glimpses")
-"""The parts of it that have a row for each example."""
+
+class Sight(NamedTuple):
+    """What a watched step leaves for `Watch` to read."""
+
+    outputs: Mapping[str, NDArray[Any]]
+    before: list[tf.Tensor]
+    """The watched weights."""
+    gradients: list[tf.Tensor]
+    """Theirs are `factor` times these."""
+    factor: tf.Tensor
+    gradient_norms: tf.Tensor
 
 
 def norms(tensors: Sequence[tf.Tensor]) -> tf.Tensor:
@@ -54,7 +60,8 @@ class Watch:
             path: one for path, one in network.trainable.items() if in_any(path, scopes)
         }
         self._places = [n for n, path in enumerate(network.trainable) if path in self._weights]
-        self._keeps_gradients = bool(spec.histogram_every_steps and self._weights)
+        self._has_histograms = bool(spec.histogram_every_steps)
+        self._statistics = tf.function(self._move_on, autograph=False)
         self.baseline = {
             path: tf.Variable(one.numpy(), trainable=False) for path, one in self._weights.items()
         }
@@ -70,7 +77,7 @@ class Watch:
 
     def look_at_outputs(
         self, watched: tf.Tensor, taps: Mapping[str, tf.Tensor], rows: tf.Tensor
-    ) -> Sight:
+    ) -> dict[str, tf.Tensor]:
         """Call on a tower. Each result has a row for each of the shard's `rows` examples."""
         chosen = [taps[path] for path in self._activations]
         printed = [taps[path] for path in self._printed]
@@ -79,70 +86,52 @@ class Watch:
             "glimpses": activations.glimpses_if(watched, printed, rows),
         }
 
-    def weights_if(self, watched: tf.Tensor) -> list[tf.Tensor]:
-        blanks = [tf.zeros([0])] * len(self._weights)
-        return tf.nest.flatten(tf.cond(watched, self._read, lambda: blanks)) if blanks else []
+    def for_histograms(self, gradients: list[tf.Tensor]) -> list[tf.Tensor]:
+        """From those of all trainable tensors."""
+        return [gradients[n] for n in self._places] if self._has_histograms else []
 
-    def _read(self) -> list[tf.Tensor]:
+    def weights(self) -> list[tf.Tensor]:
+        """Copies nothing, until an update has to."""
         return [weight.value.read_value() for weight in self._weights.values()]
 
-    def look_at_update(
-        self,
-        watched: tf.Tensor,
-        before: list[tf.Tensor],
-        gradients: list[tf.Tensor],
-        gradient_norms: tf.Tensor,
-        factor: tf.Tensor,
-    ) -> Sight:
-        """Call after the update. The true gradients are `factor` times those given."""
-        blank = dict.fromkeys(("statistics", "gradients"), tf.zeros([0]))
-
-        def look() -> Sight:
-            flat = [tf.reshape(gradients[n], [-1]) for n in self._places if self._keeps_gradients]
-            return {
-                "statistics": self._statistics(before, tf.gather(gradient_norms, self._places)),
-                "gradients": factor * tf.concat(flat, 0) if flat else blank["gradients"],
-            }
-
-        return dict(tf.cond(watched, look, lambda: blank)) if self._weights else blank
-
-    def _statistics(self, before: list[tf.Tensor], gradient_norms: tf.Tensor) -> tf.Tensor:
-        after = self._read()
+    def _move_on(self, before: list[tf.Tensor], gradient_norms: tf.Tensor) -> tf.Tensor:
+        """The statistics of the weights, which then become the baseline."""
+        after = self.weights()
         sizes, updates = norms(after), _distances(after, before)
         rows = {
             "means": tf.stack([tf.reduce_mean(weight) for weight in after]),
             "norms": sizes,
             "wtdiffnorms": _distances(after, list(self.baseline.values())),
             "wtdiffs": updates,
-            "gradnorms": gradient_norms,
+            "gradnorms": tf.gather(gradient_norms, self._places),
             "updateratios": tf.math.divide_no_nan(updates, sizes),
         }
+        for baseline, weight in zip(self.baseline.values(), after, strict=True):
+            baseline.assign(weight, read_value=False)
         return tf.stack([rows[name] for name in PARAMETER_STATISTICS])
 
     def log_point(self, step: int, sight: Sight, indices: NDArray[np.intp]) -> LogPoint:
-        """Also prints. `indices` are those of the step's last batch."""
+        """Call before the next step. Also prints. `indices` are those of the step's last batch."""
         own, shapes = indices >= 0, self.probe.shapes
         for n, path in enumerate(self._printed):
-            text = activations.described(sight["glimpses"][own, n], shapes[path], indices[own])
+            glimpses = sight.outputs["glimpses"][own, n]
+            text = activations.described(glimpses, shapes[path], indices[own])
             print(f"Step {step}, {path}: {text}")
-        of_weights = sight["statistics"].numpy().reshape(len(PARAMETER_STATISTICS), -1).tolist()
+        of_weights: list[list[float]] = [[]] * len(PARAMETER_STATISTICS)
+        if self._weights:
+            of_weights = self._statistics(sight.before, sight.gradient_norms).numpy().tolist()
         chosen = [shapes[path] for path in self._activations]
-        of_outputs = activations.statistics(sight["sums"][own], chosen)
+        of_outputs = activations.statistics(sight.outputs["sums"][own], chosen)
         statistics = dict(zip(PARAMETER_STATISTICS, of_weights, strict=True)) | of_outputs
         return LogPoint(step=step, statistics=statistics)
 
     def histograms(self, step: int, sight: Sight) -> Histograms:
-        ends = np.cumsum([math.prod(one.shape) for one in self._weights.values()], dtype=np.int64)
-        gradients: list[NDArray[Any]] = np.split(sight["gradients"].numpy(), ends)[:-1]
+        factor = sight.factor.numpy()
         return Histograms(
             step=step,
             weights=[histogram(weight.numpy()) for weight in self._weights.values()],
-            gradients=list(map(histogram, gradients)),
+            gradients=[histogram(factor * gradient.numpy()) for gradient in sight.gradients],
         )
-
-    def move_baseline(self) -> None:
-        for baseline, weight in zip(self.baseline.values(), self._read(), strict=True):
-            baseline.assign(weight)
 
 
 def _distances(now: list[tf.Tensor], then: list[tf.Tensor]) -> tf.Tensor:
