@@ -29,6 +29,7 @@ test-slow: install-dev
 
 bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.training
 
 lint: lint-python lint-web
 

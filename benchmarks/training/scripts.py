@@ -1,6 +1,7 @@
-"""What a person would write without Towerwatch: `scripts.py fit|loop FOLDER BATCH_SIZE STEPS`.
+"""What a person would write without Towerwatch: `scripts.py fit|loop FOLDER BATCH_SIZE`.
 
-Both have the examples in memory and record nothing. They print when each step ended.
+Both have the examples in memory and record nothing. They print when each step ended, and go on
+until they are killed.
 """
 
 import json
@@ -29,23 +30,20 @@ def load(folder: Path) -> tuple[keras.Model, Any, Any, Any]:
     return model, loss, inputs, labels
 
 
-def fit(folder: Path, batch_size: int, steps: int) -> list[float]:
+def note(*_: Any) -> None:
+    print(f"Step ended at {time.time()}", flush=True)
+
+
+def fit(folder: Path, batch_size: int) -> None:
     """Keras and TensorFlow as they come."""
     model, loss, inputs, labels = load(folder)
-    ends: list[float] = []
-
-    def note(_batch: int, logs: Any) -> None:  # noqa: ARG001
-        ends.append(time.time())
-        model.stop_training = len(ends) >= steps
-
     model.compile(keras.optimizers.Adam(0.001), loss)
     callbacks = [keras.callbacks.LambdaCallback(on_train_batch_end=note)]
-    model.fit(inputs, labels, batch_size, epochs=steps, verbose=0, callbacks=callbacks)
-    return ends[:steps]
+    model.fit(inputs, labels, batch_size, epochs=sys.maxsize, verbose=0, callbacks=callbacks)
 
 
-def loop(folder: Path, batch_size: int, steps: int) -> list[float]:
-    """With the service's threads, determinism and, on a CPU, oneDNN and folded convolutions."""
+def loop(folder: Path, batch_size: int) -> None:
+    """With the service's threads, determinism and, on a CPU, oneDNN and quicker layers."""
     from towerwatch_worker.models.folding import folded
 
     environment = json.loads(os.environ["ENVIRONMENT"])
@@ -56,7 +54,7 @@ def loop(folder: Path, batch_size: int, steps: int) -> list[float]:
         keras.utils.set_random_seed(0)
         tf.config.experimental.enable_op_determinism()
     model, loss, inputs, labels = load(folder)
-    model = folded(model) if environment["device"] == "cpu" else model
+    model = folded(model, to_train=True) if environment["device"] == "cpu" else model
     optimizer = keras.optimizers.Adam(0.001)
     optimizer.build(model.trainable_weights)
 
@@ -66,14 +64,13 @@ def loop(folder: Path, batch_size: int, steps: int) -> list[float]:
             objective = tf.reduce_mean(loss(truth, outputs)) + sum(model.losses)
         optimizer.apply(tape.gradient(objective, model.trainable_weights))
 
-    traced, ends, random = tf.function(step), [], np.random.default_rng(0)
-    for _ in range(steps):
+    traced, random = tf.function(step), np.random.default_rng(0)
+    while True:
         rows = random.integers(len(inputs), size=batch_size)
         traced(inputs[rows], labels[rows])
-        ends.append(time.time())
-    return ends
+        note()
 
 
 if __name__ == "__main__":
-    script, folder, batch_size, steps = sys.argv[1:]
-    print(json.dumps({"fit": fit, "loop": loop}[script](Path(folder), int(batch_size), int(steps))))
+    script, folder, batch_size = sys.argv[1:]
+    {"fit": fit, "loop": loop}[script](Path(folder), int(batch_size))

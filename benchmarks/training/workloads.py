@@ -25,9 +25,6 @@ class Workload:
     data: Callable[[], Data]
     model: dict[str, Any]
     batch_size: int
-    steps: int
-    warm_steps: int
-    """They count in no speed."""
     times_keras: float
     """The target."""
 
@@ -53,7 +50,7 @@ def _pictures(count: int, side: int, channels: int) -> Data:
 
 def _volumes(count: int, shape: tuple[int, ...]) -> Data:
     cases = [phantom(seed, shape) for seed in range(count + _VALIDATED)]
-    files = {}
+    files: dict[str, bytes] = {}
     for n, (image, mask) in enumerate(cases):
         folder = f"{'train' if n < count else 'val'}/case_{n}"
         files |= {f"{folder}/t1.nii.gz": nifti(image[..., 0]), f"{folder}/seg.nii.gz": nifti(mask)}
@@ -62,15 +59,21 @@ def _volumes(count: int, shape: tuple[int, ...]) -> Data:
 
 
 def _unet(filters: int, depth: int) -> dict[str, Any]:
-    return {"name": "vae_unet3d", "base_filters": filters, "depth": depth, "vae": False, "dropout": 0}
+    return {
+        "name": "vae_unet3d",
+        "base_filters": filters,
+        "depth": depth,
+        "vae": False,
+        "dropout": 0,
+    }
 
 
 ON_CPU = [
-    # The models, sizes and batches of examples/fashion-mnist.yaml and hippocampus.yaml.
-    Workload("2D", partial(_pictures, 12_800, 28, 1), {"width": 16}, 128, 340, 40, 1.5),
-    Workload("3D", partial(_volumes, 20, (32, 48, 32)), _unet(8, 3), 2, 23, 3, 2.5),
+    # After examples/fashion-mnist.yaml and hippocampus.yaml, with training sets of their sizes.
+    Workload("2D", partial(_pictures, 60_000, 28, 1), {"width": 16}, 128, 1.5),
+    Workload("3D", partial(_volumes, 208, (32, 48, 32)), _unet(8, 3), 2, 2.5),
 ]
 ON_GPU = [
-    Workload("2D", partial(_pictures, 3200, 224, 3), {"name": "resnet_v2"}, 64, 240, 40, 1),
-    Workload("3D", partial(_volumes, 20, (96, 96, 96)), _unet(16, 4), 2, 120, 20, 1),
+    Workload("2D", partial(_pictures, 3200, 224, 3), {"name": "resnet_v2"}, 32, 1),
+    Workload("3D", partial(_volumes, 20, (96, 96, 96)), _unet(16, 4), 1, 1),
 ]
