@@ -3,12 +3,18 @@
 import os
 import sys
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
+import typer.main
 
 from tests.support.fake_worker import FakeWorker
+from tests.support.migrated import migrated_home
 from tests.support.server import running_server
 from towerwatch_cli.main import main
+
+_COMMANDS = cache(typer.main.get_command)
+"""Typer would build them all again at each call, which takes longer than most commands do."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,7 @@ class Result:
 
 @pytest.fixture
 def server(tmp_path):
-    with running_server(tmp_path / "server") as started:
+    with running_server(migrated_home(tmp_path / "server")) as started:
         yield started
 
 
@@ -36,6 +42,7 @@ def cli(server, tmp_path, monkeypatch, capfd):
     for name in [name for name in os.environ if name.startswith("TOWERWATCH_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("TOWERWATCH_SERVER", server.url)
+    monkeypatch.setattr(typer.main, "get_command", _COMMANDS)
     monkeypatch.chdir(tmp_path)
 
     def call(*arguments, status=0):

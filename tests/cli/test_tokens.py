@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.migrated import migrated_home
 from tests.support.server import running_server
 from towerwatch_server.access.gate import TRUSTED_SECONDS
 
@@ -12,7 +13,7 @@ pytestmark = pytest.mark.heavy
 
 @pytest.fixture
 def server(tmp_path):
-    with running_server(tmp_path / "server", auth=True) as started:
+    with running_server(migrated_home(tmp_path / "server"), auth=True) as started:
         yield started
 
 

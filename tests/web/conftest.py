@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.browser import chromium, watched_page
 from tests.support.fake_worker import FakeWorker
+from tests.support.migrated import migrated_home
 from tests.support.server import running_server
 
 
@@ -15,7 +16,9 @@ def browser():
 
 @pytest.fixture
 def server(tmp_path):
-    with running_server(tmp_path / "server", with_duties=False, lease_seconds=600) as started:
+    with running_server(
+        migrated_home(tmp_path / "server"), with_duties=False, lease_seconds=600
+    ) as started:
         yield started
 
 

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.accessibility import assert_accessible
+from tests.support.migrated import migrated_home
 from tests.support.server import Api, running_server
 from tests.web.reading import button, chart, link, row
 
@@ -12,7 +13,9 @@ pytestmark = pytest.mark.heavy
 
 @pytest.fixture
 def server(tmp_path):
-    with running_server(tmp_path / "server", auth=True, with_duties=False) as started:
+    with running_server(
+        migrated_home(tmp_path / "server"), auth=True, with_duties=False
+    ) as started:
         yield started
 
 

@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 import towerwatch
+from tests.support.migrated import migrated_home
 from tests.support.server import running_server
 from towerwatch.api import Api
 from towerwatch.connection import RefusedError
@@ -21,7 +22,9 @@ pytestmark = pytest.mark.heavy
 
 @pytest.fixture
 def server(tmp_path):
-    with running_server(tmp_path / "server", auth=True, with_duties=False) as started:
+    with running_server(
+        migrated_home(tmp_path / "server"), auth=True, with_duties=False
+    ) as started:
         yield started
 
 

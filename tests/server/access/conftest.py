@@ -4,13 +4,19 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.conftest import DATABASES
 from tests.support.fake_worker import FakeWorker
+from tests.support.migrated import migrated_home, migrated_postgres
 from tests.support.server import Api, running_server
 
 
-@pytest.fixture
-def server(tmp_path, database):
-    with running_server(tmp_path, database=database, auth=True, with_duties=False) as started:
+@pytest.fixture(params=DATABASES)
+def server(request, tmp_path):
+    if request.param == "sqlite":
+        home, database = migrated_home(tmp_path), None
+    else:
+        home, database = tmp_path, migrated_postgres(request.getfixturevalue("postgres"))
+    with running_server(home, database=database, auth=True, with_duties=False) as started:
         yield started
 
 

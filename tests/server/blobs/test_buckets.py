@@ -12,6 +12,7 @@ from PIL import Image
 from tests.server.backups.reading import assert_whole
 from tests.support.fake_examples import FakeLedger
 from tests.support.fake_segmenter import add_volumes
+from tests.support.migrated import migrated_home
 from tests.support.s3 import KEY_ID
 from tests.support.server import Api, checked, running_server
 from tests.support.volumes import case_of, phantom
@@ -28,7 +29,9 @@ from towerwatch_server.settings import ServerSettings
 
 @pytest.fixture
 def server(tmp_path, bucket):
-    with running_server(tmp_path / "home", with_duties=False, **bucket.settings) as started:
+    with running_server(
+        migrated_home(tmp_path / "home"), with_duties=False, **bucket.settings
+    ) as started:
         yield started
 
 

@@ -11,6 +11,7 @@ import pytest
 import tests.support
 from tests.support.cluster import Cluster, Service, environment
 from tests.support.fake_worker import FakeWorker
+from tests.support.migrated import migrated_home
 from tests.support.server import Api, running_server
 
 STAND_INS = Path(tests.support.__file__).with_name("stand_ins")
@@ -32,7 +33,7 @@ class Rig(Cluster):
             super().__exit__(*failure)
 
     def _start_server(self, **settings):
-        self._serve = partial(running_server, self.folder / "server", **settings)
+        self._serve = partial(running_server, migrated_home(self.folder / "server"), **settings)
         server = self._serving.enter_context(self._serve())
         self.url, self.token = server.url, server.token("admin") if settings.get("auth") else None
         self.api = Api(self.url, token=self.token)
