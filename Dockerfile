@@ -1,5 +1,5 @@
 # One image for the server and for workers. The target `gpu` adds CUDA's libraries.
-# docs/docker.md says what has been run.
+# docs/reference/limits.md says what has been run.
 
 FROM node:22-trixie-slim AS node
 

@@ -1,4 +1,5 @@
-# PostgreSQL, the server and a worker. The secrets are made at the first start: see docs/docker.md.
+# PostgreSQL, the server and a worker. The secrets are made at the first start.
+# See docs/how-to/serve-a-team.md.
 #
 #   docker compose up --detach --wait              # with a worker on the CPU
 #   docker compose up --detach --wait worker-gpu   # or with one on the machine's NVIDIA GPUs

@@ -1,5 +1,5 @@
 # A pod with one GPU for each job that waits for one. It needs KEDA, and a Prometheus that reads the
-# server's /metrics. This has not been run on Kubernetes: see docs/clusters.md.
+# server's /metrics. This has not been run on Kubernetes: see docs/how-to/add-workers.md.
 #
 #   kubectl create secret generic towerwatch-worker \
 #     --from-literal=token="$(towerwatch token create kubernetes --role worker)"

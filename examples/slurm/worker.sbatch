@@ -1,5 +1,6 @@
 #!/bin/bash
-# One worker with one GPU, for one job. This has not been run under Slurm: see docs/clusters.md.
+# One worker with one GPU, for one job. This has not been run under Slurm.
+# See docs/how-to/add-workers.md.
 #
 #     TOWERWATCH_SERVER=https://gpu.example.org sbatch worker.sbatch
 #

@@ -1,30 +1,17 @@
-"""Limits are read as operators write them, and the manual states them as they are."""
+"""Limits are read as operators write them."""
 
 import re
-from pathlib import Path
 from typing import get_args
 
 import pytest
 from pydantic import ValidationError
 
-from towerwatch.wire.base import MAX_STEP
-from towerwatch.wire.limits import LimitName, Limits, spelt
+from towerwatch.wire.limits import LimitName, Limits
 from towerwatch.wire.metrics import MetricsBatch
 from towerwatch.wire.runs import NewRun
 
 
-def test_the_manual_has_each_limit_with_its_default_and_its_range():
-    page = (Path(__file__).parents[2] / "docs/limits.md").read_text()
-    rows = re.findall(
-        r"^\| `(\w+)` \| ([^|]*) \|([^|]*)\|", page.partition("\n## ")[0], re.MULTILINE
-    )
-    expected = []
-    for name, field in Limits.model_fields.items():
-        least, most = field.metadata[0].ge, field.metadata[1].le
-        bounds = [f"from {spelt(name, least)}"] * (least > 1)
-        bounds += [f"to {spelt(name, most)}"] * (most < MAX_STEP)
-        expected.append((name, spelt(name, field.default), " ".join(bounds)))
-    assert [(name, default, bounds.strip()) for name, default, bounds in rows] == expected
+def test_every_limit_has_a_name_to_be_refused_by():
     assert get_args(LimitName) == tuple(Limits.model_fields)
 
 

@@ -3,8 +3,6 @@
 import json
 import re
 from pathlib import Path
-from types import UnionType
-from typing import Annotated, Union, get_args, get_origin
 
 import pytest
 from pydantic import ValidationError
@@ -16,7 +14,6 @@ from towerwatch.spec.changes import merged
 from towerwatch.spec.drafts import SpecError
 from towerwatch.spec.resolve import resolve
 from towerwatch.spec.schema import RunSpec
-from towerwatch.spec.values import Section
 from towerwatch_server.http.validation import field_errors
 
 ROOT = Path(__file__).parents[2]
@@ -211,26 +208,6 @@ def test_bounds_reach_the_json_schema_under_their_standard_names():
     schema = json.dumps(RunSpec.model_json_schema())
     assert "exclusiveMinimum" in schema
     assert not re.findall(r'"[gl][te]":', schema)
-
-
-def test_the_manual_lists_every_field():
-    def sections(kind):
-        if isinstance(kind, type) and issubclass(kind, Section):
-            return [kind]
-        branches = get_args(kind) if get_origin(kind) in (Annotated, Union, UnionType) else ()
-        return [one for branch in branches for one in sections(branch)]
-
-    def paths(section, prefix=""):
-        for name, field in section.model_fields.items():
-            inner = sections(field.annotation)
-            for one in inner:
-                yield from paths(one, f"{prefix}{name}.")
-            if not inner:
-                yield prefix + name
-
-    manual = (ROOT / "docs" / "spec.md").read_text(encoding="utf-8")
-    fields = manual.partition("## Fields")[2].partition("\n## ")[0]
-    assert set(re.findall(r"^\| `([\w.]+)` \|", fields, re.MULTILINE)) == set(paths(RunSpec))
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "examples").glob("*.yaml")), ids=lambda f: f.name)

@@ -13,7 +13,7 @@ from tests.support.cluster import Service
 from tests.support.ports import free_port
 from tests.support.waiting import wait_for
 
-MANUAL = Path(__file__).parents[2] / "docs"
+MANUAL = Path(__file__).parents[2] / "docs/how-to"
 _TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 
 
@@ -52,11 +52,13 @@ def running_nginx(folder, *upstreams):
 
 
 def _configuration(upstreams):
-    site = _block_of("operating.md")
+    site = _block_of("serve-a-team.md")
     if len(upstreams) == 1:
         return site.replace("http://127.0.0.1:8470", upstreams[0])
     addresses = (url.removeprefix("http://") for url in upstreams)
-    group, count = re.subn(r"[\d.]+:8470", lambda _: next(addresses), _block_of("postgresql.md"))
+    group, count = re.subn(
+        r"[\d.]+:8470", lambda _: next(addresses), _block_of("scale-the-server.md")
+    )
     assert count == len(upstreams)
     return group + site.replace("http://127.0.0.1:8470", "http://towerwatch")
 

@@ -1,4 +1,4 @@
-"""docs/python.md works as it is printed, and the client installs and logs alone."""
+"""The manual's Python works as it is printed, and the client installs and logs alone."""
 
 import json
 import re
@@ -15,6 +15,7 @@ from tests.support.records import patterns_archive
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
+TRACKING = "docs/how-to/track-a-script.md"
 
 
 def examples(page):
@@ -32,7 +33,7 @@ def test_the_manuals_examples(tmp_path):
     with Cluster(tmp_path) as cluster:
         cluster.start_worker()
         cluster.add_dataset("digits", patterns_archive())
-        output = run_python(sys.executable, "\n".join(examples("docs/python.md")), cluster)
+        output = run_python(sys.executable, "\n".join(examples(TRACKING)), cluster)
         runs = list(cluster.api.items("/runs", project="demo"))
     assert [run["state"] for run in runs] == ["succeeded"] * 3
     assert [(run["name"], run["step"]) for run in runs[1:]] == [("keras", 60), ("by-hand", 101)]
@@ -51,6 +52,6 @@ def test_the_client_alone_in_a_fresh_environment(tmp_path):
     assert not installed & {"towerwatch", "tensorflow", "keras", "fastapi", "sqlalchemy"}
     reading = "print(towerwatch.Client().run(run.id).series('train/loss').steps.sum())"
     with Cluster(tmp_path / "cluster") as cluster:
-        source = "\n".join([*examples("README.md"), examples("docs/python.md")[0], reading])
+        source = "\n".join([*examples("docs/quickstart.md"), examples(TRACKING)[0], reading])
         assert run_python(python, source, cluster).endswith("5050\n")
         assert cluster.api.column("/runs", "state") == ["succeeded"] * 2

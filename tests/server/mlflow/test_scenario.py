@@ -20,7 +20,7 @@ ON_MLFLOW = json.loads((HERE / "seen_on_mlflow.json").read_text())
 """What the scenario wrote against MLflow's server. The slow test writes it anew in its folder."""
 
 REFUSED = "INVALID_PARAMETER_VALUE"
-DIFFERENCES = {  # docs/mlflow.md lists each
+DIFFERENCES = {  # docs/reference/other-tools.md lists each
     "differs: infinity": [["inf", 0, 1_700_000_000_000, "inf"]],
     "differs: more names": None,
     "differs: longer names": None,

@@ -1,1 +1,1 @@
-"""Each rule is a pure function of a `Record`. docs/findings.md gives their thresholds."""
+"""Each rule is a pure function of a `Record`. docs/reference/results.md gives their thresholds."""
