@@ -45,10 +45,10 @@ from towerwatch_server.uploads import routes as uploads
 from towerwatch_server.warm_starts import routes as warm_starts
 
 _FEATURES = (
+    metrics,  # Routes are tried in order, and its are called most.
     runs,
     run_actions,
     run_search,
-    metrics,
     events,
     logs,
     checkpoints,

@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,10 +15,12 @@ import sqlalchemy as sa
 from towerwatch.wire.limits import Limits
 from towerwatch_server.db import statements
 from towerwatch_server.db.places import CONNECTIONS, SharedPlaces
+from towerwatch_server.db.prepared import Fetched, Prepared, on_driver
 from towerwatch_server.errors import RefusalError, StartupError
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 Select: TypeAlias = sa.Select[*tuple[Any, ...]]
+Statement: TypeAlias = sa.Executable | Prepared
 
 _URL_FORMS = "The database URL must be postgresql://USER@HOST:PORT/NAME or sqlite:///FILE."
 _BUSY_SECONDS = 60
@@ -54,28 +56,28 @@ class Tx:
             return time.time() + self._clock_offset
         return float(self.scalar(_CLOCK)) + self._clock_offset
 
-    def execute(self, statement: sa.Executable, /, **bound: Any) -> int:
+    def execute(self, statement: Statement, /, **bound: Any) -> int:
         """Returns the number of rows changed."""
-        return self.connection.execute(statement, bound or None).rowcount
+        return self._run(statement, bound).rowcount
 
-    def each(self, statement: sa.Executable, rows: Sequence[Mapping[str, Any]]) -> None:
+    def each(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> None:
         if rows:
-            self.connection.execute(statement, rows)
+            self._run(statement, *rows)
 
-    def all(self, statement: sa.Executable, /, **bound: Any) -> Sequence[Row]:
-        return self.connection.execute(statement, bound or None).all()
+    def all(self, statement: Statement, /, **bound: Any) -> Sequence[Row]:
+        return self._run(statement, bound).all()
 
-    def first(self, statement: sa.Executable, /, **bound: Any) -> Row | None:
-        return self.connection.execute(statement, bound or None).first()
+    def first(self, statement: Statement, /, **bound: Any) -> Row | None:
+        return self._run(statement, bound).first()
 
-    def one(self, statement: sa.Executable, /, **bound: Any) -> Row:
-        return self.connection.execute(statement, bound or None).one()
+    def one(self, statement: Statement, /, **bound: Any) -> Row:
+        return self._run(statement, bound).one()
 
-    def scalar(self, statement: sa.Executable, /, **bound: Any) -> Any:
-        return self.connection.execute(statement, bound or None).scalar()
+    def scalar(self, statement: Statement, /, **bound: Any) -> Any:
+        return self._run(statement, bound).scalar()
 
-    def scalars(self, statement: sa.Executable, /, **bound: Any) -> Sequence[Any]:
-        return self.connection.execute(statement, bound or None).scalars().all()
+    def scalars(self, statement: Statement, /, **bound: Any) -> Sequence[Any]:
+        return [row[0] for row in self.all(statement, **bound)]
 
     def insert(self, table: sa.Table, **values: Any) -> Row:
         return self.one(statements.insert_returning(table, tuple(values)), **values)
@@ -115,6 +117,15 @@ class Tx:
         """
         return self.first(statements.lock(table, skip_locked), row=row_id)
 
+    def _run(
+        self, statement: Statement, *each: Mapping[str, Any]
+    ) -> sa.CursorResult[*tuple[Any, ...]] | Fetched:
+        if isinstance(statement, Prepared):
+            if self._is_sqlite:
+                return statement.on_sqlite(self.connection, each)
+            statement = statement.statement
+        return self.connection.execute(statement, each)
+
 
 class Database:
     def __init__(self, url: str, limits: Limits | None = None) -> None:
@@ -125,9 +136,8 @@ class Database:
         self.clock_offset = 0.0
         """Added to every reading of the clock, so that a test can let a week pass."""
         # SQLite makes a blocked writer poll, and the unlucky starve. They queue here instead.
-        self._writer: AbstractContextManager[object] = (
-            threading.Lock() if self.is_sqlite else nullcontext()
-        )
+        self._writer = threading.Lock()
+        self._writers_connection: sa.Connection | None = None
         self._place = nullcontext if self.is_sqlite else SharedPlaces().one
         self._waits_are_limited = False
 
@@ -155,7 +165,7 @@ class Database:
         """A snapshot: all its queries see the same moment."""
         with self._place(), self.engine.connect() as connection:
             if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN")
+                on_driver(connection, "BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
             yield Tx(connection, self.clock_offset, self._limits)
@@ -163,11 +173,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Tx]:
         """Durable once the block ends. Heartbeats wait on it, so do no file or network I/O."""
-        with self._writer, self._place(), self.engine.begin() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            elif self._waits_are_limited:
-                limit_idling(connection, IDLE_WRITER_SECONDS)
+        with self._sqlite_write() if self.is_sqlite else self._postgres_write() as connection:
             yield (tx := Tx(connection, self.clock_offset, self._limits))
         for action in tx.after_commit:
             action()
@@ -186,7 +192,32 @@ class Database:
                     return
 
     def close(self) -> None:
+        if self._writers_connection is not None:
+            self._writers_connection.close()
+            self._writers_connection = None
         self.engine.dispose()
+
+    @contextmanager
+    def _sqlite_write(self) -> Iterator[sa.Connection]:
+        """Always on one connection: its cache of pages is emptied whenever another has written."""
+        with self._writer:
+            connection = self._writers_connection or self.engine.connect()
+            self._writers_connection = None
+            try:
+                with connection.begin():
+                    on_driver(connection, "BEGIN IMMEDIATE")
+                    yield connection
+            except BaseException:
+                connection.close()  # Only the pool rolls back what a failed commit has left open.
+                raise
+            self._writers_connection = connection
+
+    @contextmanager
+    def _postgres_write(self) -> Iterator[sa.Connection]:
+        with self._place(), self.engine.begin() as connection:
+            if self._waits_are_limited:
+                limit_idling(connection, IDLE_WRITER_SECONDS)
+            yield connection
 
 
 def limit_idling(connection: sa.Connection, seconds: float) -> None:

@@ -10,15 +10,9 @@ from towerwatch.wire.events import Event, ReloadEvent, StateEvent
 from towerwatch.wire.runs import FINAL_STATES
 from towerwatch_server.db.batches import delete_in_batches
 from towerwatch_server.db.database import Database, Row, Select, Tx
+from towerwatch_server.db.prepared import Prepared
 from towerwatch_server.events.tables import events
 from towerwatch_server.runs.tables import runs
-
-_NEXT_REVISION = (
-    runs.update()
-    .where(runs.c.id == sa.bindparam("run"))
-    .values(revision=runs.c.revision + 1)
-    .returning(runs.c.revision)
-)
 
 KEPT_SECONDS = 600.0
 _EVENTS_AT_ONCE = 500
@@ -30,6 +24,12 @@ Seen = dict[int, int]
 _Place = tuple[int, int]
 """One item of that."""
 
+_NEXT_REVISION = Prepared(
+    runs.update()
+    .where(runs.c.id == sa.bindparam("run"))
+    .values(revision=runs.c.revision + 1)
+    .returning(runs.c.revision)
+)
 _WATCHED = sa.select(*runs.c["id", "uid", "revision", "state", "state_reason"]).where(
     runs.c.id.in_(sa.bindparam("ids")), ~runs.c.purging
 )
@@ -64,15 +64,19 @@ class News:
 
 
 def publish(tx: Tx, run_id: int, event: Event) -> None:
+    publish_json(tx, run_id, type(event), event.model_dump_json())
+
+
+def publish_json(tx: Tx, run_id: int, kind: type[Event], data: str) -> None:
     # The update locks the run's row, so revisions are committed in order and without gaps.
     tx.add(
         events,
         run_id=run_id,
         revision=tx.scalar(_NEXT_REVISION, run=run_id),
-        name=event.event,
-        data=event.model_dump_json(),
+        name=kind.event,
+        data=data,
         created_at=tx.now,
-        expires_at=None if isinstance(event, StateEvent) else tx.now + KEPT_SECONDS,
+        expires_at=None if kind is StateEvent else tx.now + KEPT_SECONDS,
     )
 
 

@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -22,6 +23,7 @@ class Guard:
         short = machine.partition(".")[0]
         self._allowed = set(map(_name_in, settings.allowed_hosts))
         self._own = set(map(_name_in, (settings.host, machine, short, f"{short}.local"))) - {""}
+        self._knows = lru_cache(16)(lambda host: self._answers_as(_name_in(host)))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         reason = self._objection(Headers(scope=scope)) if scope["type"] == "http" else None
@@ -30,7 +32,7 @@ class Guard:
 
     def _objection(self, headers: Headers) -> str | None:
         host, origin = headers.get("host", ""), headers.get("origin")
-        if not self._answers_as(_name_in(host)):
+        if not self._knows(host):
             return (
                 f"This server was called {host!r}, a name it does not know. "
                 "If that is right, start it with --allowed-host."

@@ -30,6 +30,7 @@ def complete_openapi(app: FastAPI) -> None:
 
     def completed() -> dict[str, Any]:
         document = generate()
+        document["paths"] = dict(sorted(document["paths"].items(), key=_runs_first))
         schemas = document["components"]["schemas"]
         schemas.update(models_json_schema(_UNSEEN, ref_template=_REFERENCE)[1]["$defs"])
         for name in ("HTTPValidationError", "ValidationError"):
@@ -49,6 +50,11 @@ def complete_openapi(app: FastAPI) -> None:
         return document
 
     app.openapi = completed  # type: ignore[method-assign]  # FastAPI's documented way
+
+
+def _runs_first(path: tuple[str, dict[str, Any]]) -> bool:
+    """Where a reader begins. The routes' own order is that in which requests are matched."""
+    return not any("runs" in operation.get("tags", ()) for operation in path[1].values())
 
 
 def _describe_events(content: dict[str, Any]) -> None:

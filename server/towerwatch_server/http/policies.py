@@ -1,6 +1,6 @@
 """Tell browsers how little each reply may do."""
 
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 DASHBOARD_POLICY = (
@@ -17,6 +17,7 @@ _DEFAULTS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_RAW_DEFAULTS = Headers(_DEFAULTS).raw
 
 
 class Policies:
@@ -28,9 +29,9 @@ class Policies:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_policies(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in _DEFAULTS.items():
-                    headers.setdefault(name, value)
+                own = dict(message["headers"])
+                missing = [header for header in _RAW_DEFAULTS if header[0] not in own]
+                message["headers"] = [*message["headers"], *missing]
             await send(message)
 
         await self._app(scope, receive, with_policies)

@@ -42,13 +42,8 @@ def decode_batches(batches: Iterable[bytes]) -> dict[int, PointArray]:
 
 def encode_chunk(points: PointArray) -> bytes:
     """Steps and times as differences, and every column's bytes regrouped by significance."""
-    columns = np.stack(
-        [
-            np.diff(points["step"], prepend=0),
-            np.diff(points["time"], prepend=0),
-            points["value"].view("<i8"),
-        ]
-    ).astype("<i8")
+    columns = np.frombuffer(points.tobytes(), "<i8").reshape(-1, 3).T.copy()
+    columns[:2, 1:] -= columns[:2, :-1]
     planes = columns.view(np.uint8).reshape(3, len(points), 8).transpose(0, 2, 1)
     return _CHUNK.marked(zlib.compress(planes.tobytes(), level=1))
 

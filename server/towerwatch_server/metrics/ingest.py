@@ -3,21 +3,19 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import sqlalchemy as sa
 
-from towerwatch.wire.events import LivePoints, MetricsEvent
 from towerwatch.wire.metrics import Points
 from towerwatch_server.db.batches import delete_in_batches
 from towerwatch_server.db.database import Database, Row, Tx
+from towerwatch_server.db.prepared import Prepared
 from towerwatch_server.errors import InvalidError
-from towerwatch_server.events.service import publish
 from towerwatch_server.metrics import summaries
 from towerwatch_server.metrics.codec import POINT, PointArray, encode_batch
-from towerwatch_server.metrics.reading import wire_columns
-from towerwatch_server.metrics.sealing import seal
+from towerwatch_server.metrics.live import publish_points
+from towerwatch_server.metrics.sealing import CHUNK_POINTS, seal
 from towerwatch_server.metrics.tables import batch_ids, pending_batches
 from towerwatch_server.monitoring.current import tally_points
 
@@ -25,10 +23,12 @@ BATCH_ID_SECONDS = 7 * 24 * 3600
 
 _MOST_PENDING_BATCHES = 256
 _MOST_PENDING_POINTS = 32_768
-_MOST_LIVE_POINTS = 2000
-_BACKLOG = sa.select(
-    sa.func.count(), sa.func.coalesce(sa.func.sum(pending_batches.c.points), 0)
-).where(pending_batches.c.run_id == sa.bindparam("run"))
+_NEARLY_A_CHUNK = CHUNK_POINTS * 7 // 8
+_BACKLOG = Prepared(
+    sa.select(sa.func.count(), sa.func.coalesce(sa.func.sum(pending_batches.c.points), 0)).where(
+        pending_batches.c.run_id == sa.bindparam("run")
+    )
+)
 
 
 def to_arrays(batch: Sequence[Points], now: float) -> dict[str, PointArray]:
@@ -105,19 +105,12 @@ def append(
     if known is None:
         known = summaries.named(tx, run.id, by_name)
     by_series = summaries.absorb(tx, run.id, by_name, known)
-    batches, points = tx.one(_BACKLOG, run=run.id)
-    if batches >= _MOST_PENDING_BATCHES or points + count > _MOST_PENDING_POINTS:
+    if _is_time_to_seal(tx, run.id, by_series):
         seal(tx, run.id, {attempt: by_series})
     else:
         data = encode_batch(by_series)
         tx.add(pending_batches, run_id=run.id, attempt=attempt, points=count, data=data)
-
-    complete = count <= _MOST_LIVE_POINTS
-    live = [
-        LivePoints(name=name, **wire_columns(points if complete else points[-1:]))
-        for name, points in islice(by_name.items(), _MOST_LIVE_POINTS)
-    ]
-    publish(tx, run.id, MetricsEvent(run=run.uid, step=step, series=live, complete=complete))
+    publish_points(tx, run, step, by_name)
     return count
 
 
@@ -125,3 +118,11 @@ def forget_old_batch_ids(db: Database) -> None:
     with db.read() as tx:
         cutoff = tx.now - BATCH_ID_SECONDS
     delete_in_batches(db, batch_ids, batch_ids.c.created_at < cutoff)
+
+
+def _is_time_to_seal(tx: Tx, run_id: int, newest: Mapping[int, PointArray]) -> bool:
+    counts = list(map(len, newest.values()))
+    batches, points = tx.one(_BACKLOG, run=run_id)
+    if not batches and min(counts) >= _NEARLY_A_CHUNK:
+        return True  # To wait would be to write them twice, and would make hardly fuller chunks.
+    return bool(batches >= _MOST_PENDING_BATCHES or points + sum(counts) > _MOST_PENDING_POINTS)

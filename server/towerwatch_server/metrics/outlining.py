@@ -11,6 +11,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.db.prepared import Prepared
 from towerwatch_server.metrics.codec import PointArray, decode_chunk, encode_chunk, join
 from towerwatch_server.metrics.tables import chunks, outlines
 from towerwatch_server.metrics.thinning import in_order, thin
@@ -28,7 +29,7 @@ _LIVE = (
     .where(chunks.c.series_id == sa.bindparam("series"), ~chunks.c.superseded)
     .order_by(chunks.c.id)
 )
-_BARE = _LIVE.where(chunks.c.id > _OUTLINED.scalar_subquery())
+_BARE = Prepared(_LIVE.where(chunks.c.id > _OUTLINED.scalar_subquery()))
 _PARTS = _LIVE.add_columns(chunks.c.attempt, chunks.c.data).where(
     chunks.c.id.between(sa.bindparam("first"), sa.bindparam("last"))
 )

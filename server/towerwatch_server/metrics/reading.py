@@ -67,7 +67,7 @@ def read_thinned(tx: Tx, run_id: int, name: str, selection: Selection) -> tuple[
 def read_many(tx: Tx, run_id: int, names: Sequence[str], selection: Selection) -> list[Series]:
     """Names that the run does not have are left out."""
     return [
-        Series.model_construct(name=name, count=count, **wire_columns(points))
+        Series.model_construct(name=name, count=count, **_wire_columns(points))
         for name, count, points in read_arrays(tx, run_id, names, selection)
     ]
 
@@ -80,7 +80,7 @@ def read_arrays(
         yield found.name, *_read(tx, found, selection)
 
 
-def wire_columns(points: PointArray) -> dict[str, Any]:
+def _wire_columns(points: PointArray) -> dict[str, Any]:
     return {
         "steps": points["step"].tolist(),
         "values": points["value"].tolist(),

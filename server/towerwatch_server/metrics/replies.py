@@ -24,7 +24,7 @@ Placing = Callable[[NDArray[np.int64]], NDArray[np.float64]]
 
 def as_json(points: PointArray, **fields: Any) -> bytes:
     records = _records(points)
-    columns = {f"{name}s": orjson.Fragment(_list(records[name])) for name in _FIELDS}
+    columns = {f"{name}s": orjson.Fragment(as_json_list(records[name])) for name in _FIELDS}
     return orjson.dumps(fields | columns, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
@@ -51,7 +51,10 @@ def as_streamed_json(spool: Spool, place: Placing | None = None, **fields: Any) 
     def column(key: str, field: str, change: Placing = np.asarray) -> Iterator[bytes]:
         yield b',"%b":[' % key.encode()
         for number, data in enumerate(spool.pieces(_RECORDS_AT_ONCE * _RECORD.itemsize)):
-            yield b"," * bool(number) + _list(change(np.frombuffer(data, _RECORD)[field]))[1:-1]
+            yield (
+                b"," * bool(number)
+                + as_json_list(change(np.frombuffer(data, _RECORD)[field]))[1:-1]
+            )
         yield b"]"
 
     with spool.file:
@@ -68,7 +71,7 @@ def npy_header(spool: Spool) -> bytes:
     return _npy_header(spool.size // _RECORD.itemsize)
 
 
-def _list(column: NDArray[Any]) -> bytes:
+def as_json_list(column: NDArray[Any]) -> bytes:
     if np.isfinite(column).all():  # orjson is four times as quick, but writes NaN as null.
         return orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)
     return pydantic_core.to_json(column.tolist(), inf_nan_mode="strings")

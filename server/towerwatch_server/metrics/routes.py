@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from towerwatch.wire.base import MAX_STEP, Name, Page
@@ -16,8 +16,9 @@ from towerwatch.wire.metrics import (
     SeriesQuery,
     SomeRuns,
 )
-from towerwatch_server.http.dependencies import BackendDep, FromStep, RawBody, RunRef, ToStep
+from towerwatch_server.http.dependencies import BackendDep, FromStep, RunRef, ToStep
 from towerwatch_server.http.spools import Spool
+from towerwatch_server.http.threads import in_writers_thread
 from towerwatch_server.http.validation import parse_body
 from towerwatch_server.metrics import replies, summaries
 from towerwatch_server.metrics.curves import read_curves
@@ -36,11 +37,16 @@ _BATCH = {_JSON: {"schema": {"$ref": "#/components/schemas/MetricsBatch"}}}
 @router.post(
     "/runs/{id}/metrics", openapi_extra={"requestBody": {"required": True, "content": _BATCH}}
 )
-def log_metrics(backend: BackendDep, ref: RunRef, body: RawBody) -> BatchReceipt:
+async def log_metrics(backend: BackendDep, ref: RunRef, request: Request) -> BatchReceipt:
     """Add points to a tracked run. The reply comes once they are on disk."""
-    batch = parse_body(MetricsBatch, body)
-    with backend.db.write() as tx:
-        return BatchReceipt(stored=tracked.log_metrics(tx, ref, batch))
+    body = await request.body()
+
+    def store() -> int:
+        batch = parse_body(MetricsBatch, body)
+        with backend.db.write() as tx:
+            return tracked.log_metrics(tx, ref, batch)
+
+    return BatchReceipt(stored=await in_writers_thread(store))
 
 
 async def _selection(

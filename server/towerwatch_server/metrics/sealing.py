@@ -5,7 +5,9 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
+from towerwatch_server.db import statements
 from towerwatch_server.db.database import Tx
+from towerwatch_server.db.prepared import Prepared
 from towerwatch_server.metrics import outlining
 from towerwatch_server.metrics.codec import (
     PointArray,
@@ -21,9 +23,10 @@ CHUNK_POINTS = 1024
 ByAttempt = Mapping[int, Mapping[int, PointArray]]
 """Points by attempt, oldest first, and then by series id."""
 
-_PENDING = (
+_PENDING = Prepared(
     pending_batches.select().filter_by(run_id=sa.bindparam("run")).order_by(pending_batches.c.id)
 )
+_CLEAR = Prepared(pending_batches.delete().filter_by(run_id=sa.bindparam("run")))
 
 
 def pending(tx: Tx, run_id: int) -> ByAttempt:
@@ -42,7 +45,7 @@ def seal(tx: Tx, run_id: int, newest: ByAttempt | None = None) -> None:
                 parts[attempt, series_id].append(points)
     for (attempt, series_id), arrays in parts.items():
         _extend(tx, series_id, attempt, join(arrays))
-    tx.execute(pending_batches.delete().where(pending_batches.c.run_id == run_id))
+    tx.execute(_CLEAR, run=run_id)
 
 
 def add_chunks(
@@ -51,12 +54,14 @@ def add_chunks(
     owner = {"series_id": series_id, "attempt": attempt, "superseded": superseded}
     starts = range(0, len(points), CHUNK_POINTS)
     rows = [owner | chunk_columns(points[start : start + CHUNK_POINTS]) for start in starts]
-    tx.each(chunks.insert(), rows)
-    if rows and not superseded:
+    if not rows:
+        return
+    tx.each(statements.insert(chunks, tuple(rows[0])), rows)
+    if not superseded:
         outlining.extend(tx, series_id)
 
 
-_LAST_CHUNK = (
+_LAST_CHUNK = Prepared(
     sa.select(*chunks.c["id", "attempt", "points", "data"])
     .where(chunks.c.series_id == sa.bindparam("series"), ~chunks.c.superseded)
     .order_by(chunks.c.id.desc())
@@ -66,7 +71,7 @@ _LAST_CHUNK = (
 
 def _extend(tx: Tx, series_id: int, attempt: int, points: PointArray) -> None:
     """Top up a short last chunk first, so that a slow series does not end as many tiny ones."""
-    last = tx.first(_LAST_CHUNK.params(series=series_id))
+    last = tx.first(_LAST_CHUNK, series=series_id)
     if last is not None and last.attempt == attempt and last.points < CHUNK_POINTS // 2:
         room = CHUNK_POINTS - last.points
         tx.update(chunks, last.id, **chunk_columns(join([decode_chunk(last.data), points[:room]])))

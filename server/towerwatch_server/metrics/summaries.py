@@ -3,12 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
+from towerwatch_server.db import statements
 from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.db.prepared import Prepared
 from towerwatch_server.metrics.codec import PointArray, decode_chunk, join
 from towerwatch_server.metrics.tables import chunks, series
 
@@ -16,26 +19,24 @@ _EMPTY: dict[str, Any] = {
     "points": 0,
     **dict.fromkeys(("last_step", "last_time", "last", "min", "max")),
 }
-_BY_ID = series.update().where(series.c.id == sa.bindparam("series_id"))
-_NAMED = sa.select(*series.c["id", "name", *_EMPTY]).where(
-    series.c.run_id == sa.bindparam("run"), series.c.name.in_(sa.bindparam("names"))
-)
 _SUMMARIES = (
     sa.select(*series.c["run_id", "name", "last", "min", "max", "points"])
     .where(series.c.run_id.in_(sa.bindparam("runs")), series.c.points > 0)
     .order_by(series.c.run_id, series.c.name)
 )
-_NAMES_AT_ONCE = 10_000
+_NAMES_AT_ONCE = 100
 
 
 def named(tx: Tx, run_id: int, names: Collection[str]) -> dict[str, Row]:
     """The rows of those of these series that the run has."""
     listed = list(names)
-    return {
-        row.name: row
-        for start in range(0, len(listed), _NAMES_AT_ONCE)
-        for row in tx.all(_NAMED, run=run_id, names=listed[start : start + _NAMES_AT_ONCE])
-    }
+    found: list[Row] = []
+    for start in range(0, len(listed), _NAMES_AT_ONCE):
+        some = {
+            f"name_{at}": name for at, name in enumerate(listed[start : start + _NAMES_AT_ONCE])
+        }
+        found += tx.all(_with_names(len(some)), run=run_id, **some)
+    return {row.name: row for row in found}
 
 
 def absorb(
@@ -46,7 +47,8 @@ def absorb(
         tx.each(series.insert(), [{"run_id": run_id, "name": name, **_EMPTY} for name in new])
         known = {**known, **named(tx, run_id, new)}
     rows = [known[name] for name in by_name]
-    tx.each(_BY_ID, list(map(_merged, rows, _summaries(by_name.values()))))
+    updates = list(map(_merged, rows, _summaries(by_name.values())))
+    tx.each(statements.update(series, tuple(_EMPTY)), updates)
     return {row.id: points for row, points in zip(rows, by_name.values(), strict=True)}
 
 
@@ -113,6 +115,13 @@ def run_counts(tx: Tx, run_ids: Collection[int]) -> dict[str, int]:
     return {row.name: row[1] for row in tx.all(query.group_by(series.c.name))}
 
 
+@cache
+def _with_names(count: int) -> Prepared:
+    names = series.c.name.in_([sa.bindparam(f"name_{at}") for at in range(count)])
+    of_run = series.c.run_id == sa.bindparam("run")
+    return Prepared(sa.select(*series.c["id", "name", *_EMPTY]).where(of_run, names))
+
+
 def _summaries(parts: Collection[PointArray]) -> list[dict[str, Any]]:
     """Of each part, none of which is empty. All at once, since most are a few points long."""
     points, counts = join(parts), np.array([len(part) for part in parts])
@@ -137,7 +146,7 @@ def _summaries(parts: Collection[PointArray]) -> list[dict[str, Any]]:
 
 
 def _merged(before: Row, added: dict[str, Any]) -> dict[str, Any]:
-    after = added | {"series_id": before.id, "points": before.points + added["points"]}
+    after = added | {"row": before.id, "points": before.points + added["points"]}
     if before.points and before.last_step > added["last_step"]:
         after.update(last_step=before.last_step, last_time=before.last_time, last=before.last)
     if before.min is not None:

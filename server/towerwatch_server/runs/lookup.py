@@ -6,11 +6,12 @@ import sqlalchemy as sa
 
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.db.prefixes import find_by_prefix
+from towerwatch_server.db.prepared import Prepared
 from towerwatch_server.errors import ConflictError, NotFoundError
 from towerwatch_server.queue.jobs import lock_training_job
 from towerwatch_server.runs.tables import runs
 
-_LOCKED_BY_WHOLE_ID = (
+_LOCKED_BY_WHOLE_ID = Prepared(
     runs.select()
     .where(~runs.c.purging, runs.c.uid == sa.bindparam("ref"))
     .with_for_update(key_share=True)

@@ -28,7 +28,7 @@ def test_numbers_of_every_kind_arrive_exactly(api, spool):
     with towerwatch.track("vision", "first", group="sweep", notes="Why.") as run:
         for value in [*numbers, np.longdouble(4), math.nan, -math.inf]:
             run.log({"损失/a": value})
-        run.log({"far": 1}, step=np.int64(2**53 - 1))
+        run.log({enum.Enum("Name", {"FAR": "far"}, type=str).FAR: 1}, step=np.int64(2**53 - 1))
     expected = [0.1, 3, 1, 0.5, -2, 7, 1.25, 4, "NaN", "-Infinity"]
     assert points(api, run, "损失/a") == list(enumerate(expected, 1))
     assert points(api, run, "far") == [(2**53 - 1, 1)]

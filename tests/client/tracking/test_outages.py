@@ -18,6 +18,7 @@ from tests.support.server import running_server
 from tests.support.waiting import wait_for
 from towerwatch.api import Api
 from towerwatch.tracking import delivery, journal, sender
+from towerwatch.tracking.reading import Reader
 from towerwatch.tracking.spool import Spool
 from towerwatch_cli.main import app
 
@@ -273,3 +274,16 @@ def test_a_30_second_outage_loses_no_point_and_a_kill_shows_within_a_minute(tmp_
         assert series["steps"] == series["values"] == list(range(1, count + 1))
         assert series["times"][-1] - series["times"][0] > 30
         assert [api.read(one)["state"] for one in (run, quiet)] == ["succeeded", "running"]
+
+
+def test_a_damaged_line_costs_only_itself(tmp_path, caplog):
+    writer = journal.Journal(tmp_path)
+    for step in range(3):
+        writer.append_points(step, {"a\n": 0.5})
+    writer.append("file", "name", "copy")
+    writer.close()
+    (segment,) = tmp_path.glob("*.jsonl")
+    segment.write_bytes(segment.read_bytes().replace(b'"points",1,', b'"points",\0') + b'["poi')
+    batches = [[entry[:2] for entry in batch.entries] for batch in Reader(tmp_path).batches()]
+    assert batches == [[["points", 0], ["points", 2]], [["file", "name"]]]
+    assert caplog.text.count("is damaged") == 1

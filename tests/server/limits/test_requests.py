@@ -4,6 +4,8 @@ import http.client
 import json
 import re
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import pytest
@@ -177,6 +179,35 @@ def test_series_past_the_limit_cost_an_mlflow_client_no_other_data(low):
         assert "series_per_run" in mlflow.write("/runs/log-batch", batch, 400)["message"]
     stored = low.api.read(run)
     assert (list(stored["summary"]), list(stored["params"])) == (["a", "b", "c"], ["p"])
+
+
+def test_the_points_of_a_batch_that_is_refused_in_part_are_counted(low):
+    def counted():
+        text = low.api.get(f"{low.url}/metrics").text
+        return float(re.findall(r"points_total ([0-9.]+)", text)[0])
+
+    before = counted()
+    series = [{"name": name, "steps": [1, 2], "values": [1, 2]} for name in "abcd"]
+    low.api.write(f"{new_run(low)}/metrics", {"series": series}, 422)
+    assert counted() == before + 6
+
+
+def test_a_disk_that_does_not_answer_holds_up_no_other_request(low, monkeypatch):
+    asked, answer = threading.Event(), threading.Event()
+
+    def free_bytes(_):
+        asked.set()
+        assert answer.wait(30)
+        return 1 << 30
+
+    monkeypatch.setattr(disk, "free_bytes", free_bytes)
+    wait_for(lambda: not low.backend.disk.is_far_from_full, "the last look to grow old")
+    with ThreadPoolExecutor(1) as pool:
+        created = pool.submit(new_run, low)
+        assert asked.wait(30)
+        assert low.api.get("/runs").is_success
+        answer.set()
+        created.result()
 
 
 def test_a_script_past_the_limits_is_warned_once_and_the_rest_arrives(

@@ -3,12 +3,13 @@
 import io
 import json
 import math
+from collections import defaultdict
 
 import numpy as np
 import pytest
-import sqlalchemy as sa
 
 from towerwatch.wire.base import MAX_STEP
+from towerwatch_server.db.database import Tx
 
 
 @pytest.fixture(params=["pending", "sealed"])
@@ -69,18 +70,19 @@ def test_late_points_come_in_step_order_and_ties_in_order_of_arrival(api, track,
     assert read(run, from_step=6, to_step=10)["values"] == [2, 4]
 
 
-def test_a_batch_sent_twice_is_stored_once_without_reading_the_history(server, api, track):
+def test_a_batch_sent_twice_is_stored_once_without_reading_the_history(api, track, monkeypatch):
     run, other = track(), track()
     assert api.log(run, "loss", [1, 2], batch_id="b") == 2
     assert api.log(other, "loss", [1, 2], batch_id="b") == 2
-    statements = []
+    statements, run_statement = [], Tx._run
 
-    def note(_connection, _cursor, statement, *_):
-        statements.append(statement)
+    def noting(tx, statement, *values):
+        statements.append(str(getattr(statement, "statement", statement)))
+        return run_statement(tx, statement, *values)
 
-    sa.event.listen(server.backend.db.engine, "before_cursor_execute", note)
-    assert api.log(run, "loss", [1, 2], batch_id="b") == 0
-    sa.event.remove(server.backend.db.engine, "before_cursor_execute", note)
+    with monkeypatch.context() as patch:
+        patch.setattr(Tx, "_run", noting)
+        assert api.log(run, "loss", [1, 2], batch_id="b") == 0
     assert any("batch_ids" in text for text in statements)
     assert not any("chunks" in text or "pending_batches" in text for text in statements)
     assert api.read(f"{run}/series", name="loss")["count"] == 2
@@ -166,3 +168,26 @@ def test_one_query_reads_many_series_and_a_misspelt_name_gets_a_hint(api, track)
     found = [(s["run"], s["name"], s["values"]) for s in api.write("/series/query", query)["items"]]
     assert found == [(ids[0], "loss", [1, 2]), (ids[0], "gain", [4]), (ids[1], "loss", [5])]
     assert "Did you mean 'loss'?" in api.read(f"{first}/series", 404, name="los")["detail"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_summaries_follow_batches_of_several_series_in_any_order(api, track, seed):
+    random, run, logged = np.random.default_rng(seed), track(), defaultdict(list)
+    for _ in range(4):
+        series = []
+        for name in random.choice(list("abcde"), 6).tolist():  # Some come twice in one batch.
+            steps = random.integers(-3, 3, random.integers(4)).tolist()
+            values = random.choice([*random.normal(size=3), math.nan, -math.inf], len(steps))
+            series.append({"name": name, "steps": steps, "values": list(map(str, values))})
+            logged[name] += zip(steps, values.tolist(), strict=True)
+        api.write(f"{run}/metrics", {"series": series})
+    summaries = api.read(run)["summary"]
+    assert set(summaries) == {name for name, points in logged.items() if points}
+    for name, found in summaries.items():
+        finite = [value for _, value in logged[name] if math.isfinite(value)]
+        last = sorted(logged[name], key=lambda point: point[0])[-1][1]
+        assert (found["min"], found["max"]) == (
+            min(finite, default=None),
+            max(finite, default=None),
+        )
+        assert (found["count"], str(float(found["last"]))) == (len(logged[name]), str(last))
