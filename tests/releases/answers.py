@@ -33,6 +33,9 @@ def answer_to(reply):
         case "image/png":
             picture = Image.open(io.BytesIO(reply.content)).convert("RGB")
             return {"size": list(picture.size), "pixels": _sha256(picture.tobytes())}
+    if reply.url.path.endswith(".npy"):
+        records = np.load(io.BytesIO(reply.content))
+        return {name: _sha256(records[name].tobytes()) for name in records.dtype.names}
     return {"sha256": _sha256(reply.content)}
 
 

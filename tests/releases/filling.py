@@ -40,6 +40,8 @@ SEGMENTER = {
     "validation": {"regions": {"whole": [1, 4]}},
     "watch": {"sample_images": 1},
 }
+LONG_STEPS, SPIKE_STEP = 140_000, 77_777
+"""Of a series that has outlines on two levels."""
 _SCRIPT = """
 import sys, towerwatch
 unsaid = dict.fromkeys(["command", "git.commit", "git.dirty"])
@@ -177,6 +179,8 @@ def _add_tracked(api):
     losses[7:10] = math.nan, math.inf, -math.inf
     api.log(run, "loss", losses)
     api.log(run, "odd steps", [-0.0, 5e-324, 1e308, 2], [-5, 3, 3, 2**53 - 1])
+    long = [9.0 if step == SPIKE_STEP else step % 4 for step in range(1, LONG_STEPS + 1)]
+    api.log(run, "long", long)
     confusion = {"step": 2, "classes": ["cat", "dog"], "matrix": [[3, 1], [0, 4]]}
     api.write(f"{run}/confusion", confusion, method="PUT")
     point = {"step": 2, "tensors": {"head/kernel": [4, 3]}, "statistics": {"norms": ["NaN"]}}

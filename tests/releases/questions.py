@@ -18,6 +18,8 @@ NOT_STORED = {
 
 _CHANGEABLE = {"next", "size_bytes", "last_used_at", "state_reason", "verdict", "interval"}
 """Cursors, sizes on disk, and words and estimates that are made at each reading."""
+_MOST_SPELT_OUT = 2000
+"""Of a longer series, only digests are kept."""
 _OF_A_RUN = (
     "log",
     "checkpoints",
@@ -99,8 +101,9 @@ def _of_a_run(api, path):
     yield from (f"{path}/{rest}" for rest in _OF_A_RUN)
     if run["state"] in FINAL_STATES:
         yield f"{path}/events"
-    for name in run["summary"]:
-        yield f"{path}/series?{urlencode({'name': name})}"
+    for name, summary in run["summary"].items():
+        route = "series.npy" if summary["count"] > _MOST_SPELT_OUT else "series"
+        yield f"{path}/{route}?{urlencode({'name': name})}"
     if len(run["attempts"]) > 1:
         yield f"{path}/series?name=train/loss&attempt=1"
     for name in api.column(f"{path}/files", "name"):

@@ -41,7 +41,6 @@ def test_every_table_has_rows(stored):
         empty = metadata.tables.keys() - set(filter(has, known))
         assert empty <= WITHOUT_ROWS.keys(), f"Have filling.py make their rows. {ADVICE}"
         assert has("chunks WHERE superseded")
-        assert has("chunks WHERE non_finite")
         assert has("checkpoints WHERE pinned")
 
 

@@ -8,13 +8,14 @@ import pytest
 
 from tests.releases import filling, homes
 from tests.releases.answers import answer_to, lacking
+from tests.support.next_release import write_migrations
 from tests.support.pictures import class_folders
 from tests.support.server import running_server
 from towerwatch.tracking.leftovers import sync
 from towerwatch_server.backups.restoring import restore
+from towerwatch_server.db import migrate
 from towerwatch_server.db.copying import copy_rows
 from towerwatch_server.db.database import Database
-from towerwatch_server.db.migrate import revision_of, run_migrations
 from towerwatch_server.settings import ServerSettings
 
 YEARS = 10 * 365 * 86400
@@ -34,9 +35,9 @@ def settings(request, stored, tmp_path):
     elif database:  # With the schema of its day, so that it is PostgreSQL that gets migrated.
         file = ServerSettings(found.home).database_url
         with closing(Database(file)) as old, closing(Database(database)) as new:
-            revision = revision_of(old)
+            revision = migrate.revision_of(old)
             with old.read() as reading, new.write() as writing:
-                run_migrations(writing.connection, revision)
+                migrate.run_migrations(writing.connection, revision)
                 copy_rows(reading.connection, writing.connection)
     return found
 
@@ -99,6 +100,26 @@ def test_years_of_cleaning_take_only_the_trash_and_the_events(release, server):
     perishable = re.compile(f"{trashed}|trash=true|/events$")
     answers = homes.recorded(release)["answers"]
     assert losses(server, {q: a for q, a in answers.items() if not perishable.search(q)}) == []
+
+
+def test_a_migration_that_spoils_data_is_found(release, settings, tmp_path, monkeypatch):
+    """This one adds a `+` to each run's name."""
+    monkeypatch.setattr(migrate, "SCRIPTS", write_migrations(tmp_path / "migrations"))
+    answers = homes.recorded(release)["answers"]
+    of_runs = {q: a for q, a in answers.items() if re.fullmatch(r"/api/v1/runs/\w+", q)}
+    with serving(settings, release) as server:
+        found = losses(server, of_runs)
+    assert len(found) == len(of_runs) > 0
+    assert all(re.search(r"\.name was '(.*)', and is '\1\+'$", line) for line in found)
+
+
+def test_a_chart_of_a_long_series_has_its_spike(server):
+    """Thinning may improve, so its result is not among the answers."""
+    chart = server.api.read(f"{path_of(server, 'tracked')}/series", name="long", max_points=100)
+    points = dict(zip(chart["steps"], chart["values"], strict=True))
+    assert chart["count"] == max(points) == filling.LONG_STEPS
+    assert points.pop(filling.SPIKE_STEP) == 9
+    assert points == {step: step % 4 for step in points}
 
 
 def test_tracked_runs_go_on(server, stored):
