@@ -20,6 +20,8 @@ from tests.support.waiting import wait_for
 _SETTINGS = {
     "listen_addresses": "127.0.0.1",
     "unix_socket_directories": "",
+}
+_FOR_TESTS = {
     "max_connections": "200",
     "shared_buffers": "32MB",
     # Only a power cut would tell the difference.
@@ -31,9 +33,10 @@ _SETTINGS = {
 
 
 @contextmanager
-def running_postgres():
+def running_postgres(*, stock=False):
+    """`stock` leaves its settings, durability among them, as they come."""
     with tempfile.TemporaryDirectory(prefix="towerwatch-postgres-") as folder:
-        postgres = Postgres(Path(folder))
+        postgres = Postgres(Path(folder), stock=stock)
         try:
             postgres.start()
             yield postgres
@@ -42,7 +45,8 @@ def running_postgres():
 
 
 class Postgres:
-    def __init__(self, folder):
+    def __init__(self, folder, *, stock=False):
+        self._settings = _SETTINGS if stock else _SETTINGS | _FOR_TESTS
         self._programs = _find_programs()
         self._data, self.log = folder / "data", folder / "log"
         self._process = None
@@ -64,7 +68,7 @@ class Postgres:
     def start(self):
         """After `stop`, this brings the same databases back on the same port."""
         command = [self._programs / "postgres", "-D", self._data, "-p", str(self.port)]
-        command += [f"--{name}={value}" for name, value in _SETTINGS.items()]
+        command += [f"--{name}={value}" for name, value in self._settings.items()]
         with self.log.open("ab") as log:
             self._process = psutil.Popen(command, stdout=log, **self._options)
         wait_for(self._answers, "PostgreSQL to start")
