@@ -104,6 +104,23 @@ def test_no_update_follows_one_that_a_lower_scale_cannot_mend(scale, bad):
     assert (verdicts, sound) == ([True, False, False], 0)
 
 
+def test_no_figure_of_a_classifier_is_computed_in_int32_which_a_gpu_leaves_to_the_host():
+    import tensorflow as tf
+
+    from towerwatch_worker.tasks.classifier import figures
+
+    loss = resolved(facts_of()).loss
+    traced = tf.function(lambda logits, labels: figures(loss, logits, labels), autograph=False)
+    signature = tf.TensorSpec([4, 1, 3]), tf.TensorSpec([4], tf.int32)
+    to_the_host = [
+        operation.name
+        for operation in traced.get_concrete_function(*signature).graph.get_operations()
+        if any(output.dtype == tf.int32 for output in operation.outputs)
+        and any(given.dtype != tf.int32 for given in operation.inputs)
+    ]
+    assert to_the_host == []
+
+
 def test_a_bad_step_is_found_at_a_later_reading_with_the_weights_that_it_met(bench, monkeypatch):
     from towerwatch.wire.runs import Environment
     from towerwatch_worker.training import books

@@ -71,7 +71,7 @@ def _examples(
     return ScoredExamples(
         indices=members.astype(np.int64),
         labels=figures["label"],
-        predictions=figures["prediction"],
+        predictions=figures["prediction"].astype(np.int32),
         probabilities=figures["probability"],
         losses=figures["loss"],
         source_ends=source_ends,

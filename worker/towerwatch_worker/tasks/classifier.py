@@ -38,14 +38,15 @@ def figures(loss: ResolvedLoss, logits: tf.Tensor, labels: tf.Tensor) -> dict[st
     """A row for each example, from logits of (example, view, class)."""
     # From the probabilities, where rounding can make ties, because the export returns those.
     of_classes = probabilities(loss, logits)
-    prediction = tf.argmax(of_classes, axis=1, output_type=tf.int32)
+    # TensorFlow keeps most int32 tensors off a GPU, so a step would wait for such a one.
+    prediction = tf.argmax(of_classes, axis=1, output_type=tf.int64)
     scores, classes = _scores(loss, logits), logits.shape[-1]
     is_label = tf.one_hot(labels, classes, True, False)
     own = tf.reduce_sum(tf.where(is_label, scores, 0.0), axis=1)
-    beaten = tf.reduce_sum(tf.cast(scores < own[:, None], tf.int32), axis=1)
+    beaten = tf.reduce_sum(tf.cast(scores < own[:, None], tf.int64), axis=1)
     return {
         **losses(loss, tf.reduce_mean(logits, axis=1), labels)._asdict(),
-        "accuracy": tf.cast(prediction == labels, tf.float32),
+        "accuracy": tf.cast(prediction == tf.cast(labels, tf.int64), tf.float32),
         "label": labels,
         "prediction": prediction,
         "probability": tf.reduce_max(of_classes, axis=1),
