@@ -155,7 +155,7 @@ class Cluster:
         """The run's path under /api/v1."""
         return "/runs/" + self.api.write("/runs", {"spec": spec, **fields})["id"]
 
-    def until(self, run, condition, what, timeout=300):
+    def until(self, run, condition, what, timeout=300, interval=0.05):
         """The run as it stands when `condition` first holds. Its ending instead is a failure."""
 
         def check():
@@ -168,10 +168,12 @@ class Cluster:
             )
             return None
 
-        return wait_for(check, what, timeout)
+        return wait_for(check, what, timeout, interval)
 
     def reaches(self, run, state):
-        return self.until(run, lambda found: found["state"] == state, f"the state {state}")
+        """An end cannot be missed, and asking often takes the processor from the run."""
+        pace = {"interval": 0.2} if state in FINAL_STATES else {}
+        return self.until(run, lambda found: found["state"] == state, f"the state {state}", **pace)
 
     def trains(self, run, past_step=0, attempt=1):
         def training(found):

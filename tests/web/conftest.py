@@ -8,7 +8,7 @@ from tests.support.migrated import migrated_home
 from tests.support.server import running_server
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with chromium() as started:
         yield started
