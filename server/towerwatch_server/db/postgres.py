@@ -18,6 +18,8 @@ _DEFAULTS = {"connect_timeout": str(ANSWER_SECONDS), "fallback_application_name"
 _SESSION = """
     -- Or a machine that loses power keeps its locks and its connections for two hours.
     SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
+    -- Compiling a search of 50,000 runs takes twice as long as the search does.
+    SET jit = off;
     -- Senders forget what is acknowledged, so it must outlast a crash.
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'

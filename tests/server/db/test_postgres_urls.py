@@ -86,6 +86,13 @@ def test_a_database_that_cannot_hold_every_name_is_refused(tmp_path, postgres):
         open_backend(ServerSettings(tmp_path, database=url)).__enter__()
 
 
+def test_statements_are_not_compiled(postgres):
+    url = postgres.create_database()
+    postgres.execute(f"ALTER DATABASE {name_in(url)} SET jit = on")
+    with closing(Database(url)) as db, db.read() as tx:
+        assert tx.scalar(sa.text("SHOW jit")) == "off"
+
+
 def test_without_the_driver_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     monkeypatch.delitem(sys.modules, "towerwatch_server.db.postgres", raising=False)
