@@ -12,7 +12,8 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -52,8 +53,8 @@ class Size:
     live_seconds: float = 10
 
     def grown(self) -> "Size":
-        counts = self.points, self.runs, self.live_runs, self.viewers
-        return Size(*(10 * count for count in counts), live_seconds=self.live_seconds)
+        counts = ("points", "runs", "live_runs", "viewers")
+        return replace(self, **{name: 10 * getattr(self, name) for name in counts})
 
     def __str__(self) -> str:
         live = f"{self.live_runs} streaming to {self.viewers} viewers"
@@ -91,8 +92,9 @@ def _sites(database: str, sizes: Sequence[Size]) -> Iterator[list[Site]]:
 
 def _streaming(sites: Sequence[Site], sizes: Sequence[Size]) -> _Figures:
     # In another process, whose threads cannot hold up the timing of reads.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        process.submit(int).result()  # It must be up before the clock starts.
+    spawning = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawning, import_module, (streaming.__name__,)) as process:
+        process.submit(int).result()  # Its imports must be over before the clock starts.
         for pace, interval in _PACES.items():
             found = [
                 _under_load(process, site, size, interval)
@@ -107,7 +109,8 @@ def _under_load(process: Executor, site: Site, size: Size, interval: float) -> d
     ids = [cluster.api.write("/runs", {"project": "live"})["id"] for _ in runs]
     start, seconds, before = time.monotonic() + 1, size.live_seconds, _processor_seconds(site)
     load = streaming.Load(cluster.url, cluster.token, ids, size.viewers, start, seconds, interval)
-    running, rounds = process.submit(streaming.stream, load), []
+    running = process.submit(streaming.stream, load)
+    rounds: list[list[float]] = []
     time.sleep(1 + BATCH_SECONDS)
     while not rounds or time.monotonic() < start + seconds - 1:
         rounds.append([read.milliseconds(site) for read in _READS_UNDER_LOAD.values()])
