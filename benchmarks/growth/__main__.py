@@ -40,7 +40,7 @@ _READS: dict[str, dict[str, tuple[Read, int]]] = {
     },
 }
 _READS_UNDER_LOAD = {"chart": reads.CHART, "newest 100 runs": reads.NEWEST}
-_PACES = {f"A batch each {BATCH_SECONDS} s": BATCH_SECONDS, "Without a pause": 0}
+_PACES = {"At the client's pace": BATCH_SECONDS, "Without a rest": 0}
 DATABASES, PARTS = ("sqlite", "postgresql"), (*_READS, "streaming")
 
 
@@ -95,20 +95,20 @@ def _streaming(sites: Sequence[Site], sizes: Sequence[Size]) -> _Figures:
     spawning = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, spawning, import_module, (streaming.__name__,)) as process:
         process.submit(int).result()  # Its imports must be over before the clock starts.
-        for pace, interval in _PACES.items():
+        for pace, rest in _PACES.items():
             found = [
-                _under_load(process, site, size, interval)
+                _under_load(process, site, size, rest)
                 for site, size in zip(sites, sizes, strict=True)
             ]
             for name in found[0]:
                 yield f"{pace}: {name}", [figures[name] for figures in found]
 
 
-def _under_load(process: Executor, site: Site, size: Size, interval: float) -> dict[str, float]:
+def _under_load(process: Executor, site: Site, size: Size, rest: float) -> dict[str, float]:
     cluster, runs = site.cluster, range(size.live_runs)
     ids = [cluster.api.write("/runs", {"project": "live"})["id"] for _ in runs]
     start, seconds, before = time.monotonic() + 1, size.live_seconds, _processor_seconds(site)
-    load = streaming.Load(cluster.url, cluster.token, ids, size.viewers, start, seconds, interval)
+    load = streaming.Load(cluster.url, cluster.token, ids, size.viewers, start, seconds, rest)
     running = process.submit(streaming.stream, load)
     rounds: list[list[float]] = []
     time.sleep(1 + BATCH_SECONDS)
@@ -121,6 +121,7 @@ def _under_load(process: Executor, site: Site, size: Size, interval: float) -> d
     median, slow = np.percentile(outcome.delays, [50, 99]) * 1000
     medians = map(statistics.median, zip(*rounds, strict=True))
     return {
+        "batches a second": outcome.batches_a_second,
         "points stored a second": outcome.points_a_second,
         "server's use of a core, %": 100 * busy,
         "from sender to viewer, median ms": median,

@@ -15,7 +15,8 @@ import orjson
 from tests.support.server import Api
 
 NAMES = [f"metric/{n}" for n in range(5)]
-STEPS_EACH = 10
+STEPS_A_SECOND = 20
+_STEPS_WITHOUT_REST = 10
 
 _Moments = dict[tuple[str, int], float]
 """When something became of each batch, by its run and its last step."""
@@ -30,15 +31,23 @@ class Load:
     start: float
     """By `time.monotonic`, which all processes share."""
     seconds: float
-    interval: float
-    """From one batch of a run to its next. At 0, each is sent once the last is acknowledged."""
+    rest: float
+    """As in the client, a run rests after each reply, and then sends the steps taken meanwhile."""
 
 
 @dataclass(frozen=True)
 class Outcome:
+    batches_a_second: float
     points_a_second: float
     delays: list[float]
     """Seconds from the sending of each batch until each viewer had it."""
+
+
+@dataclass(frozen=True)
+class _Logged:
+    sent: _Moments
+    steps: int
+    seconds: float
 
 
 def stream(load: Load) -> Outcome:
@@ -47,22 +56,26 @@ def stream(load: Load) -> Outcome:
     with Api(load.url, token=load.token) as api:
         with ThreadPoolExecutor(len(runs) + load.viewers) as threads:
             viewers = [threads.submit(_view, load) for _ in range(load.viewers)]
-            phases = (load.start + load.interval * n / len(runs) for n in range(len(runs)))
+            starts = (load.start + load.rest * n / len(runs) for n in range(len(runs)))
             try:
-                sent = list(threads.map(partial(_log, load), runs, phases))
-                seconds = max(load.seconds, time.monotonic() - load.start)
+                logged = list(threads.map(partial(_log, load), runs, starts))
             finally:
                 for run in runs:
                     api.write(f"/runs/{run}/finish")
-        for run, batches in zip(runs, sent, strict=True):
+        for run, done in zip(runs, logged, strict=True):
             stored = api.write("/series/query", {"runs": [run], "names": NAMES})["items"]
-            steps = list(range(1, len(batches) * STEPS_EACH + 1))
+            steps = list(range(1, done.steps + 1))
             assert [series["steps"] for series in stored] == [steps] * len(NAMES)
-    departures = {batch: moment for batches in sent for batch, moment in batches.items()}
     heard = [viewer.result() for viewer in viewers]
     return Outcome(
-        len(departures) * STEPS_EACH * len(NAMES) / seconds,
-        [moments[batch] - moment for moments in heard for batch, moment in departures.items()],
+        sum(len(done.sent) / done.seconds for done in logged),
+        sum(done.steps * len(NAMES) / done.seconds for done in logged),
+        [
+            moments[batch] - moment
+            for moments in heard
+            for done in logged
+            for batch, moment in done.sent.items()
+        ],
     )
 
 
@@ -71,23 +84,24 @@ def _connect(load: Load) -> http.client.HTTPConnection:
     return http.client.HTTPConnection(urlsplit(load.url).netloc, timeout=120)
 
 
-def _log(load: Load, run: str, due: float) -> _Moments:
+def _log(load: Load, run: str, start: float) -> _Logged:
     headers = {"Authorization": f"Bearer {load.token}", "Content-Type": "application/json"}
     sent: _Moments = {}
-    end, step = due + load.seconds, 0
+    step = 0
+    time.sleep(max(0, start - time.monotonic()))
     with closing(_connect(load)) as connection:
-        while max(due, time.monotonic()) < end:
-            time.sleep(max(0, due - time.monotonic()))
-            steps = list(range(step + 1, (step := step + STEPS_EACH) + 1))
-            values = [random.random() for _ in steps]
+        while not sent or time.monotonic() < start + load.seconds:
+            time.sleep(load.rest)
+            taken = round((time.monotonic() - start) * STEPS_A_SECOND)
+            steps = list(range(step + 1, (taken if load.rest else step + _STEPS_WITHOUT_REST) + 1))
+            values, step = [random.random() for _ in steps], steps[-1]
             series = [{"name": name, "steps": steps, "values": values} for name in NAMES]
             body = json.dumps({"batch_id": str(step), "series": series}).encode()
             sent[run, step] = time.monotonic()
             connection.request("POST", f"/api/v1/runs/{run}/metrics", body, headers)
             receipt = json.load(connection.getresponse())
-            assert receipt == {"stored": STEPS_EACH * len(NAMES)}, receipt
-            due += load.interval
-    return sent
+            assert receipt == {"stored": len(steps) * len(NAMES)}, receipt
+    return _Logged(sent, step, time.monotonic() - start)
 
 
 def _view(load: Load) -> _Moments:
