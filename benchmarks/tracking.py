@@ -1,4 +1,4 @@
-"""What `towerwatch.track` costs a script, with the server up and with it away."""
+"""What `towerwatch.track` costs a script at its start, and while the server is away."""
 
 import os
 import subprocess
@@ -7,7 +7,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
 import psutil
 
 import towerwatch
@@ -25,18 +24,6 @@ print(f"CPU: import {imported - began:.4f} s, first track() {started - imported:
 """
 
 
-def log_all(run: towerwatch.TrackedRun, label: str) -> None:
-    seconds = np.ones(CALLS)
-    before = psutil.Process().memory_info().rss
-    for step in range(CALLS):
-        began = time.perf_counter()
-        run.log({"loss": 1 / (step + 1), "accuracy": 0.5, "rate": 0.001})
-        seconds[step] = time.perf_counter() - began
-    grown = (psutil.Process().memory_info().rss - before) / 1e6
-    median, slow = np.percentile(seconds, [50, 99]) * 1e6
-    print(f"{label}: log() {median:.0f} µs, 99% under {slow:.0f} µs; memory grew {grown:.0f} MB")
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Cluster(folder) as cluster:
         spool = Path(folder, "spool")
@@ -45,17 +32,20 @@ def main() -> None:
 
         cluster.server.kill()
         run = towerwatch.track()
-        log_all(run, "Server away")
+        before = psutil.Process().memory_info().rss
+        for step in range(CALLS):
+            run.log({"loss": 1 / (step + 1), "accuracy": 0.5, "rate": 0.001})
+        grown = psutil.Process().memory_info().rss - before
         size = sum(file.stat().st_size for file in spool.glob("*/*"))
         cluster.restart_server()
         began = time.perf_counter()
         assert run.finish()
         seconds = time.perf_counter() - began
         assert len(towerwatch.Client().run(run.id).series("loss").steps) == CALLS
-        print(f"{3 * CALLS:,} points took {size / 1e6:.0f} MB, and {seconds:.1f} s to deliver")
-
-        with towerwatch.track() as run:
-            log_all(run, "Server up")
+        print(
+            f"{3 * CALLS:,} points in an outage took {size / 1e6:.0f} MB of disk, "
+            f"{grown / 1e6:.0f} MB of memory, and {seconds:.1f} s to deliver"
+        )
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def test_the_report_holds_medians_to_each_target():
     lines = [
         " ".join(line.split()) for line in row_lines(ROWS["ingest"], [Costs(seconds)], Sizes())
     ]
-    assert lines[1:] == [
+    assert lines[1:4] == [
         "Towerwatch 500,000 points/s 250,000 to 1,000,000 in 3",
         "Trackio 50,000 points/s 10x, target 5x: met",
         "MLflow 20,000 points/s 20,000 to 20,000 in 2 25x, target 30x: MISSED",

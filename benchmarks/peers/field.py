@@ -10,7 +10,11 @@ from typing import Any
 
 from benchmarks.peers.contender import Charter
 from benchmarks.peers.with_mlflow import MLflow
-from benchmarks.peers.with_tensorboard import TensorBoard, UnboundedTensorBoard
+from benchmarks.peers.with_tensorboard import (
+    SlowLoadingTensorBoard,
+    TensorBoard,
+    UnboundedTensorBoard,
+)
 from benchmarks.peers.with_towerwatch import Towerwatch
 from benchmarks.peers.with_trackio import Trackio
 from benchmarks.peers.workload import LOSS, Block, Sizes, blocks, long_series
@@ -22,6 +26,7 @@ CONTENDERS: Mapping[str, type[Towerwatch | Trackio | MLflow | TensorBoard]] = {
     "MLflow": MLflow,
     "TensorBoard": TensorBoard,
     "TensorBoard, unbounded queue": UnboundedTensorBoard,
+    "TensorBoard, older loader": SlowLoadingTensorBoard,
 }
 
 

@@ -5,14 +5,14 @@ series or to one of the runs, and each search has another threshold. The operati
 of files is warm for all.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 
 import numpy as np
 
-from benchmarks.peers.contender import Charter, Logger, Searcher, Server, require
+from benchmarks.peers.contender import Charter, Logger, Searcher, Server, Values, require
 from benchmarks.peers.field import OURS, Field, LongRun
 from benchmarks.peers.log_loop import Loop, run_loop
 from benchmarks.peers.turns import in_turns, mean_of, timed
@@ -84,16 +84,24 @@ def charting(field: Field, peers: Collection[str]) -> list[Costs]:
 
 
 def reading(field: Field, peers: Collection[str]) -> list[Costs]:
-    def requests(name: str, server: Server, run: LongRun) -> Iterator[float]:
+    """Towerwatch in two forms, each beside the same figures of the peers, who have only JSON."""
+
+    def requests(name: str, read: Callable[[str, str], Values]) -> Iterator[float]:
+        run = field.long_run(name)
         while True:
-            _go_on(server, run)
-            seconds, values = timed(server.read, run.id, LOSS)
+            _go_on(servers[name], run)
+            seconds, values = timed(read, run.id, LOSS)
             require(np.array_equal(values, run.values), f"{name} gave other values than it got")
             yield seconds
 
-    entrants = field.entrants(peers).items()
-    work = {name: requests(name, server, field.long_run(name)) for name, server in entrants}
-    return [Costs(_means(work, field, _READS_A_ROUND))]
+    servers = field.entrants(peers)
+    for name in servers:
+        field.long_run(name)
+    work = {name: requests(name, server.read) for name, server in servers.items()}
+    work["array"] = requests(OURS, servers[OURS].read_array)
+    rounds = _means(work, field, _READS_A_ROUND)
+    as_array = rounds.pop("array")
+    return [Costs(rounds | {OURS: as_array}), Costs(rounds)]
 
 
 def searching(field: Field, peers: Collection[str]) -> list[Costs]:

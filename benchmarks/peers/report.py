@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import sqlite3
+import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict
@@ -28,6 +29,7 @@ def row_lines(row: Row, results: list[Costs], sizes: Sizes) -> Iterator[str]:
             middle = _figure(row.unit.of_cost(median(rounds)))
             remarks = ", ".join(filter(None, [_verdict(row, costs, name), costs.notes.get(name)]))
             yield f"  {name:<29}{middle:>8} {row.unit.name:<11}{spread:<26}{remarks}".rstrip()
+    yield from textwrap.wrap(row.unlike, 98, initial_indent="  * ", subsequent_indent="    ")
 
 
 def setting_lines(versions: Mapping[str, str]) -> Iterator[str]:

@@ -26,6 +26,8 @@ class Row:
     at_most: float | None = None
     aspects: Sequence[str] = ("",)
     """What each of the measurement's results is, if it has several."""
+    unlike: str = ""
+    """Where the contenders are served differently."""
 
 
 _POINTS_A_SECOND = Unit("points/s", lambda seconds: 1000 / seconds)
@@ -40,12 +42,15 @@ ROWS = {
         _POINTS_A_SECOND,
         partial(measurements.writing, 1, 1000),
         {"Trackio": 5, "MLflow": 30},
+        unlike="Each gets the JSON of its own API: columns for Towerwatch, an object for each step "
+        "for Trackio, and one for each point for MLflow. Trackio takes no times.",
     ),
     "ingest-wide": Row(
         "Durable ingest, batches of 100 steps of 10 series",
         _POINTS_A_SECOND,
         partial(measurements.writing, 10, 100),
         {"Trackio": 5, "MLflow": 30},
+        unlike="Trackio keeps a step as one row of JSON, so these are 100 rows to it.",
     ),
     "step": Row(
         "One step of 10 values per request",
@@ -59,24 +64,35 @@ ROWS = {
         measurements.logging,
         {"TensorBoard": 3, "TensorBoard, unbounded queue": None, "Trackio": None},
         aspects=(": time in the loop", ": the script's processor time, delivery included"),
+        unlike="Towerwatch has given each point to the operating system when the call returns. The "
+        "others hold it in memory. TensorBoard then writes a file, and the other two send to a "
+        "server, whose time is not counted. With an unbounded queue, TensorBoard leaves most of "
+        "its work until after the loop.",
     ),
     "chart": Row(
         "Chart of a series of {series_points:,} points",
         _MILLISECONDS,
         measurements.charting,
-        {"TensorBoard": 5, "Trackio": None, "MLflow": None},
+        {"TensorBoard": 5, "TensorBoard, older loader": None, "Trackio": None, "MLflow": None},
+        unlike="TensorBoard answers from a sample in memory, and its loading is not timed. Its "
+        "older loader, which is slow to load, has only 20,000 of the points to draw it from. The "
+        "others read their databases, and get a new point before each request.",
     ),
     "whole": Row(
         "The whole of that series",
         _MILLISECONDS,
         measurements.reading,
         {"Trackio": 20, "MLflow": None},
+        aspects=(": Towerwatch's as a NumPy file, the others' as JSON", ": all as JSON"),
+        unlike="Towerwatch's Python client asks for the NumPy file. Its JSON is three lists, and "
+        "the others' an object for each point. Parsing the reply is counted.",
     ),
     "search": Row(
         "Filter and sort {runs:,} runs, first 100",
         _MILLISECONDS,
         measurements.searching,
         {"MLflow": 15},
+        unlike="MLflow's runs are inserted into its tables, and Towerwatch's made by its services.",
     ),
     "disk": Row(
         "Disk per point, at rest",
@@ -84,5 +100,7 @@ ROWS = {
         measurements.storing,
         {"TensorBoard": None, "Trackio": None, "MLflow": None},
         at_most=10,
+        unlike="The values are float32, which only TensorBoard is limited to. Towerwatch's copies "
+        "for live viewers, kept for 10 minutes, have expired. Write-ahead logs are empty.",
     ),
 }

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
-_PATIENCE_SECONDS = 25
+_PATIENCE_SECONDS = 15
 _SLOW_SECONDS = 5
 
 
@@ -18,7 +18,7 @@ def in_turns(work: Mapping[str, Callable[[], Result]], rounds: int) -> dict[str,
     """Each contender's result of each round.
 
     A first round warms up and is left out, unless it is so slow that warming up makes no odds.
-    Whoever has had 25 seconds sits out the remaining rounds.
+    Whoever has had 15 seconds sits out the remaining rounds.
     """
     results: dict[str, list[Result]] = {name: [] for name in work}
     spent, order = dict.fromkeys(work, 0.0), list(work)

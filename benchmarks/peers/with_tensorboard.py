@@ -1,4 +1,4 @@
-"""TensorBoard with its fast data server (`--load_fast true`), and no TensorFlow.
+"""TensorBoard with its fast data server, which it uses by default, and no TensorFlow.
 
 It has no server to write to and no telemetry. A script hands `simple_value` events to its
 `EventFileWriter`, as PyTorch's `SummaryWriter.add_scalar` does after checks of its own. That takes
@@ -18,7 +18,7 @@ from benchmarks.peers.connection import Connection
 from benchmarks.peers.contender import Values, WrongResultError, folder_bytes
 from benchmarks.peers.environments import python_with
 from benchmarks.peers.log_loop import Script
-from benchmarks.peers.workload import Block
+from benchmarks.peers.workload import LOSS, SPIKE, Block, in_parts
 from tests.support.cluster import Service
 from tests.support.waiting import wait_for
 from towerwatch.formats.record_frames import read_frames
@@ -51,6 +51,7 @@ class TensorBoard:
 
     version = "2.22.0"
     queue = 10
+    load_fast = "true"
 
     def __init__(self, folder: Path, stack: ExitStack) -> None:
         self._folder, self._stack = folder, stack
@@ -93,7 +94,7 @@ class TensorBoard:
 
     def _serve(self, run: str) -> Connection:
         command = [self._python, "-P", "-m", "tensorboard.main", "--logdir", self._folder / "runs"]
-        command += ["--host", "127.0.0.1", "--port", "0", "--load_fast", "true"]
+        command += ["--host", "127.0.0.1", "--port", "0", "--load_fast", self.load_fast]
         server = Service(command, self._folder / f"{run}.log", os.environ)
         self._stack.callback(server.end)
         url = server.says(f"TensorBoard {self.version} at ").split()[0]
@@ -107,3 +108,16 @@ class UnboundedTensorBoard(TensorBoard):
     """With no limit on the queue, a call never waits, and a kill loses whatever has piled up."""
 
     queue = _UNBOUNDED
+
+
+class SlowLoadingTensorBoard(TensorBoard):
+    """Its older loader answers a chart sooner, but takes over a minute to load a million points.
+
+    It keeps 1,000 of any number, so it is given only the 20,000 that the spike is among.
+    """
+
+    load_fast = "false"
+
+    def store(self, block: Block) -> str:
+        parts = in_parts(block, 20_000)
+        return super().store(next(part for part in parts if SPIKE in part.values[LOSS]))

@@ -1,8 +1,9 @@
 """Towerwatch, as `towerwatch server --auth` on SQLite, with nothing switched off.
 
 Every request has a member's token, and every write a batch id. Points go to
-`POST /runs/ID/metrics` with their times, a chart comes from `POST /series/query`, a whole series
-from the Python client's `Run.series`, and a list from `GET /runs`. A script uses `towerwatch.track`.
+`POST /runs/ID/metrics` with their times, a chart comes from `POST /series/query`, and a list from
+`GET /runs`. A whole series comes from the Python client's `Run.series`, which asks for a NumPy
+file, or as JSON from `GET /runs/ID/series`. A script uses `towerwatch.track`.
 """
 
 import sys
@@ -52,6 +53,10 @@ class Towerwatch:
         self._http.post(f"/api/v1/runs/{run}/metrics", batch)
 
     def read(self, run: str, name: str) -> Values:
+        values: Values = self._http.get(f"/api/v1/runs/{run}/series", name=name)["values"]
+        return values
+
+    def read_array(self, run: str, name: str) -> Values:
         return self._client.run(run).series(name).values
 
     def store(self, block: Block) -> str:
@@ -101,7 +106,7 @@ class Towerwatch:
         return Script(Path(sys.executable), variables, opening, call, "run.finish()")
 
     def logged(self, run: str) -> int:
-        return len(self.read(run, LOSS))
+        return len(self.read_array(run, LOSS))
 
 
 def _add(tx: Tx, trial: Trial) -> str:

@@ -1,10 +1,13 @@
 """Trackio's own server, on SQLite with `TRACKIO_SQLITE_SYNCHRONOUS=FULL` and a write token.
 
-By default it does not flush at each commit. Points go to `/api/bulk_log` with log ids, a step to an
-entry, as its client sends them, but over a connection that is kept alive. They have no times, as
-it takes none. A chart comes from `/api/get_logs_batch`, and a whole series from
-`/api/get_metric_values`. Each run has a project, and so a database, to itself. A script uses
-`Run.log` with `server_url`, and with no capture of its console or its machine's load.
+By default it does not flush at each commit. Its other settings for SQLite (exclusive locking, a
+persistent journal, memory mapping) make no write faster.
+
+Points go to `/api/bulk_log` with log ids, a step to an entry, as its client sends them, but over a
+connection that is kept alive. They have no times, as it takes none. A chart comes from
+`/api/get_logs_batch`, and a whole series from `/api/get_metric_values`. Each run has a project, and
+so a database, to itself. A script uses `Run.log` with `server_url`, and with no capture of its
+console or its machine's load.
 
 Trackio has no telemetry of its own. Sharing is off, and the Hugging Face library that it loads is
 offline, with its telemetry off and an empty home.
@@ -85,7 +88,9 @@ class Trackio:
         return run
 
     def chart(self, run: str, name: str, points: int) -> Values:
-        (found,) = self._call("get_logs_batch", project=run, runs=[{"run": run}], max_points=points)
+        (found,) = self._call(
+            "get_logs_batch", project=run, runs=[{"run": run}], max_points=points, scalar_only=True
+        )
         return [entry[name] for entry in found["logs"]]
 
     def disk_bytes(self) -> int:
