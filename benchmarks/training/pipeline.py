@@ -1,7 +1,7 @@
 """Time the input pipeline alone, and the step alone, on a folder of photos in class folders.
 
-The pipeline reads, decodes, resizes and augments. Its speed on one core says how many cores it
-takes to keep a device busy.
+The pipeline reads, decodes, resizes and augments. It must outrun the step to keep a device busy.
+Its threads share Python's lock, so it is timed on one and on as many as it would use.
 """
 
 import argparse
@@ -44,7 +44,8 @@ def speed_of_feed(feed: "Feed") -> float:
 
 
 def speed_of_step(loop: "Loop") -> float:
-    examples, *_ = loop.feed.training(START)
+    examples = next(loop.feed.training(START))
+    time.sleep(1)  # For the feed to finish reading ahead.
     began = time.perf_counter()
     taken = [loop.step(examples, step, 1e-4, watched=False)[0] for step in range(_STEPS)]
     loop.step.read(taken[-1])

@@ -38,12 +38,13 @@ def fit(folder: Path, batch_size: int) -> None:
     """Keras and TensorFlow as they come."""
     model, loss, inputs, labels = load(folder)
     model.compile(keras.optimizers.Adam(0.001), loss)
-    callbacks = [keras.callbacks.LambdaCallback(on_train_batch_end=note)]
-    model.fit(inputs, labels, batch_size, epochs=sys.maxsize, verbose=0, callbacks=callbacks)
+    callback = keras.callbacks.LambdaCallback(on_train_batch_end=note)
+    callback.async_safe = True  # Or Keras would wait for each loss, which otherwise it does not.
+    model.fit(inputs, labels, batch_size, epochs=sys.maxsize, verbose=0, callbacks=[callback])
 
 
 def loop(folder: Path, batch_size: int) -> None:
-    """With the service's threads, determinism and, on a CPU, oneDNN and quicker layers."""
+    """With the service's threads, determinism, Adam and, on a CPU, oneDNN and quicker layers."""
     from towerwatch_worker.models.folding import folded
 
     environment = json.loads(os.environ["ENVIRONMENT"])
@@ -55,14 +56,21 @@ def loop(folder: Path, batch_size: int) -> None:
         tf.config.experimental.enable_op_determinism()
     model, loss, inputs, labels = load(folder)
     model = folded(model, to_train=True) if environment["device"] == "cpu" else model
-    optimizer = keras.optimizers.Adam(0.001)
-    optimizer.build(model.trainable_weights)
+    weights, count = model.trainable_weights, tf.Variable(0.0)
+    slots = [[tf.Variable(tf.zeros(weight.shape)) for _ in range(2)] for weight in weights]
 
     def step(batch: tf.Tensor, truth: tf.Tensor) -> None:
         with tf.GradientTape() as tape:
             outputs = model(tf.cast(batch, tf.float32), training=True)
-            objective = tf.reduce_mean(loss(truth, outputs)) + sum(model.losses)
-        optimizer.apply(tape.gradient(objective, model.trainable_weights))
+            objective = tf.reduce_mean(loss(truth, outputs))
+        gradients, number = tape.gradient(objective, weights), count.assign_add(1)
+        adam = {"lr": 0.001, "beta1": 0.9, "beta2": 0.999, "epsilon": 1e-7}
+        adam |= {"beta1_power": 0.9**number, "beta2_power": 0.999**number}
+        for weight, (m, v), gradient in zip(weights, slots, gradients, strict=True):
+            penalty = weight.regularizer
+            grad = gradient + 2 * penalty.l2 * weight.value if penalty else gradient
+            handles = {"var": weight.value.handle, "m": m.handle, "v": v.handle}
+            tf.raw_ops.ResourceApplyAdam(**handles, grad=grad, **adam)
 
     traced, random = tf.function(step), np.random.default_rng(0)
     while True:

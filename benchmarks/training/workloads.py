@@ -37,6 +37,7 @@ class Workload:
             "optimizer": {"name": "adam", "learning_rate": 0.001},
             "batch_size": self.batch_size,
             "max_steps": steps,
+            "watch": {"histogram_every_steps": 200},  # The default for a run of ordinary length.
             "validation": {"every_epochs": steps},
         }
 
