@@ -1,11 +1,14 @@
 """The fixtures that give a test a server, once on SQLite and once on PostgreSQL."""
 
+import os
+
 import pytest
 
 from tests.support.postgres import running_postgres
 from tests.support.s3 import running_s3
 from tests.support.server import running_server
 from towerwatch_cli.loading import loading
+from towerwatch_server.db import database as db
 
 DATABASES = ["sqlite", pytest.param("postgres", marks=pytest.mark.heavy)]
 
@@ -23,6 +26,15 @@ def pytest_collection_modifyitems(items):
         trains = item.path.parent.name in ("system", "training", "segmentation")
         if trains and not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(item.module.__name__))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def without_waiting_for_the_disk():
+    """No test cuts the power. The servers and workers that run as processes still wait."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", os.fstat)  # A closed file still fails.
+        patch.setattr(db, "_PRAGMAS", (*db._PRAGMAS, "synchronous = OFF"))
+        yield
 
 
 @pytest.fixture(scope="session")
