@@ -19,6 +19,8 @@ ROUTES = {
 }
 ROLES = ("viewer", "member", "worker", "admin")
 
+pytestmark = pytest.mark.xdist_group("rules")  # Or each process would collect the `answers`.
+
 
 @pytest.fixture(scope="module")
 def answers(tmp_path_factory):
