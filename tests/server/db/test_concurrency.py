@@ -2,10 +2,14 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import httpx
 import pytest
 
+from tests.support.cluster import Cluster
 from tests.support.server import Api
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.heavy
 
@@ -68,3 +72,29 @@ def test_users_a_worker_and_the_duties_never_deadlock_over_a_run(server, api, su
     ]
     at_once(server, len(tasks), lambda api, number: [tasks[number](api) for _ in range(4)])
     assert api.read(f"{run}/series", name="train/loss")["steps"] == list(range(1, 21))
+
+
+def test_every_acknowledged_point_survives_a_kill_in_the_midst_of_writing(tmp_path):
+    acknowledged = {1: 0, 1000: 0}  # By the size of a batch: one kind waits, and one is sealed.
+
+    def write_until_killed(size):
+        with Api(cluster.url) as api, suppress(httpx.TransportError):
+            while True:
+                steps = list(range(acknowledged[size], acknowledged[size] + size))
+                series = [{"name": "loss", "steps": steps, "values": steps}]
+                acknowledged[size] += api.write(f"{runs[size]}/metrics", {"series": series})[
+                    "stored"
+                ]
+
+    with Cluster(tmp_path) as cluster, ThreadPoolExecutor(2) as pool:
+        runs = {size: "/runs/" + cluster.api.write("/runs", {})["id"] for size in acknowledged}
+        writing = pool.map(write_until_killed, acknowledged)
+        try:
+            wait_for(lambda: all(n > 20 * size for size, n in acknowledged.items()), "20 batches")
+        finally:
+            cluster.server.kill()
+        list(writing)
+        cluster.restart_server()
+        for size, count in acknowledged.items():
+            stored = cluster.api.read(f"{runs[size]}/series", name="loss")["values"]
+            assert stored in (list(range(count)), list(range(count + size)))

@@ -59,3 +59,9 @@ def test_a_commit_that_fails_leaves_nothing_to_the_next_writer(db):
     write(id=2)
     with db.read() as tx:
         assert tx.scalars(sa.select(things.c.id)) == committed == [2]
+
+
+def test_the_writer_flushes_each_commit(db):
+    """No kill can show this: only a power cut would."""
+    with db.write() as tx:
+        assert tx.scalar(sa.text("PRAGMA synchronous")) == 2  # FULL
