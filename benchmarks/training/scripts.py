@@ -30,7 +30,7 @@ def load(folder: Path) -> tuple[keras.Model, Any, Any, Any]:
     return model, loss, inputs, labels
 
 
-def note(*_: Any) -> None:
+def note(*_: Any, **__: Any) -> None:
     print(f"Step ended at {time.time()}", flush=True)
 
 

@@ -30,7 +30,7 @@ def started_tensorflow(
     """Import whatever needs TensorFlow inside this block."""
     os.environ["TF_ENABLE_ONEDNN_OPTS"] = str(int(settings.onednn))
     held_back = context.scratch / "start-up.log"
-    with _quiet_unless_it_fails(held_back), _never_collected():
+    with _quiet_unless_it_fails(held_back), _importing_quickly():
         import tensorflow as tf
 
         from towerwatch_worker.training.towers import Towers
@@ -52,12 +52,18 @@ def started_tensorflow(
 
 
 @contextmanager
-def _never_collected() -> Iterator[None]:
-    """TensorFlow's many objects are never garbage, and each search of them stalls the process."""
+def _importing_quickly() -> Iterator[None]:
+    """TensorFlow's many objects are never garbage, and each search of them stalls the process.
+
+    Keras would also load scikit-learn, for wrappers that no job uses.
+    """
     gc.disable()
+    sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
     try:
         yield
     finally:
+        if sys.modules["sklearn"] is None:
+            del sys.modules["sklearn"]
         gc.freeze()
         gc.enable()
 

@@ -18,6 +18,7 @@ from towerwatch_worker.tasks.task import Task
 from towerwatch_worker.training import guard
 from towerwatch_worker.training.accumulator import Accumulator
 from towerwatch_worker.training.feed import Shard, StepInput, shard_signatures
+from towerwatch_worker.training.graphs import as_graph
 from towerwatch_worker.training.network import Network
 from towerwatch_worker.training.optimizer import Optimizer
 from towerwatch_worker.training.progress import LossScale
@@ -82,8 +83,8 @@ class Step:
         scalar, sums = tf.TensorSpec([], tf.float32), tf.TensorSpec.from_tensor(self._zeros)
         shards, flag = shard_signatures(task.signature, towers.count), tf.TensorSpec([], tf.bool)
         signature = [shards, network.seeds_signature, sums, scalar, guard.SIGNATURE]
-        self._gather = tf.function(self._accumulate, signature, autograph=False)
-        self._update = tf.function(self._step, [*signature, scalar, flag], autograph=False)
+        self._gather = as_graph(self._accumulate, signature)
+        self._update = as_graph(self._step, [*signature, scalar, flag])
 
     def __call__(
         self, examples: StepInput, step: int, rate: float, *, watched: bool
