@@ -13,11 +13,13 @@ from towerwatch_server.runs.tables import runs
 REGISTERED_SECONDS = 600.0
 """How long a worker that is gone still counts, so that a restart sends no GPU job to a CPU."""
 
+_ANY_QUEUED = sa.select(jobs.c.id).where(jobs.c.state == "queued").limit(1)
+
 
 def current_plan(tx: Tx, asking: str | None = None) -> Plan:
-    queued = [_demand(row) for row in tx.all(_jobs().where(jobs.c.state == "queued"))]
-    if not queued:
+    if tx.scalar(_ANY_QUEUED) is None:  # Each worker asks five times a second.
         return Plan()
+    queued = [_demand(row) for row in tx.all(_jobs().where(jobs.c.state == "queued"))]
     running = holders(tx)
     # On PostgreSQL a writer sees claims that commit between its queries.
     taken = {holder.job.id for holder in running}

@@ -31,6 +31,8 @@ from towerwatch_worker.supervisor.settings import WorkerSettings
 log = logging.getLogger(__name__)
 
 _WISH_SECONDS = 0.05
+_SATED_SECONDS = 0.5
+"""Between looks at a wish, while the cache has all that the job could wish for."""
 _GATHERING_SECONDS = 0.2
 
 
@@ -160,7 +162,7 @@ class Attempt:
         async def listen() -> NoReturn:
             while True:
                 cache.hear(demand, Wish.read(self._folder.scratch))
-                await asyncio.sleep(_WISH_SECONDS)
+                await asyncio.sleep(_SATED_SECONDS if cache.holds(demand.shards) else _WISH_SECONDS)
 
         # Two, so that the network is busy while a file is being synced and verified.
         fetchers = [cache.fetch_for_ever(demand, self._link) for _ in range(2)]

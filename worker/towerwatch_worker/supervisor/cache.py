@@ -66,8 +66,11 @@ class Cache:
         demand.wish = wish
         self._reallot()
 
+    def holds(self, files: Sequence[BlobRef]) -> bool:
+        return all(file.sha256 in self._held for file in files)
+
     async def holding(self, files: Sequence[BlobRef]) -> None:
-        while _names(files) - self._held.keys():
+        while not self.holds(files):
             await self._changed.wait()
 
     async def fetch_for_ever(self, demand: Demand, link: AttemptLink) -> NoReturn:

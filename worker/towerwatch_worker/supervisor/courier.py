@@ -14,7 +14,8 @@ from towerwatch_worker.child.order import AttemptFolder
 from towerwatch_worker.outbox import Outbox
 from towerwatch_worker.supervisor.link import AttemptLink, is_too_large, patiently
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.25
+"""Also after a delivery that left nothing behind, since each takes cores from the job."""
 _SHED_SECONDS = 2.0
 _BATCH = 16
 """The server takes a delivery in one transaction, and heartbeats wait behind it."""
@@ -33,12 +34,14 @@ class Courier:
         self._uploaded: set[str] = set()
         self._shed_at = time.monotonic()
         self._outcome: Outcome | None = None
+        self._is_behind = False
 
     async def carry(self, child: asyncio.Future[Outcome]) -> Outcome:
         """Deliver until the child has ended and all is sent. Its own outcome beats `child`'s."""
         while True:
             ended = child.done()  # Read first: all that an ended child wrote is then on disk.
-            if await patiently(partial(self._deliver_some, final=ended)):
+            delivered = await patiently(partial(self._deliver_some, final=ended))
+            if delivered and (ended or self._is_behind):
                 continue
             if ended:
                 return self._outcome or child.result()
@@ -74,6 +77,8 @@ class Courier:
                 raise
             for part in (Delivery(log=log), *(Delivery(entries=[entry]) for entry in entries)):
                 self._receipt = await self._link.deliver(part)
+        long_log = log is not None and log.end - log.start > _LOG_BYTES // 2
+        self._is_behind = bool(self._uploaded) or len(self._waiting) > len(entries) or long_log
         self._uploaded.clear()
         return True
 
