@@ -21,7 +21,7 @@ class Spool:
     @classmethod
     def of(cls, pieces: Iterable[bytes | memoryview], folder: Path) -> Self:
         # It has no name on disk, so it goes when the reply is dropped, however that happens.
-        file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=folder)  # noqa: SIM115
+        file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(folder))  # noqa: SIM115
         return cls(file, sum(map(file.write, pieces)))
 
     def pieces(self, size: int = _PIECE_BYTES) -> Iterator[bytes]:

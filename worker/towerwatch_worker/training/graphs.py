@@ -1,4 +1,4 @@
-"""Call a graph with a quarter of the Python that `tf.function` runs, during which cores are idle."""
+"""Call a graph with a quarter of the Python that `tf.function` runs while the cores wait."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
