@@ -24,7 +24,8 @@ def follow(tmp_path):
     """Run the commands under a heading, in a folder that has `pictures/`."""
     for number, (pixels, label) in enumerate(zip(*noisy_patterns(60, classes=2), strict=True)):
         (tmp_path / f"pictures/kind {label}").mkdir(parents=True, exist_ok=True)
-        Image.fromarray(pixels).save(tmp_path / f"pictures/kind {label}/{number}.png")
+        name = f"{number}.png" if number % 3 else f"{number}.jpg"
+        Image.fromarray(pixels).save(tmp_path / f"pictures/kind {label}" / name)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (tmp_path / ".venv").symlink_to(sys.prefix)
 
