@@ -19,7 +19,7 @@ TENSOR = RESNET_50.param_names[80]
 REQUESTS = [
     "weight-stats.h5",
     "weight-stats",
-    "weight-stats?max_points=1000000",
+    "weight-stats?max_points=100000",
     "weight-stats?statistic=gradnorms",
     f"weight-stats?name={TENSOR}&statistic=gradnorms",
     f"histograms?name={TENSOR}",

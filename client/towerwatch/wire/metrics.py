@@ -7,7 +7,9 @@ from pydantic import ConfigDict, Field, model_validator
 from towerwatch.wire.base import MAX_STEP, Name, Number, Reply, Request, Step, Text
 
 Time = Annotated[float, Field(ge=-1e11, le=1e11, description="Unix seconds.")]
-MaxPoints = Annotated[int, Field(ge=1, le=1_000_000)]
+MOST_THINNED_POINTS = 100_000
+"""Thinning holds many times its result in memory. A whole series is streamed instead."""
+MaxPoints = Annotated[int, Field(ge=1, le=MOST_THINNED_POINTS)]
 Axis = Literal["step", "epoch", "time"]
 _Place = Annotated[float, Field(ge=-MAX_STEP, le=MAX_STEP)]
 
@@ -78,7 +80,9 @@ class SeriesQuery(SomeRuns):
     )
 
     names: list[Name] = Field(min_length=1, max_length=1000)
-    max_points: MaxPoints | None = Field(None, description="Of each series. Default: every point.")
+    max_points: MaxPoints | None = Field(
+        None, description="Of each series. Default: every point, or by time the most allowed."
+    )
     from_step: Step | None = None
     to_step: Step | None = None
     attempt: int | None = Field(

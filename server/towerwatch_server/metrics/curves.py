@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from towerwatch.wire.base import MAX_STEP
-from towerwatch.wire.metrics import SeriesQuery
+from towerwatch.wire.metrics import MOST_THINNED_POINTS, SeriesQuery
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.metrics.codec import PointArray
 from towerwatch_server.metrics.epoch_axis import epoch_axis
@@ -55,7 +55,8 @@ def read_curves(tx: Tx, run: Row, query: SeriesQuery, folder: Path) -> _Curves:
 
 def _by_time(tx: Tx, run: Row, query: SeriesQuery, selection: Selection) -> _Curves:
     axis = time_axis(tx, run)
-    within = replace(selection, period=Period(axis.seconds_at, query.from_x, query.to_x))
+    period = Period(axis.seconds_at, query.from_x, query.to_x)
+    within = replace(selection, period=period, max_points=query.max_points or MOST_THINNED_POINTS)
     for name, count, points in read_arrays(tx, run.id, query.names, within):
         xs = axis.seconds_at(points["time"])
         yield _curve(run, name, count, points, xs=xs, restarts=axis.restarts)

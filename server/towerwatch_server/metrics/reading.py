@@ -12,11 +12,11 @@ from towerwatch_server.db.database import Tx
 from towerwatch_server.errors import NotFoundError, did_you_mean
 from towerwatch_server.metrics.codec import PointArray, decode_chunk, join
 from towerwatch_server.metrics.outlining import CHUNKS_EACH
-from towerwatch_server.metrics.sampling import sample
+from towerwatch_server.metrics.sampling import along_the_axis, sample
 from towerwatch_server.metrics.sealing import CHUNK_POINTS, pending
 from towerwatch_server.metrics.selection import Selection
 from towerwatch_server.metrics.tables import chunks, series
-from towerwatch_server.metrics.thinning import in_order, thin
+from towerwatch_server.metrics.thinning import in_order
 
 _CHUNKS_AT_ONCE = 64
 
@@ -110,15 +110,10 @@ def _find(tx: Tx, run_id: int, names: Sequence[str], selection: Selection) -> It
 
 
 def _read(tx: Tx, found: _Found, selection: Selection) -> tuple[int, PointArray]:
-    most, period = selection.max_points, selection.period
+    most = selection.max_points
     outlined = most is not None and found.length > CHUNKS_EACH * CHUNK_POINTS
     count, points = sample(tx, found.id, found.recent, selection, outlined=outlined)
-    points = in_order(points, "step")
-    if period:
-        points = in_order(points, "time")
-    if most is None:
-        return count, points
-    return count, thin(points, most, period.seconds_at(points["time"]) if period else None)
+    return count, along_the_axis(points, selection, most or count)
 
 
 def _blocks(tx: Tx, found: _Found, selection: Selection) -> Iterator[PointArray]:

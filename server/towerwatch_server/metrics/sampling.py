@@ -1,11 +1,12 @@
 """Gather what a chart is thinned from: the coarsest outlines that will do, and chunks elsewhere."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import itemgetter
 
 import numpy as np
 import sqlalchemy as sa
+from numpy.lib.recfunctions import append_fields
 
 from towerwatch.wire.base import MAX_STEP
 from towerwatch_server.db.database import Row, Tx
@@ -13,6 +14,10 @@ from towerwatch_server.metrics.codec import PointArray, decode_chunk, join
 from towerwatch_server.metrics.outlining import OUTLINE_POINTS, ROOTS
 from towerwatch_server.metrics.selection import Selection
 from towerwatch_server.metrics.tables import chunks, outlines
+from towerwatch_server.metrics.thinning import in_order, thin
+
+_LEAST_BLOCK = 1 << 18
+"""Points. Where no outline will do, chunks are thinned in blocks, so that few are held at once."""
 
 _Piece = tuple[int, PointArray]
 """Points, after the id of the first chunk that they are from, which tells when they arrived."""
@@ -35,7 +40,7 @@ def sample(
 ) -> tuple[int, PointArray]:
     """The count of the selected points, and enough of them to thin to `max_points`.
 
-    Those at one step are in order of arrival. Unless `outlined`, all of them are returned.
+    Those at one step are in order of arrival. Without `max_points`, all are returned.
     """
     gathered = _Gathering(tx, series_id, selection, [(MAX_STEP, selection.within(recent))])
     pieces = gathered.pieces
@@ -44,7 +49,8 @@ def sample(
     if selection.attempt is not None:
         gathered.open_chunks(0, MAX_STEP, superseded=True)
     inner = list(gathered.descend(roots, lambda row: _lies_within(row, selection)))
-    count = sum(len(points) for _, points in pieces) + sum(row.points for row in inner)
+    count = gathered.left_out + sum(len(points) for _, points in pieces)
+    count += sum(row.points for row in inner)
     if inner:
         edges = join(points for _, points in pieces)
         for row in gathered.descend(inner, _fine_enough(inner, edges, count, selection)):
@@ -52,18 +58,49 @@ def sample(
     return count, join(points for _, points in sorted(pieces, key=itemgetter(0)))
 
 
-@dataclass(frozen=True)
+def along_the_axis(points: PointArray, selection: Selection, most: int) -> PointArray:
+    """At most so many, in order."""
+    points = in_order(points, "step")
+    if selection.period is None:
+        return thin(points, most)
+    points = in_order(points, "time")
+    return thin(points, most, selection.period.seconds_at(points["time"]))
+
+
+@dataclass
 class _Gathering:
     tx: Tx
     series: int
     selection: Selection
     pieces: list[_Piece]
+    left_out: int = 0
+    _block: list[int] = field(default_factory=list)
+    """The places in `pieces` of the chunks that were opened since the last thinning."""
+    _block_points: int = 0
 
     def open_chunks(self, first: int, last: int, *, superseded: bool = False) -> None:
         query = _CHUNKS if self.selection.attempt is None else _CHUNKS_OF_AN_ATTEMPT
         bounds = {"first": first, "last": last, "superseded": superseded, **vars(self.selection)}
         for chunk_id, data in self.tx.all(query, series=self.series, **bounds):
-            self.pieces.append((chunk_id, self.selection.within(decode_chunk(data))))
+            self._block.append(len(self.pieces))
+            self.pieces.append((chunk_id, points := self.selection.within(decode_chunk(data))))
+            self._block_points += len(points)
+            most = self.selection.max_points
+            if most and self._block_points >= max(_LEAST_BLOCK, 8 * most):
+                self._thin_block(2 * most)
+
+    def _thin_block(self, most: int) -> None:
+        """Each point that is kept stays in its own piece, which tells when it arrived."""
+        block = sorted(self._block, key=lambda place: self.pieces[place][0])
+        points = join(self.pieces[place][1] for place in block)
+        numbered = append_fields(points, "number", np.arange(len(points)), usemask=False)
+        kept, start = np.zeros(len(points), bool), 0
+        kept[along_the_axis(numbered, self.selection, most)["number"]] = True
+        for place in block:
+            chunk_id, own = self.pieces[place]
+            self.pieces[place] = chunk_id, own[kept[start : (start := start + len(own))]]
+        self.left_out += len(points) - int(kept.sum())
+        self._block, self._block_points = [], 0
 
     def descend(self, rows: Sequence[Row], will_do: Callable[[Row], bool]) -> Iterator[Row]:
         """Outlines that will do, of these or below them. Where none does, chunks are opened."""

@@ -22,7 +22,7 @@ def tx(server):
 def miniature(monkeypatch):
     """A few thousand points then make a tree of several levels."""
     sizes = {"CHUNK_POINTS": 16, "CHUNKS_EACH": 4, "OUTLINE_POINTS": 16, "_OUTLINES_EACH": 3}
-    for name, size in (sizes | {"_CHUNKS_AT_ONCE": 5}).items():
+    for name, size in (sizes | {"_CHUNKS_AT_ONCE": 5, "_LEAST_BLOCK": 100}).items():
         for module in (outlining, reading, sampling, sealing):
             if hasattr(module, name):
                 monkeypatch.setattr(module, name, size)
@@ -153,3 +153,13 @@ def test_a_whole_read_holds_little_at_once_though_a_late_batch_spans_the_series(
     lengths = list(map(len, reading.read_blocks(tx, run.id, "loss", Selection())))
     assert sum(lengths) == 300_002
     assert max(lengths) < 70_000
+
+
+def test_a_chart_that_no_outline_serves_holds_few_points_at_once(tx, miniature):
+    run, steps = new_run(tx), np.arange(8000)
+    log(tx, run, steps, steps[::-1], np.where(steps == 4321, 9, 0))
+    by_time = Selection(20, period=Period(seconds, 0, 8))
+    series_id = tx.scalar(history.series_of(run.id))
+    count, held = sampling.sample(tx, series_id, np.empty(0, POINT), by_time, outlined=True)
+    assert count == 8000 > 3 * len(held)
+    assert 4321 in held["step"]
