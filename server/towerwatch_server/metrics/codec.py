@@ -49,12 +49,10 @@ def encode_chunk(points: PointArray) -> bytes:
 
 
 def decode_chunk(data: bytes) -> PointArray:
-    planes = np.frombuffer(_planes(data), np.uint8).reshape(3, 8, -1)
-    columns = np.ascontiguousarray(planes.transpose(0, 2, 1)).view("<i8")[:, :, 0]
-    points = np.empty(columns.shape[1], POINT)
-    points["step"] = np.cumsum(columns[0])
-    points["time"] = np.cumsum(columns[1])
-    points["value"] = columns[2].view("<f8")
+    planes = np.frombuffer(_planes(data), np.uint8).reshape(POINT.itemsize, -1)
+    points: PointArray = planes.T.copy().view(POINT)[:, 0]
+    for differences in (points["step"], points["time"]):
+        np.add.accumulate(differences, out=differences)
     return points
 
 

@@ -11,6 +11,7 @@ from towerwatch_server.errors import ConflictError, NotFoundError
 from towerwatch_server.queue.jobs import lock_training_job
 from towerwatch_server.runs.tables import runs
 
+_BY_WHOLE_IDS = runs.select().where(~runs.c.purging, runs.c.uid.in_(sa.bindparam("refs")))
 _LOCKED_BY_WHOLE_ID = Prepared(
     runs.select()
     .where(~runs.c.purging, runs.c.uid == sa.bindparam("ref"))
@@ -25,7 +26,7 @@ def find_run(tx: Tx, ref: str) -> Row:
 
 def find_runs(tx: Tx, refs: Sequence[str]) -> list[Row]:
     """Those that are given by their whole ids take one query."""
-    whole = tx.all(runs.select().where(~runs.c.purging, runs.c.uid.in_(refs)))
+    whole = tx.all(_BY_WHOLE_IDS, refs=list(refs))
     by_id = {run.uid: run for run in whole}
     return [by_id.get(ref) or find_run(tx, ref) for ref in refs]
 
