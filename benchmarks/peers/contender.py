@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Protocol, TypeAlias, runtime_checkable
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from benchmarks.peers.log_loop import Script
 from benchmarks.peers.workload import Block, Query, Trial
+from tests.support.waiting import wait_for
 
 Values: TypeAlias = Sequence[float] | NDArray[np.float64]
 
@@ -61,10 +63,15 @@ def require(right: object, fault: str) -> None:
         raise WrongResultError(fault)
 
 
+def _emptied(log: Path) -> bool:
+    """SQLite does not wait for another process's checkpoint: it only says that it was busy."""
+    with closing(sqlite3.connect(str(log).removesuffix("-wal"), timeout=60)) as database:
+        return not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+
 def folder_bytes(folder: Path) -> int:
     """A write-ahead log is scratch space that is used again, so each is emptied first."""
     for log in list(folder.rglob("*-wal")):
-        with closing(sqlite3.connect(str(log).removesuffix("-wal"), timeout=60)) as database:
-            database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        wait_for(partial(_emptied, log), f"{log.name} to be emptied")
     files = (path for path in folder.rglob("*") if path.is_file())
     return sum(file.stat().st_size for file in files if not file.name.endswith("-shm"))

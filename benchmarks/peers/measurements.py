@@ -123,6 +123,8 @@ def searching(field: Field, peers: Collection[str]) -> list[Costs]:
 def storing(field: Field, peers: Collection[str]) -> list[Costs]:
     """How much a contender's folder grew by with the long series."""
     grown = {name: field.long_run(name).disk_bytes for name in field.entrants(peers)}
+    for name, size in grown.items():
+        require(size > field.sizes.series_points, f"{name}'s folder was not at rest")
     return [Costs({name: [size / field.sizes.series_points] for name, size in grown.items()})]
 
 

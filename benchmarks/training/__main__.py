@@ -56,7 +56,7 @@ def main() -> None:
         action="store_true",
         help="Act as a CPU without AVX-512, where TensorFlow leaves oneDNN off unless told.",
     )
-    parser.add_argument("--only", choices=["2D", "3D"])
+    parser.add_argument("--only", nargs="+", choices=[one.name for one in ON_CPU])
     parser.add_argument("--turns", type=int, default=9)
     parser.add_argument("--seconds", type=float, default=3, help="Of each turn.")
     parser.add_argument("--starts", type=int, default=3)
@@ -72,7 +72,7 @@ def main() -> None:
         gpus = "all" if arguments.gpu else "none"
         worker = cluster.start_worker(TOWERWATCH_TOKEN=token["token"], TOWERWATCH_GPUS=gpus)
         for workload in ON_GPU if arguments.gpu else ON_CPU:
-            if arguments.only not in (None, workload.name):
+            if arguments.only and workload.name not in arguments.only:
                 continue
             contest = Contest(cluster, worker, workload, for_keras)
             if arguments.gpu and contest.environment["device"] != "gpu":

@@ -31,7 +31,7 @@ def load(folder: Path) -> tuple[keras.Model, Any, Any, Any]:
 
 
 def note(*_: Any, **__: Any) -> None:
-    print(f"Step ended at {time.time()}", flush=True)
+    print(f"Step ended at {time.time()}\n", end="", flush=True)  # In one piece, from any thread.
 
 
 def fit(folder: Path, batch_size: int) -> None:

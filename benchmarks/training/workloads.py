@@ -70,11 +70,12 @@ def _unet(filters: int, depth: int) -> dict[str, Any]:
 
 
 ON_CPU = [
-    # After examples/fashion-mnist.yaml and hippocampus.yaml, with training sets of their sizes.
-    Workload("2D", partial(_pictures, 60_000, 28, 1), {"width": 16}, 128, 1.5),
-    Workload("3D", partial(_volumes, 208, (32, 48, 32)), _unet(8, 3), 2, 2.5),
+    # After three specs in examples/. Batches divide the sets, or fit() would trace a second graph.
+    Workload("convnet", partial(_pictures, 59_904, 28, 1), {"width": 16}, 128, 1.5),
+    Workload("resnet", partial(_pictures, 320, 160, 3), {"name": "resnet"}, 16, 1.5),
+    Workload("unet", partial(_volumes, 60, (32, 48, 32)), _unet(8, 3), 2, 2.5),
 ]
 ON_GPU = [
-    Workload("2D", partial(_pictures, 3200, 224, 3), {"name": "resnet_v2"}, 32, 1),
-    Workload("3D", partial(_volumes, 20, (96, 96, 96)), _unet(16, 4), 1, 1),
+    Workload("resnet", partial(_pictures, 3200, 224, 3), {"name": "resnet_v2"}, 32, 1),
+    Workload("unet", partial(_volumes, 20, (96, 96, 96)), _unet(16, 4), 1, 1),
 ]
