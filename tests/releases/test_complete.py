@@ -31,6 +31,11 @@ def release(request):
     return request.param
 
 
+def test_this_version_is_recorded_unless_it_is_in_development():
+    newest = RELEASES[-1].name if RELEASES else None
+    assert ".dev" in __version__ or newest == __version__, "Run `python -m tests.releases.record`."
+
+
 def test_every_table_has_rows(stored):
     with closing(sqlite3.connect(ServerSettings(stored / "home").sqlite_file)) as db:
 
