@@ -5,7 +5,6 @@ import type { Run, Schemas } from "../api/types";
 import type { Choice, Split } from "./view";
 
 export type Example = Schemas["RecordedExample"];
-type Trend = Schemas["LossTrend"];
 
 /** It lists the split's recorded epochs too. One that is not validated may end with no event. */
 export const useClassLosses = ({ id, epoch }: Run, split: Split) =>
