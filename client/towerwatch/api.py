@@ -1,7 +1,6 @@
 """Typed calls to a server's public routes."""
 
 import hashlib
-import io
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,9 +10,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 import httpx
-import numpy as np
 import stamina
-from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from towerwatch.connection import (
@@ -29,6 +26,7 @@ from towerwatch.wire.access import Session
 from towerwatch.wire.base import Page
 from towerwatch.wire.datasets import Upload, UploadRoom
 
+Read = TypeVar("Read")
 Model = TypeVar("Model", bound=BaseModel)
 
 _PAGE = 1000
@@ -58,10 +56,11 @@ class Api:
     def get(self, path: str, reply: type[Model], **query: Any) -> Model:
         return _parsed(self.send("GET", path, params=_given(query)), reply)
 
-    def array(self, path: str, **query: Any) -> NDArray[Any]:
+    def get_file(self, path: str, read: Callable[[bytes], Read], **query: Any) -> Read:
+        """A reply that is not JSON. `read` raises `ValueError` if it is not what it expects."""
         response = self.send("GET", path, params=_given(query))
         try:
-            return np.lib.format.read_array(io.BytesIO(response.content), allow_pickle=False)
+            return read(response.content)
         except ValueError as error:
             raise _unreadable(response) from error
 

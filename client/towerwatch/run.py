@@ -1,5 +1,6 @@
 """`towerwatch.Run`: one run on a server, to wait for, follow, read and download from."""
 
+import io
 import logging
 import math
 import os
@@ -103,7 +104,8 @@ class Run:
 
     def series(self, name: str, *, max_points: int | None = None) -> Series:
         """Every point of a series, or at most `max_points` that keep its extremes and NaNs."""
-        points = self._api.array(self._route("series.npy"), name=name, max_points=max_points)
+        path = self._route("series.npy")
+        points = self._api.get_file(path, _array, name=name, max_points=max_points)
         return Series(*(np.ascontiguousarray(points[field]) for field in ("step", "value", "time")))
 
     def files(self) -> list[str]:
@@ -159,3 +161,7 @@ class Run:
 
 def _report(outage: UnreachableError) -> None:
     _log.warning("towerwatch: %s Trying again.", outage)
+
+
+def _array(file: bytes) -> NDArray[Any]:
+    return np.lib.format.read_array(io.BytesIO(file), allow_pickle=False)

@@ -1,5 +1,7 @@
 """What goes straight to SQLite's driver behaves as it does through SQLAlchemy."""
 
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -61,7 +63,11 @@ def test_a_commit_that_fails_leaves_nothing_to_the_next_writer(db):
         assert tx.scalars(sa.select(things.c.id)) == committed == [2]
 
 
-def test_the_writer_flushes_each_commit(db):
-    """No kill can show this: only a power cut would."""
-    with db.write() as tx:
-        assert tx.scalar(sa.text("PRAGMA synchronous")) == 2  # FULL
+def test_the_writer_flushes_each_commit(tmp_path):
+    """No kill can show this: only a power cut would. The tests' own process does not flush."""
+    program = (
+        "import sys, sqlalchemy as sa; from towerwatch_server.db.database import Database\n"
+        "with Database(sys.argv[1]).write() as tx: print(tx.scalar(sa.text('PRAGMA synchronous')))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program, f"sqlite:///{tmp_path}/db"])
+    assert int(printed) == 2  # FULL
