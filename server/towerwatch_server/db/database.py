@@ -16,6 +16,7 @@ from towerwatch.wire.limits import Limits
 from towerwatch_server.db import statements
 from towerwatch_server.db.places import CONNECTIONS, SharedPlaces
 from towerwatch_server.db.prepared import Fetched, Prepared, on_driver
+from towerwatch_server.db.schema import lowered
 from towerwatch_server.errors import RefusalError, StartupError
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
@@ -282,4 +283,4 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     for pragma in _PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
     # SQLite's own knows only ASCII.
-    connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
+    connection.create_function("lower", 1, lambda text: text and lowered(text), deterministic=True)

@@ -35,6 +35,14 @@ class Lower(sa.FunctionElement[str]):
     inherit_cache = True
 
 
+def lowered(text: str) -> str:
+    """What `Lower` gives: a letter for each letter, wherever it stands, as in PostgreSQL.
+
+    Python alone makes two of a dotted capital I, and another sigma at a word's end.
+    """
+    return text.replace("\u0130", "i").replace("\u03a3", "\u03c3").lower()
+
+
 @compiles(Lower)
 def _compile_lower(element: Lower, compiler: SQLCompiler, **options: Any) -> str:
     collation = ' COLLATE "default"' if compiler.dialect.name == "postgresql" else ""

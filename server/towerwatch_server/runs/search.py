@@ -12,7 +12,7 @@ from towerwatch.wire.limits import Limits
 from towerwatch.wire.runs import RunState
 from towerwatch_server.db.database import Select
 from towerwatch_server.db.paging import SortKey
-from towerwatch_server.db.schema import Lower, Text
+from towerwatch_server.db.schema import Lower, Text, lowered
 from towerwatch_server.errors import InvalidError, did_you_mean
 from towerwatch_server.metrics.tables import series
 from towerwatch_server.runs.search_syntax import (
@@ -45,7 +45,7 @@ _OPERATORS: dict[str, Callable[[Expression, Any], Any]] = {
     ">=": operator.ge,
     # PostgreSQL would take a backslash as an escape, and SQLite would not.
     "like": lambda column, text: column.like(text.replace("\\", "\\\\"), escape="\\"),
-    "ilike": lambda column, text: _OPERATORS["like"](Lower(column), text.lower()),
+    "ilike": lambda column, text: _OPERATORS["like"](Lower(column), lowered(text)),
 }
 _LONGEST_PATTERN = 12_000
 """SQLite takes 50,000 bytes, and a character may have four."""
@@ -92,7 +92,7 @@ def matching(search: Search) -> Select:
         query = query.where(runs.c.project_id == named.scalar_subquery())
     if search.states:
         query = query.where(runs.c.state.in_(search.states))
-    for word in search.words.lower().split():
+    for word in lowered(search.words).split():
         texts = (Lower(column) for column in runs.c["name", "group_name", "notes"])
         mentions = (text.contains(word, autoescape=True) for text in texts)
         query = query.where(sa.or_(runs.c.uid.startswith(word, autoescape=True), *mentions))

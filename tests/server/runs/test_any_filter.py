@@ -141,7 +141,8 @@ def holds(clause, run, dialect):
         return bool(is_number) and COMPARISONS[test](float(value), operand)
     text = str(value)
     if "like" in test:
-        text, operand = (text.lower(), operand.lower()) if test == "ilike" else (text, operand)
+        if test == "ilike":  # Letter by letter.
+            text, operand = ("".join(c.lower()[0] for c in one) for one in (text, operand))
         pattern = "".join({"%": ".*", "_": "."}.get(c) or re.escape(c) for c in operand)
         return bool(re.fullmatch(pattern, text, re.DOTALL))
     if isinstance(operand, list):

@@ -145,3 +145,10 @@ def test_values_come_commonest_first_from_the_runs_that_match(api, names):
     assert values("tags.absent") == []
     for key in ("metrics.`val/loss`", "name,project", "", "projcet"):
         assert api.read("/search/values", expect=422, key=key)["errors"][0]["field"] == "key"
+
+
+@pytest.mark.parametrize("name", ["\u0130zmir", "\u039f\u0394\u039f\u03a3"])
+def test_letters_with_a_special_lower_case_match_themselves(api, name):
+    run = api.write("/runs", {"name": name})["id"]
+    for search in ({"q": name}, {"filter": f"run.name ILIKE '{name}'"}):
+        assert [found["id"] for found in api.read("/runs", **search)["items"]] == [run]
