@@ -67,7 +67,7 @@ class JobContext:
         return self.outbox.attach(file) if self.reports else reference_to(file)
 
     def send(self, report: Report) -> None:
-        """Queue a report on disk. Waits for nothing, unless an outage has filled the outbox."""
+        """Queue a report on disk. Waits for the server only if an outage has filled the outbox."""
         if self.reports:
             self.outbox.put(report)
             self.outbox.wait_for_room(self.stop)
