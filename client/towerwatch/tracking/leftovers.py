@@ -1,5 +1,6 @@
 """Deliver the spools of scripts that have ended."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -9,8 +10,10 @@ from towerwatch.api import Api
 from towerwatch.connection import TowerwatchError, UnreachableError
 from towerwatch.tracking.delivery import Delivery
 from towerwatch.tracking.spool import ENDING, HEADER, Spool, roots
+from towerwatch.wording import counted
 
 _HANDOVER_SECONDS = 5.0
+_SESSION = re.compile(r"([0-9a-f]{32})-\d+")
 
 
 def sync(
@@ -19,24 +22,27 @@ def sync(
     """Raises `TowerwatchError`, once it has tried them all, if anything was not stored."""
     if folder is not None and not folder.is_dir():
         raise TowerwatchError(f"{folder} is not a folder.")
-    found = [folder] if folder and (folder / HEADER).exists() else _find(folder)
+    if folder is not None and (folder / HEADER).exists():
+        folder = folder.resolve()
+        found = [*_sessions(_run_of(folder), folder.parent, before=folder), folder]
+    else:
+        found = _find(folder)
     failures, stuck = [], set()
     for one in found:
-        # A run's later sessions wait for its earlier ones.
-        if (run := one.name.partition("-")[0]) in stuck:
+        # A run's later sessions wait for its earlier ones, whose files and params they replace.
+        if (run := _run_of(one)) in stuck:
             continue
         try:
             delivery = _deliver(one, server, token)
-        except TowerwatchError as error:
+        except (TowerwatchError, OSError) as error:
             stuck.add(run)
             failures.append(f"{one} stays on disk. {error}")
             continue
         if delivery is None:
             say(f"{one} is being sent by another process.")
         elif delivery.refusals:
-            failures.append(
-                f"Run {run} was sent, but the server refused {delivery.refusals} items."
-            )
+            refused = counted(delivery.refusals, "item")
+            failures.append(f"Run {run} was sent, but the server refused {refused}.")
         else:
             say(f"Sent run {delivery.spool.header.run}.")
     if failures:
@@ -49,9 +55,18 @@ def send_earlier_sessions(
     run: str, server: str, token: str | None, before: Path | None = None
 ) -> None:
     """What a resumed run left here last time goes first, as it ends with that session's end."""
-    for folder in _find(None):
-        if folder.name.startswith(run) and (before is None or folder.name < before.name):
-            _deliver(folder, server, token)
+    for folder in _sessions(run, None, before):
+        _deliver(folder, server, token)
+
+
+def _sessions(run: str, root: Path | None, before: Path | None) -> list[Path]:
+    own = (folder for folder in _find(root) if _run_of(folder) == run)
+    return [folder for folder in own if before is None or folder.name < before.name]
+
+
+def _run_of(folder: Path) -> str:
+    """A copy under another name counts as a run of its own."""
+    return session[1] if (session := _SESSION.fullmatch(folder.name)) else folder.name
 
 
 def _find(root: Path | None) -> list[Path]:

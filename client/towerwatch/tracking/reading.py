@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
-from towerwatch.tracking.spool import CURSOR, write_whole
+from towerwatch.tracking.spool import CURSOR, SEGMENTS, write_whole
 
 _POINTS = re.compile(rb'(?:\["points",.*\n)+')
 _log = logging.getLogger("towerwatch")
@@ -51,7 +51,7 @@ class Reader:
 
     def batches(self) -> Iterator[Batch]:
         """What is there now. Asking for the next batch says that the last was delivered."""
-        segments = sorted(self._folder.glob("*.jsonl"))
+        segments = sorted(self._folder.glob(SEGMENTS))
         newest = {_writer(segment): segment for segment in segments}
         for segment in segments:
             yield from self._of_segment(segment)

@@ -5,6 +5,7 @@ import secrets
 import shutil
 import threading
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self, SupportsFloat, SupportsInt
 
@@ -14,6 +15,7 @@ from towerwatch.connection import TowerwatchError
 from towerwatch.tracking import exits, values
 from towerwatch.tracking.journal import Journal
 from towerwatch.tracking.sender import Sender
+from towerwatch.tracking.spool import HEADER
 from towerwatch.tracking.steps import Steps
 from towerwatch.wire.files import relative
 from towerwatch.wire.insights import NewConfusion
@@ -149,7 +151,7 @@ class TrackedRun:
         if self._pid != os.getpid():  # Forked, perhaps while another thread held a lock.
             self._journal, self._lock = Journal(self._journal.folder), threading.RLock()
             self._sender, self._pid = None, os.getpid()
-        if self._sender.ended if self._sender else not self._journal.folder.exists():
+        if self._sender.ended if self._sender else not (self._journal.folder / HEADER).exists():
             raise TowerwatchError(
                 f"The run has finished. To log more, use towerwatch.track(resume={self.id!r})."
             )
@@ -159,4 +161,10 @@ class TrackedRun:
 
 def _in_child(id: str, url: str, steps: Steps, folder: Path) -> TrackedRun:
     """It appends to the same spool, which the parent's thread delivers."""
-    return TrackedRun(id, url, steps, Journal(folder), None)
+    return TrackedRun(id, url, steps, _shared_journal(folder, os.getpid()), None)
+
+
+@lru_cache(maxsize=16)
+def _shared_journal(folder: Path, _pid: int) -> Journal:
+    """A pool unpickles the run for every task, and each journal costs a file until the run ends."""
+    return Journal(folder)

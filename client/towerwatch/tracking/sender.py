@@ -128,9 +128,11 @@ class Sender:
         return ended
 
     def _note_failure(self, error: Exception) -> None:
-        self._refused = isinstance(error, RefusedError)
-        if self._failing_since is None:
-            self._failing_since = time.monotonic()
+        """An outage is reported once, and again if it turns into a refusal."""
+        refused = isinstance(error, RefusedError)
+        is_news = self._failing_since is None or (refused and not self._refused)
+        self._failing_since, self._refused = self._failing_since or time.monotonic(), refused
+        if is_news:
             cause = error if isinstance(error, TowerwatchError) else f"{error!r}."
             message = "towerwatch: %s What is logged waits in %s, and will be sent again."
             _log.warning(message, cause, self._spool.folder)

@@ -23,7 +23,11 @@ from pydantic import BaseModel, ValidationError
 from towerwatch.connection import TowerwatchError, login_name
 
 HEADER, CURSOR, ENDING = "header.json", "cursor.json", "ending.json"
+SEGMENTS = f"*.{'[0-9a-f]' * 8}-{'[0-9]' * 9}.jsonl"
 
+_LOCK = "lock"
+_COPIES = f"{'[0-9a-f]' * 16}.file"
+_DRAFTS = ("header.part", "cursor.part", "ending.part")
 _log = logging.getLogger("towerwatch")
 
 
@@ -108,12 +112,17 @@ class Spool:
         self._lock.release()
 
     def remove(self) -> None:
+        """Only its own files: someone may have copied them into a folder that holds others."""
         (self.folder / HEADER).unlink(missing_ok=True)
         self.release()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        with suppress(OSError):
+            for pattern in (SEGMENTS, _COPIES, CURSOR, ENDING, *_DRAFTS, _LOCK):
+                for file in self.folder.glob(pattern):
+                    file.unlink(missing_ok=True)
+            self.folder.rmdir()
 
 
 def _lock(folder: Path) -> FileLock:
-    lock = FileLock(folder / "lock", thread_local=False)
+    lock = FileLock(folder / _LOCK, thread_local=False)
     lock.acquire(blocking=False)
     return lock

@@ -17,9 +17,11 @@ from tests.support.relay import Relay
 from tests.support.server import running_server
 from tests.support.waiting import wait_for
 from towerwatch.api import Api
+from towerwatch.connection import RefusedError, UnreachableError
 from towerwatch.tracking import delivery, journal, sender
 from towerwatch.tracking.reading import Reader
 from towerwatch.tracking.spool import Spool
+from towerwatch.wire.base import Problem
 from towerwatch_cli.main import app
 
 
@@ -129,6 +131,21 @@ def test_a_run_restored_just_after_a_refusal_loses_nothing(api, monkeypatch):
     assert run.finish()
     assert Api.send is send
     assert values(api, run) == [1]
+
+
+def test_an_outage_that_turns_into_a_refusal_says_so(caplog, monkeypatch):
+    refusal = RefusedError(Problem(title="Unauthorized", status=401, detail="It was revoked."))
+    send, failures = Api.send, [refusal, refusal, UnreachableError("It is away.")]
+
+    def failing(self, *request, **options):
+        if failures:
+            raise failures.pop()
+        return send(self, *request, **options)
+
+    monkeypatch.setattr(Api, "send", failing)
+    with towerwatch.track():
+        wait_for(lambda: "caught up" in caplog.text, "the delivery")
+    assert [caplog.text.count(words) for words in ("is away", "was revoked")] == [1, 1]
 
 
 def test_a_run_cancelled_meanwhile_stays_so_and_has_everything(api, caplog):
