@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-_SECRET = re.compile(r"(^|[-_.])(token|password|passwd|secret|(api|access|secret)[-_]?key)$", re.I)
+_SECRET = re.compile(r"(token|password|passwd|secret|(api|access|secret)[-_]?key)$", re.I)
 _PASSWORD_IN_URL = re.compile(r"(://[^/:@\s]*:)[^/@\s]+@")
 _GIT_SECONDS = 5
 

@@ -162,6 +162,14 @@ def test_threads_and_pickled_copies_log_to_one_run(api):
         assert [value for _, value in points(api, run, f"t{n}")] == list(range(500))
 
 
+def test_a_copy_for_each_of_a_pools_tasks_costs_no_file_each(api, spool):
+    with towerwatch.track() as run:
+        for step in range(20):
+            pickle.loads(pickle.dumps(run)).log({"task": step}, step)
+        assert len(list(spool.glob("*/*.jsonl"))) == 2
+    assert points(api, run, "task") == [(step, step) for step in range(20)]
+
+
 def test_a_resumed_run_goes_on_from_its_step(api):
     run = towerwatch.track(name="long", params={"a": 1})
     run.log({"loss": 1}, step=7)
@@ -208,3 +216,4 @@ def test_secrets_stay_out_of_the_command_line():
         "t.py --hf-token HIDDEN --api_key=HIDDEN db.password=HIDDEN --max-tokens 5 "
         "--db postgres://u:HIDDEN@h/x"
     )
+    assert provenance.command_line(["--hfToken", "a"]) == "--hfToken HIDDEN"
