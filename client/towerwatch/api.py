@@ -1,6 +1,7 @@
 """Typed calls to a server's public routes."""
 
 import hashlib
+import logging
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from towerwatch.connection import (
     TowerwatchError,
+    UnavailableError,
     UnreachableError,
     chosen_token,
     client_options,
@@ -154,6 +156,15 @@ class Api:
 
 def _retries() -> Iterable[stamina.Attempt]:
     return stamina.retry_context(on=UnreachableError, attempts=4, timeout=None, wait_jitter=0.2)
+
+
+def _is_anothers_retry(record: logging.LogRecord) -> bool:
+    ours = (UnreachableError.__name__, UnavailableError.__name__)
+    return not getattr(record, "stamina.caused_by", "").startswith(ours)
+
+
+# Or a script would print a bare `stamina.retry_scheduled` for each retry.
+logging.getLogger("stamina").addFilter(_is_anothers_retry)
 
 
 def _given(query: Mapping[str, Any]) -> dict[str, Any]:

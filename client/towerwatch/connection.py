@@ -40,6 +40,10 @@ class RefusedError(TowerwatchError):
         super().__init__(problem.detail)
         self.problem = problem
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A process pool hangs on an error that cannot be unpickled."""
+        return type(self), (self.problem,), vars(self)
+
 
 def server_url(text: str) -> str:
     """Accept an address as people type or paste it: `host:8470`, or a dashboard page's."""

@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 import subprocess
 import sys
 
@@ -12,6 +13,8 @@ import towerwatch
 from tests.support.fake_worker import FakeWorker
 from tests.support.relay import Relay
 from tests.support.server import running_server
+from towerwatch import api
+from towerwatch.connection import UnreachableError
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +65,20 @@ def test_a_run_that_does_not_succeed_says_why(client, server, worker, caplog):
     assert client.submit({"dataset": "shapes"}).cancel().wait(check=False).state == "cancelled"
     with pytest.raises(towerwatch.TowerwatchError, match="Did you mean 'epochs'"):
         client.submit({"dataset": "shapes", "epoks": 1})
+
+
+def test_a_refusal_can_cross_from_a_pools_process(client):
+    with pytest.raises(towerwatch.TowerwatchError) as refusal:
+        client.run("0" * 32)
+    assert str(pickle.loads(pickle.dumps(refusal.value))) == str(refusal.value)
+
+
+def test_a_retry_is_silent(caplog):
+    for attempt in api._retries():
+        with attempt:
+            if attempt.num == 1:
+                raise UnreachableError("It is away.")
+    assert (attempt.num, caplog.text) == (2, "")
 
 
 def test_queries_and_series(client, server):
