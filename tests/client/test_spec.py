@@ -102,6 +102,12 @@ def test_augmentation_can_be_switched_off_as_yaml_spells_it(written):
     assert resolved(PHOTOS, input={"augment": written}).input.augment == "none"
 
 
+@pytest.mark.parametrize("names", [["shift"], ["flip_left_right", "shift"]])
+def test_changes_can_be_one_text_as_scopes_can(names):
+    changes = resolved(PHOTOS, input={"augment": ", ".join(names)}).input.augment
+    assert [change.name for change in changes] == names
+
+
 @pytest.mark.parametrize(
     ("fields", "named"),
     [

@@ -1,6 +1,6 @@
 """The random changes that a training example can get, and the policies made of them."""
 
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -90,7 +90,9 @@ class Change(Section):
         )
 
 
-def _switched_off(value: object) -> object:
+def _spelt_out(value: object) -> object:
+    if isinstance(value, str) and ("," in value or value in get_args(ChangeName)):
+        return [name.strip() for name in value.split(",")]
     return "none" if value in (False, None, "no", "off") else value
 
 
@@ -101,7 +103,7 @@ def _by_name(value: object) -> object:
 _Listed = Annotated[Change, BeforeValidator(_by_name, json_schema_input_type=ChangeName | Change)]
 Augment = Annotated[
     Literal["none", "standard", "strong"] | Annotated[list[_Listed], Field(max_length=16)],
-    BeforeValidator(_switched_off),
+    BeforeValidator(_spelt_out),
 ]
 
 _COLOURS = [
