@@ -175,6 +175,11 @@ class ImportOptions(Request):
         return next(iter(self._choices()), None)
 
     @property
+    def chosen_by(self) -> str | None:
+        """The option behind `chosen_layout`, in words."""
+        return next(iter(self._choices().values()), None)
+
+    @property
     def kind_of_layout(self) -> DatasetKind | None:
         return _KIND_OF_LAYOUT.get(self.layout)
 

@@ -123,9 +123,10 @@ def test_an_oversized_file_is_listed_and_the_rest_is_read(imported, limit, pack)
     assert result.listed == {("cat/huge.png", "too_large")}
 
 
-def test_one_damaged_member_does_not_spoil_a_zip(imported):
-    upload = zip_of(PETS)
-    result = imported(flipped(upload, upload.index(PETS["dog/1.png"]) + 50))
+@pytest.mark.parametrize("method", ["STORED", "DEFLATED", "BZIP2", "LZMA"])
+def test_one_damaged_member_does_not_spoil_a_zip(imported, method):
+    upload = zip_of(PETS, compression=getattr(zipfile, f"ZIP_{method}"))
+    result = imported(flipped(upload, upload.index(b"dog/1.png") + 30))
     assert result.listed == {("dog/1.png", "unreadable")}
 
 

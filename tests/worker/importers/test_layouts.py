@@ -142,6 +142,12 @@ def test_a_refusal_says_what_is_understood_and_what_was_found(imported, files, f
     assert f"Found instead: {found}" in str(refusal.value)
 
 
+@pytest.mark.parametrize("option", [{"classes": ["a", "b"]}, {"label_column": "kind"}])
+def test_a_refusal_names_the_option_that_ruled_out_the_class_folders(imported, option):
+    with pytest.raises(JobError, match=f"because of {min(option)}, which is for layout"):
+        imported(zip_of(PETS), **option)
+
+
 def test_a_class_of_unreadable_files_is_listed_and_does_not_promote_sub_folders(tmp_path):
     run = Import(tmp_path, zip_of(pictures("cat/a", "cat/b") | {"dog/1.HEIC": b"ftypheic"}))
     with pytest.raises(JobError, match="only the class 'cat'"):

@@ -225,3 +225,11 @@ def test_a_manifest_that_contradicts_the_folders_needs_a_choice(imported):
 def test_options_of_two_layouts_are_refused():
     with pytest.raises(ValidationError, match="cannot go with label_column"):
         ImportOptions(layout="folders", label_column="kind")
+
+
+@pytest.mark.parametrize("heading", ["is_valid", "Is Valid", "isValid"])
+def test_a_flag_marks_the_validation_rows_however_its_heading_is_spelt(imported, heading):
+    files = pictures("photos", each=3)
+    rows = f"path,label,{heading}\n0.png,cat,False\n1.png,dog,0\n2.png,dog,True\n"
+    result = imported(zip_of(files | {"labels.csv": rows.encode()}))
+    assert result.sources("validation") == {"photos/2.png"}

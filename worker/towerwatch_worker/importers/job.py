@@ -63,7 +63,7 @@ def _import_pictures(
     labelling = label(inventory, spool, options)
     # Sent first, because they are often the reason for a refusal below.
     reporter.problems(labelling.problems)
-    require_classes(labelling, inventory)
+    require_classes(labelling, inventory, options)
 
     examples, findings = labelling.examples, ProblemList(inventory.ledger)
     if options.group_pattern is None:

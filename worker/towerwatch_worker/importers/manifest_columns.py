@@ -41,6 +41,10 @@ class Columns:
     split: int | None
     label_is_guessed: bool
 
+    @property
+    def split_is_flag(self) -> bool:
+        return _bare(cell_at(self.header, self.split)) == "isvalid"
+
 
 def find_columns(
     text: str, beside: Name, pictures: Pictures, options: ImportOptions, *, needed: bool

@@ -162,8 +162,8 @@ def _no_match(written: str, found: list[Name], root: Name) -> Rejection | None:
 def _stated_split(columns: Columns, cells: list[str], row: str) -> Split | None:
     if not (word := cell_at(cells, columns.split)):
         return None
-    is_flag = cell_at(columns.header, columns.split).casefold() == "is_valid"
-    if split := split_meant(word) or (_IS_VALID.get(word.casefold()) if is_flag else None):
+    flag = _IS_VALID.get(word.casefold()) if columns.split_is_flag else None
+    if split := split_meant(word) or flag:
         return split
     raise JobError(
         f"In {row}, the split is {word!r}. Write train, validation or test, or remove the column."

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from towerwatch.wire.datasets import DatasetProblem
+from towerwatch.wire.datasets import DatasetProblem, ImportOptions
 from towerwatch_worker.child.context import JobError
 from towerwatch_worker.importers.examples import Labelling, some_of
 from towerwatch_worker.importers.inventory import Inventory
@@ -24,18 +24,20 @@ UNDERSTOOD = (
 _REASONS_SHOWN = 3
 
 
-def require_classes(labelling: Labelling, inventory: Inventory) -> None:
+def require_classes(labelling: Labelling, inventory: Inventory, options: ImportOptions) -> None:
     if labelling.is_trainable:
         return
     classes = labelling.examples.classes("train")
     count = f"only the class {classes[0]!r}" if classes else "no class"
+    why = options.chosen_by
+    chosen = f"Only one layout was tried, because of {why}. " if why else ""
     # The first problem of each kind is usually the cause, such as a manifest's missing column.
     firsts: dict[str, DatasetProblem] = {}
     for problem in labelling.problems:
         firsts.setdefault(problem.kind, problem)
     causes = list(firsts.values())
     raise JobError(
-        f"Training needs at least 2 classes, and there is {count} to train on. "
+        f"Training needs at least 2 classes, and there is {count} to train on. {chosen}"
         f"{UNDERSTOOD} {_found(inventory)}"
         + "".join(f"\n{cause.file}: {cause.message[:500]}" for cause in causes[:_REASONS_SHOWN])
     )

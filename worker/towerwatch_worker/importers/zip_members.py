@@ -76,6 +76,9 @@ def _members(
                 yield Member(name, Link.symbolic(name, target))
             else:
                 yield from members_in(name, file, entry.size, tick, tally)
-    except (EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+    except (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+        # bz2 reports bad data as an OSError. One from the disk has a number.
+        if isinstance(error, OSError) and error.errno is not None:
+            raise
         # Members are compressed one by one, so the others are still good.
         yield Member(name, Rejection("unreadable", f"It is damaged inside the zip: {error}"))
