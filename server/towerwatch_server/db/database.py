@@ -14,6 +14,7 @@ import sqlalchemy as sa
 
 from towerwatch.wire.limits import Limits
 from towerwatch_server.db import statements
+from towerwatch_server.db.changes import Changes, Topic
 from towerwatch_server.db.places import CONNECTIONS, SharedPlaces
 from towerwatch_server.db.prepared import Fetched, Prepared, on_driver
 from towerwatch_server.db.schema import lowered
@@ -45,6 +46,8 @@ class Tx:
         self.connection = connection
         self.limits = limits
         self.after_commit: list[Callable[[], object]] = []
+        self.changed: set[Topic] = set()
+        """What polls should look at, once this is committed."""
         self.late_refusal: RefusalError | None = None
         """Raised after the commit, for a request of which only a part could be stored."""
         self._clock_offset = clock_offset
@@ -134,6 +137,7 @@ class Database:
         self.engine, self._name = _engine(url)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.file = Path(str(self.engine.url.database)) if self.is_sqlite else None
+        self.changes = Changes(is_only_server=self.is_sqlite)
         self.clock_offset = 0.0
         """Added to every reading of the clock, so that a test can let a week pass."""
         # SQLite makes a blocked writer poll, and the unlucky starve. They queue here instead.
@@ -176,6 +180,7 @@ class Database:
         """Durable once the block ends. Heartbeats wait on it, so do no file or network I/O."""
         with self._sqlite_write() if self.is_sqlite else self._postgres_write() as connection:
             yield (tx := Tx(connection, self.clock_offset, self._limits))
+        self.changes.note(tx.changed)
         for action in tx.after_commit:
             action()
         if tx.late_refusal:

@@ -1,4 +1,4 @@
-"""Statements that go straight to SQLite's driver, for what runs with every batch of points.
+"""Statements that go straight to SQLite's driver, for what runs with every batch or poll.
 
 SQLAlchemy still writes the SQL and converts the values. What is left out is its work around each
 execution, which takes four times as long as SQLite does. Its events are not fired.

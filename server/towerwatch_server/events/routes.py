@@ -13,7 +13,7 @@ from towerwatch.wire.base import Text
 from towerwatch_server.access.gate import StillAdmitted
 from towerwatch_server.backend import Backend
 from towerwatch_server.errors import InvalidError
-from towerwatch_server.events.poller import Poller
+from towerwatch_server.events.poller import Poller, Viewer
 from towerwatch_server.events.service import Published, Seen, news_since
 from towerwatch_server.http.connections import stream_place
 from towerwatch_server.http.dependencies import BackendDep, RunRef
@@ -94,13 +94,14 @@ async def _follow(
     backend: Backend, poller: Poller, admitted: StillAdmitted, seen: Seen
 ) -> AsyncIterator[bytes]:
     """If the database is away it ends, and the viewer comes back, maybe to another server."""
-    news, spoke_at = await poller.now(seen), time.monotonic()
+    viewer = Viewer(seen)
+    news, spoke_at = await poller.now(viewer), time.monotonic()
     while news and not news.ended and not backend.closing.is_set() and await admitted():
         if news.events or time.monotonic() > spoke_at + _PING_SECONDS:
             for text in _written(news.events, seen) if news.events else [KEEPALIVE_COMMENT]:
                 yield text
             spoke_at = time.monotonic()
-        news = await (poller.now(seen) if news.hurry else poller.at_next_poll(seen))
+        news = await (poller.now(viewer) if news.hurry else poller.at_next_poll(viewer))
 
 
 def _written(events: list[Published], seen: Seen) -> Iterator[bytes]:

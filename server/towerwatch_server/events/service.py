@@ -68,6 +68,7 @@ def publish(tx: Tx, run_id: int, event: Event) -> None:
 
 
 def publish_json(tx: Tx, run_id: int, kind: type[Event], data: str) -> None:
+    tx.changed.add("events")
     # The update locks the run's row, so revisions are committed in order and without gaps.
     tx.add(
         events,

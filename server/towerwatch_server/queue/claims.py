@@ -9,6 +9,7 @@ from towerwatch.wire.runs import AttemptOutcome
 from towerwatch_server.access.secrets import digest, new_secret
 from towerwatch_server.backend import Backend
 from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.db.prepared import Prepared
 from towerwatch_server.queue import inputs, leases, partners
 from towerwatch_server.queue.kinds import Kinds, Lease
 from towerwatch_server.queue.model import Seat
@@ -17,6 +18,12 @@ from towerwatch_server.queue.tables import attempt_partners, attempts, jobs, wor
 
 _ONLINE_MARGIN_SECONDS = 10.0
 _REMEMBERED_SECONDS = 30 * 86400
+_KEPT_PLACES = Prepared(
+    partners.present().where(
+        attempt_partners.c.worker_id == sa.bindparam("worker"),
+        attempt_partners.c.token_sha256.is_(None),
+    )
+)
 
 
 def check_in(backend: Backend, kinds: Kinds, claim: Claim) -> bool:
@@ -99,6 +106,7 @@ def _open_attempt(
         started_at=tx.now,
         expires_at=tx.now + lease_seconds,
     )
+    tx.changed.add("queue")  # Its partners have a place to take, and the plan is another.
     partners.enlist(tx, attempt, others)
     tx.update(jobs, job.id, state="running", promised=False)
     order = kinds[job.kind].begin(tx, Lease(job, attempt))
@@ -117,8 +125,7 @@ def _open_attempt(
 
 def _places_kept_for(tx: Tx, worker_id: str) -> Sequence[Row]:
     """As a partner, by another worker's claim."""
-    own = partners.present().where(attempt_partners.c.worker_id == worker_id)
-    return tx.all(own.where(attempt_partners.c.token_sha256.is_(None)))
+    return tx.all(_KEPT_PLACES, worker=worker_id)
 
 
 def _take_place(tx: Tx, seen: Row, worker: Row, lease_seconds: float) -> Assignment | None:

@@ -20,6 +20,7 @@ def enqueue(
     path: str | None = None,
     model: ResolvedModel | None = None,
 ) -> None:
+    tx.changed.add("queue")
     tx.insert(
         jobs,
         kind=kind,
@@ -48,10 +49,12 @@ def lock_inference_job(tx: Tx, inference_id: int) -> Row | None:
 
 
 def withdraw(tx: Tx, job: Row) -> None:
+    tx.changed.add("queue")
     tx.update(jobs, job.id, state="idle", stop_request=None, promised=False)
 
 
 def requeue(tx: Tx, job: Row) -> None:
+    tx.changed.add("queue")
     tx.update(jobs, job.id, state="queued", stop_request=None)
 
 
@@ -62,8 +65,10 @@ def request_stop(tx: Tx, job: Row, request: StopRequest | None) -> None:
 
 def discard(tx: Tx, job: Row) -> None:
     """Its attempts go too, so a worker that is still at one is refused from now on."""
+    tx.changed.add("queue")
     tx.execute(jobs.delete().where(jobs.c.id == job.id))
 
 
 def discard_imports(tx: Tx, dataset_id: int) -> None:
+    tx.changed.add("queue")
     tx.execute(jobs.delete().where(jobs.c.dataset_id == dataset_id))

@@ -9,6 +9,7 @@ from towerwatch.wire.protocol import Heartbeat, HeartbeatReply
 from towerwatch.wire.runs import AttemptOutcome
 from towerwatch_server.access.secrets import digest
 from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.db.prepared import Prepared
 from towerwatch_server.errors import ConflictError
 from towerwatch_server.queue import jobs as job_service
 from towerwatch_server.queue import partners
@@ -29,11 +30,14 @@ STOP_REASONS = {
 
 _DEATHS = ("crashed", "expired")
 _OVER = "This attempt is over, and its job may be in other hands. Stop working on it."
+_IS_THE_ONE = attempts.c.id == sa.bindparam("attempt")
+_JOB_OF = Prepared(sa.select(attempts.c.job_id).where(_IS_THE_ONE))
+_IF_OPEN = Prepared(attempts.select().where(_IS_THE_ONE, attempts.c.ended_at.is_(None)))
 
 
 def lock_open(tx: Tx, attempt_id: int) -> Lease | None:
     """Lock the attempt's job, and only then look whether the attempt is still open."""
-    job = tx.lock(jobs, tx.scalar(sa.select(attempts.c.job_id).where(attempts.c.id == attempt_id)))
+    job = tx.lock(jobs, tx.scalar(_JOB_OF, attempt=attempt_id))
     attempt = _open_attempt(tx, attempt_id)
     return Lease(job, attempt) if job and attempt else None
 
@@ -119,5 +123,4 @@ def _next_state(job: Row, outcome: AttemptOutcome, *, exhausted: bool) -> Settle
 
 
 def _open_attempt(tx: Tx, attempt_id: int) -> Row | None:
-    query = attempts.select().where(attempts.c.id == attempt_id, attempts.c.ended_at.is_(None))
-    return tx.first(query)
+    return tx.first(_IF_OPEN, attempt=attempt_id)

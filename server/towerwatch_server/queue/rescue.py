@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from towerwatch.wire.runs import AttemptOutcome
 from towerwatch_server.backend import Backend
 from towerwatch_server.db.database import Row, Tx
+from towerwatch_server.db.prepared import Prepared
 from towerwatch_server.queue import leases, partners
 from towerwatch_server.queue.kinds import Kinds
 from towerwatch_server.queue.snapshot import REGISTERED_SECONDS
@@ -15,6 +16,9 @@ from towerwatch_server.queue.tables import attempt_partners, attempts, jobs, res
 log = logging.getLogger(__name__)
 
 _OPEN = attempts.c.ended_at.is_(None)
+_AS_OF = sa.bindparam("as_of", type_=attempts.c.expires_at.type)
+_EXPIRED = Prepared(sa.select(attempts.c.id).where(_OPEN, attempts.c.expires_at < _AS_OF))
+_SILENT = Prepared(partners.present().where(attempt_partners.c.expires_at < _AS_OF))
 
 
 def away_since(tx: Tx, lease_seconds: float) -> float | None:
@@ -46,8 +50,8 @@ def rescue_expired(backend: Backend, kinds: Kinds, as_of: float) -> None:
     """`as_of` is when the server last knew that it had been listening."""
     settings = backend.settings
     with backend.db.read() as tx:
-        expired = tx.scalars(sa.select(attempts.c.id).where(_OPEN, attempts.c.expires_at < as_of))
-        silent = tx.all(partners.present().where(attempt_partners.c.expires_at < as_of))
+        expired = tx.scalars(_EXPIRED, as_of=as_of)
+        silent = tx.all(_SILENT, as_of=as_of)
     for partner in silent:
         with backend.db.write() as tx:
             _dismiss(tx, partner, as_of, settings.lease_seconds)

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from towerwatch_server.datasets.tables import datasets
 from towerwatch_server.db.database import Row, Select, Tx
+from towerwatch_server.db.prepared import Prepared
 from towerwatch_server.inferences.tables import inferences
 from towerwatch_server.queue.model import Demand, Holder, Machine, Plan
 from towerwatch_server.queue.placement import place
@@ -13,11 +14,11 @@ from towerwatch_server.runs.tables import runs
 REGISTERED_SECONDS = 600.0
 """How long a worker that is gone still counts, so that a restart sends no GPU job to a CPU."""
 
-_ANY_QUEUED = sa.select(jobs.c.id).where(jobs.c.state == "queued").limit(1)
+_ANY_QUEUED = Prepared(sa.select(jobs.c.id).where(jobs.c.state == "queued").limit(1))
 
 
 def current_plan(tx: Tx, asking: str | None = None) -> Plan:
-    if tx.scalar(_ANY_QUEUED) is None:  # Each worker asks five times a second.
+    if tx.scalar(_ANY_QUEUED) is None:  # Each worker asks up to five times a second.
         return Plan()
     queued = [_demand(row) for row in tx.all(_jobs().where(jobs.c.state == "queued"))]
     running = holders(tx)

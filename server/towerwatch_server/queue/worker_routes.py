@@ -57,11 +57,15 @@ async def claim_job(
     claim = parse_body(Claim, body)
     if not await CLAIMS.run(claims.check_in, backend, KINDS, claim):
         return None
-    deadline = time.monotonic() + claim.wait_seconds
+    deadline, looked = time.monotonic() + claim.wait_seconds, None
     while not backend.closing.is_set() and not await request.is_disconnected() and await admitted():
-        assignment = await CLAIMS.run(claims.try_claim, backend, KINDS, claim.worker.id)
-        if assignment is not None or time.monotonic() >= deadline:
-            return assignment
+        if (stamp := backend.db.changes.stamp("queue")) != looked:
+            looked = stamp
+            assignment = await CLAIMS.run(claims.try_claim, backend, KINDS, claim.worker.id)
+            if assignment is not None:
+                return assignment
+        if time.monotonic() >= deadline:
+            break
         await asyncio.sleep(_POLL_SECONDS)
     return None
 
