@@ -123,7 +123,7 @@ def test_no_figure_of_a_classifier_is_computed_in_int32_which_a_gpu_leaves_to_th
 
 def test_a_bad_step_is_found_at_a_later_reading_with_the_weights_that_it_met(bench, monkeypatch):
     from towerwatch.wire.runs import Environment
-    from towerwatch_worker.training import books
+    from towerwatch_worker.training import series
     from towerwatch_worker.training.assembly import assemble
 
     towers, context = one_tower(), bench.context()
@@ -140,7 +140,7 @@ def test_a_bad_step_is_found_at_a_later_reading_with_the_weights_that_it_met(ben
     schedule = {"slow_start_steps": 3, "slow_start_learning_rate": 0.01}
     spec = {"optimizer": {"name": "sgd", "learning_rate": 1e38}, "schedule": schedule}
     loop = assemble(train_job(dataset, batch_size=4, **spec), context, towers)
-    monkeypatch.setattr(books, "_MOST_SECONDS_UNREAD", np.inf)
+    monkeypatch.setattr(series, "_SECONDS_BETWEEN_REPORTS", np.inf)
     taken_by_reading, read = [], loop.step.read
 
     def noting(taken):

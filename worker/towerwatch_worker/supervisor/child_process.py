@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from towerwatch.wire.queue import Gpu
@@ -12,9 +13,8 @@ from towerwatch.wire.reports import Outcome
 from towerwatch_worker.child.launch import launch
 from towerwatch_worker.child.order import STOP, AttemptFolder, Order
 from towerwatch_worker.supervisor import deaths
+from towerwatch_worker.supervisor.races import race
 from towerwatch_worker.supervisor.usage import Meter
-
-_POLL_SECONDS = 0.05
 
 
 class ChildProcess:
@@ -23,13 +23,16 @@ class ChildProcess:
         self._oom_kills_before = deaths.oom_kills()
         self._process: subprocess.Popen[bytes] = launch(folder, order, [gpu.uuid for gpu in gpus])
         self.meter = Meter(self._process.pid, gpus)
+        # A thread of its own, or it would hold one of the few that files are read in.
+        waiter = ThreadPoolExecutor(1, "child")
+        self._exit = asyncio.wrap_future(waiter.submit(self._process.wait))
+        waiter.shutdown(wait=False)
 
     async def outcome(self, stop: asyncio.Event, stop_seconds: float) -> Outcome:
         """What to report if the child has reported no outcome itself. Cancelling kills it."""
         assert self._process.stdin is not None
         try:
-            while self._process.poll() is None and not stop.is_set():
-                await asyncio.sleep(_POLL_SECONDS)
+            await race(self._exit_status(), stop.wait())
             with suppress(BrokenPipeError):
                 self._process.stdin.write(STOP)
             status = await asyncio.wait_for(self._exit_status(), stop_seconds)
@@ -49,7 +52,4 @@ class ChildProcess:
         )
 
     async def _exit_status(self) -> int:
-        # Polled, because a thread that waits would take one of the few that files are read in.
-        while (status := self._process.poll()) is None:
-            await asyncio.sleep(_POLL_SECONDS)
-        return status
+        return await asyncio.shield(self._exit)

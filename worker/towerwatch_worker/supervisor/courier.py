@@ -14,7 +14,7 @@ from towerwatch_worker.child.order import AttemptFolder
 from towerwatch_worker.outbox import Outbox
 from towerwatch_worker.supervisor.link import AttemptLink, is_too_large, patiently
 
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 0.2
 """Also after a delivery that left nothing behind, since each takes cores from the job."""
 _SHED_SECONDS = 2.0
 _BATCH = 16

@@ -16,8 +16,6 @@ from towerwatch_worker.training.progress import Progress, Tally
 from towerwatch_worker.training.series import Series, Speedometer, under
 from towerwatch_worker.training.step import Step, Taken
 
-_MOST_SECONDS_UNREAD = 0.25
-
 
 class _Unread(NamedTuple):
     at: Position
@@ -37,7 +35,6 @@ class Books:
     series: Series
     speedometer: Speedometer = field(default_factory=Speedometer)
     _unread: list[_Unread] = field(default_factory=list)
-    _read_at: float = 0.0
 
     def note(self, examples: StepInput, rate: float, taken: Taken) -> None:
         """Moves the position on at once. All else may wait for `settle`."""
@@ -45,7 +42,7 @@ class Books:
         self.speedometer.count(examples.size)
         self._unread.append(_Unread(self.progress.position, time.time(), examples, rate, taken))
         # Several machines read together, so no clock may decide. They meet at each step anyway.
-        if self.context.place.peers or time.monotonic() - self._read_at >= _MOST_SECONDS_UNREAD:
+        if self.context.place.peers or self.series.is_due():
             self.settle()
 
     def settle(self) -> None:
@@ -64,7 +61,6 @@ class Books:
                 breakdown = self.autopsy(examples, at.step, result)
                 self.context.send(breakdown)
                 raise JobError(breakdown.describe())
-        self._read_at = time.monotonic()
         self.series.flush_if_due()
 
     def average(self) -> None:

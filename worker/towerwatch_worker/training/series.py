@@ -1,4 +1,4 @@
-"""Collect the points of a run's series, and send them a few times a second."""
+"""Collect the points of a run's series, and send them twice a second."""
 
 import time
 from collections import defaultdict
@@ -9,7 +9,8 @@ from towerwatch.spec.timeline import START, Position
 from towerwatch.wire.metrics import Points
 from towerwatch.wire.reports import Metrics
 
-_SECONDS_BETWEEN_REPORTS = 0.25
+_SECONDS_BETWEEN_REPORTS = 0.5
+"""The supervisor and the server each look every 0.2 s, so a viewer has a point within a second."""
 
 _Item = TypeVar("_Item")
 
@@ -31,8 +32,11 @@ class Series:
         for name, value in values.items():
             self._points[name].append((at.step, value, when))
 
+    def is_due(self) -> bool:
+        return time.monotonic() - self._sent_at >= _SECONDS_BETWEEN_REPORTS
+
     def flush_if_due(self) -> None:
-        if time.monotonic() - self._sent_at >= _SECONDS_BETWEEN_REPORTS:
+        if self.is_due():
             self.flush()
 
     def flush(self) -> None:
