@@ -12,7 +12,13 @@ from towerwatch_server.db.paging import PageRequest, SortKey, fetch_page
 from towerwatch_server.errors import InvalidError, did_you_mean
 from towerwatch_server.mlflow.messages import Search, ViewType
 from towerwatch_server.mlflow.protocol import Entity
-from towerwatch_server.runs.search import Expression, Value, require_short_filter, syntax_of
+from towerwatch_server.runs.search import (
+    Expression,
+    Value,
+    quick_to_plan,
+    require_short_filter,
+    syntax_of,
+)
 from towerwatch_server.runs.search_syntax import (
     ENTITIES,
     Clause,
@@ -31,7 +37,8 @@ _VIEWED_AT_ONCE = 1000
 def conditions(tx: Tx, text: str, build: Callable[[Clause], Any]) -> list[Any]:
     require_short_filter(text, tx.limits)
     with syntax_of("filter"):
-        return [build(clause) for clause in parse_filter(text, _ENTITIES)] if text.strip() else []
+        clauses = parse_filter(text, _ENTITIES) if text.strip() else []
+        return quick_to_plan(list(map(build, clauses)))
 
 
 def ordering(

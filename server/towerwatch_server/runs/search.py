@@ -35,7 +35,10 @@ _TEXT_ATTRIBUTES: dict[str, Expression] = {
     "parent": runs.c.parent_uid,
     **{name: runs.c[name] for name in ("kind", "state", "submitter")},
 }
-_NUMBER_ATTRIBUTES = ("step", "epoch", "priority", "created_at", "started_at", "ended_at")
+_NUMBER_ATTRIBUTES: dict[str, Expression] = {
+    **{name: sa.cast(runs.c[name], sa.Double) for name in ("step", "epoch", "priority")},
+    **{name: runs.c[name] for name in ("created_at", "started_at", "ended_at")},
+}
 _OPERATORS: dict[str, Callable[[Expression, Any], Any]] = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -49,6 +52,7 @@ _OPERATORS: dict[str, Callable[[Expression, Any], Any]] = {
 }
 _LONGEST_PATTERN = 12_000
 """SQLite takes 50,000 bytes, and a character may have four."""
+_MOST_JOINS = 6
 
 
 @dataclass(frozen=True)
@@ -98,21 +102,24 @@ def matching(search: Search) -> Select:
         query = query.where(sa.or_(runs.c.uid.startswith(word, autoescape=True), *mentions))
     with syntax_of("filter"):
         clauses = parse_filter(search.filter) if search.filter.strip() else []
-        return query.where(*map(holds, clauses))
+        return query.where(*quick_to_plan(list(map(holds, clauses))))
 
 
-def ordering(search: Search) -> list[SortKey]:
-    """Newest first, after the key that was asked for."""
-    text, order = search.sort.strip(), []
+def ordering(query: Select, sort: str) -> tuple[Select, list[SortKey]]:
+    """`query` with what it needs to sort, and the order: the key asked for, then the newest."""
+    text, value = sort.strip(), Value()
     with syntax_of("sort"):
-        if text:
-            value = value_of(one_key(text.removeprefix("-")))
-            if value.number is not None:
-                order.append(value.number)
-            if value.text is not None:  # cut short, since the cursor carries it
-                order.append(sa.func.substr(value.text, 1, 200, type_=Text))
+        key = one_key(text.removeprefix("-")) if text else None
+        if key and key.entity == "attributes":
+            value = _attribute(key.name)
+        elif key:  # Joined, since a subquery for each run takes up to twice as long.
+            table = _table_of(key).alias()
+            query, value = query.outerjoin(table, _is_its_row(table, key)), _in_row(table, key)
+    order = [] if value.number is None else [value.number]
+    if value.text is not None:  # cut short, since the cursor carries it
+        order.append(sa.func.substr(value.text, 1, 200, type_=Text))
     newest = [SortKey(runs.c.created_at, True), SortKey(runs.c.id, True)]
-    return [*(SortKey(key, text.startswith("-")) for key in order), *newest]
+    return query, [*(SortKey(column, text.startswith("-")) for column in order), *newest]
 
 
 def one_key(text: str) -> Key:
@@ -124,17 +131,25 @@ def one_key(text: str) -> Key:
 
 def holds(clause: Clause) -> Any:
     """Where an index has the runs that it holds for, the others are not looked at."""
-    table = {"params": params, "tags": tags}.get(clause.key.entity)
-    if table is not None and clause.values:
-        own = Value(table.c.get("number"), table.c.text)
-        found = sa.select(table.c.run_id).where(
-            table.c.key == clause.key.name, condition(clause, own)
-        )
+    key = clause.key
+    if key.entity == "attributes" or not clause.values:
+        return condition(clause, value_of(key))
+    table = _table_of(key)
+    is_met = condition(clause, _in_row(table, key))
+    if table is not series:
+        found = sa.select(table.c.run_id).where(table.c.key == key.name, is_met)
         if isinstance(clause.values[0], float):
             return runs.c.id.in_(found)
         if clause.operator in ("=", "in") and all(len(str(v)) <= SHORT for v in clause.values):
             return runs.c.id.in_(found.where(sa.text(IS_SHORT)))
-    return condition(clause, value_of(clause.key))
+    # PostgreSQL can make a join of this, and cannot of a subquery that gives the value.
+    return sa.exists().where(_is_its_row(table, key), is_met)
+
+
+def quick_to_plan(conditions: Sequence[Any]) -> list[Any]:
+    """PostgreSQL weighs every order of those that it can join, which for 200 takes minutes."""
+    first, rest = conditions[:_MOST_JOINS], conditions[_MOST_JOINS:]
+    return [*first, *(sa.Grouping(one).is_(True) for one in rest)]
 
 
 def condition(clause: Clause, value: Value) -> Any:
@@ -158,28 +173,39 @@ def condition(clause: Clause, value: Value) -> Any:
 
 
 def value_of(key: Key) -> Value:
-    def lookup(column: sa.Column[Any], name: sa.Column[Any]) -> Expression:
-        of_run = column.table.c.run_id == runs.c.id
-        return sa.select(column).where(of_run, name == key.name).scalar_subquery()
+    if key.entity == "attributes":
+        return _attribute(key.name)
+    table = _table_of(key)
 
-    match key.entity:
-        case "params":
-            number, text = (lookup(c, params.c.key) for c in (params.c.number, params.c.text))
-            return Value(number, text)
-        case "tags":
-            return Value(text=lookup(tags.c.text, tags.c.key))
-        case "attributes":
-            return _attribute(key.name)
-        case _:
-            column = series.c["last" if key.entity == "metrics" else key.entity]
-            return Value(number=lookup(column, series.c.name))
+    def looked_up(column: Expression | None) -> Expression | None:
+        if column is None:
+            return None
+        return sa.select(column).where(_is_its_row(table, key)).scalar_subquery()
+
+    stored = _in_row(table, key)
+    return Value(looked_up(stored.number), looked_up(stored.text))
+
+
+def _table_of(key: Key) -> sa.Table:
+    return {"params": params, "tags": tags}.get(key.entity, series)
+
+
+def _is_its_row(table: sa.FromClause, key: Key) -> sa.ColumnElement[bool]:
+    name = table.c.key if "key" in table.c else table.c.name
+    return sa.and_(table.c.run_id == runs.c.id, name == key.name)
+
+
+def _in_row(table: sa.FromClause, key: Key) -> Value:
+    if key.entity in ("params", "tags"):
+        return Value(table.c.get("number"), table.c.text)
+    return Value(number=table.c["last" if key.entity == "metrics" else key.entity])
 
 
 def _attribute(name: str) -> Value:
     if name in _TEXT_ATTRIBUTES:
         return Value(text=_TEXT_ATTRIBUTES[name])
     if name in _NUMBER_ATTRIBUTES:
-        return Value(number=sa.cast(runs.c[name], sa.Double))
+        return Value(number=_NUMBER_ATTRIBUTES[name])
     known = [*_TEXT_ATTRIBUTES, *_NUMBER_ATTRIBUTES]
     hint = did_you_mean(name, known) or f" For a metric, write metrics.`{name}`."
     raise SearchSyntaxError(f"a run has no attribute {name!r}.{hint}")

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from towerwatch.wire.runs import Attempt, Parent, Run, RunBrief, RunPage
 from towerwatch_server.checkpoints import service as checkpoints
-from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.db.paging import PageRequest, fetch_page
+from towerwatch_server.db.database import Row, Select, Tx
+from towerwatch_server.db.paging import PageRequest, SortKey, fetch_page
 from towerwatch_server.db.schema import moment
 from towerwatch_server.errors import did_you_mean
 from towerwatch_server.evaluations import examples as scored
@@ -77,11 +77,14 @@ class Fields:
 def list_runs(tx: Tx, search: Search, fields: Fields, page: PageRequest, offset: int) -> RunPage:
     # Only ids are sorted: a row holds two specs, and a deep page sorts all the rows before it.
     ids = matching(search).with_only_columns(runs.c.id)
-    # A filter is tried on every run for the count, so the same pass sorts them.
-    counted = page.cursor is None and bool(search.filter or search.words)
-    query = ids.add_columns(sa.func.count().over().label("total")) if counted else ids
-    found, cursor = fetch_page(tx, query.offset(offset), ordering(search), page)
-    if counted and (found or not offset):
+    query, keys = ordering(ids, search.sort)
+    # A filter is tried on every run for the count, so the same pass sorts them. Only a later page
+    # of the newest is found sooner by itself.
+    counted = bool(search.filter or search.words) and bool(search.sort or page.cursor is None)
+    if counted:
+        query, keys = _with_total(query, keys)
+    found, cursor = fetch_page(tx, query.offset(offset), keys, page)
+    if counted and (found or not (offset or page.cursor)):
         total = found[0].total if found else 0
     else:
         total = tx.scalar(ids.with_only_columns(sa.func.count(), maintain_column_froms=True))
@@ -105,6 +108,15 @@ def view(tx: Tx, run: Row) -> Run:
         size_bytes=logs.size(tx, run.id) + sum(store.stored_bytes(tx, run.id) for store in _STORES),
         last_event_id=run.revision,
     )
+
+
+def _with_total(ids: Select, keys: Sequence[SortKey]) -> tuple[Select, list[SortKey]]:
+    """Not by `count(*) OVER ()`: PostgreSQL then plans as if it could stop at the page's end."""
+    labelled = [key.expression.label(f"key_{n}") for n, key in enumerate(keys)]
+    matched = ids.add_columns(*labelled).cte("matched")
+    total = sa.select(sa.func.count()).select_from(matched).scalar_subquery()
+    order = [SortKey(matched.c[f"key_{n}"], key.descending) for n, key in enumerate(keys)]
+    return sa.select(matched.c.id, total.label("total")), order
 
 
 def _briefs(tx: Tx, rows: Sequence[Row], fields: Fields) -> list[dict[str, Any]]:

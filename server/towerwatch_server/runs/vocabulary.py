@@ -8,6 +8,7 @@ from towerwatch.wire.base import Page
 from towerwatch.wire.search import Entity, KeyInUse, ValueInUse
 from towerwatch_server.db.database import Tx
 from towerwatch_server.db.paging import PageRequest, slice_page
+from towerwatch_server.db.schema import lowered
 from towerwatch_server.metrics.tables import series
 from towerwatch_server.runs.search import Search, matching, one_key, syntax_of, value_of
 from towerwatch_server.runs.search_syntax import SearchSyntaxError
@@ -24,11 +25,11 @@ def keys(tx: Tx, search: Search, entity: Entity, words: str, page: PageRequest) 
     column, ids = _NAMES[entity], matching(search).with_only_columns(runs.c.id)
     counts = sa.select(column, sa.func.count()).where(column.table.c.run_id.in_(ids))
     # Matched here, once for each name. The database would do it again for every run.
-    wanted = words.lower().split()
+    wanted = lowered(words).split()
     found = sorted(
         (-count, len(name), name)
         for name, count in tx.all(counts.group_by(column))
-        if all(word in name.lower() for word in wanted)
+        if all(word in lowered(name) for word in wanted)
     )
     window, cursor = slice_page(len(found), page)
     items = [

@@ -44,6 +44,15 @@ def test_filters(names):
     assert {text: names(filter=text) for text in expected} == expected
 
 
+def test_the_longest_filter_is_answered_and_its_last_clauses_count(server, names):
+    idle = [f"{key} > -{n}" for n in range(1, 100) for key in ("params.lr", "min.`val/loss`")]
+    text = " and ".join([*idle, "params.lr > 2", "metrics.`val/loss` is not null"])
+    assert names(filter=text) == "b"
+    search = {"experiment_ids": ["0"], "filter": text}
+    [found] = server.api.write(f"{server.url}/api/2.0/mlflow/runs/search", search)["runs"]
+    assert found["info"]["run_name"] == "b"
+
+
 def test_project_state_and_words(names):
     assert names() == "edcba"
     assert names(project="side") == "c"
@@ -65,6 +74,8 @@ def test_nan_and_missing_values_sort_last_in_both_directions_on_any_page_size(na
     }
     for limit in (1, 100):
         assert {key: names(sort=key, limit=limit) for key in expected} == expected
+    # With a filter, the pass that counts the runs sorts them too.
+    assert {key: names(sort=key, limit=2, filter="step >= 0") for key in expected} == expected
 
 
 def test_a_run_that_arrives_between_pages_shifts_nothing(api, track, names):
@@ -109,6 +120,7 @@ def test_an_offset_leads_into_the_list_and_every_page_counts_all_that_match(api,
     assert ([run["name"] for run in page["items"]], page["total"]) == (["c", "d"], 4)
     rest = api.read("/runs", sort="name", filter="name != 'b'", cursor=page["next"])
     assert ([run["name"] for run in rest["items"]], rest["total"]) == (["e"], 4)
+    assert api.read("/runs", sort="name", filter="name != 'b'", offset=9)["total"] == 4
     assert api.read("/runs", offset=9) == {"items": [], "next": None, "total": 5}
     api.read("/runs", expect=422, offset=-1)
 
@@ -152,3 +164,5 @@ def test_letters_with_a_special_lower_case_match_themselves(api, name):
     run = api.write("/runs", {"name": name})["id"]
     for search in ({"q": name}, {"filter": f"run.name ILIKE '{name}'"}):
         assert [found["id"] for found in api.read("/runs", **search)["items"]] == [run]
+    api.write(f"/runs/{run}", {"tags": {f"{name}a": ""}}, method="PATCH")
+    assert api.column("/search/keys", "name", entity="tags", name=name) == [f"{name}a"]
