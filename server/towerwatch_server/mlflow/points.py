@@ -1,25 +1,19 @@
-"""Log metrics to a run's series, and read them back by MLflow's rules."""
+"""Log metrics to a run's series, and read the latest by MLflow's rules."""
 
 import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-import numpy as np
 import pydantic_core
 
 from towerwatch.wire.metrics import MetricsBatch, Points
 from towerwatch_server.db.database import Row, Tx
-from towerwatch_server.db.paging import slice_page
 from towerwatch_server.metrics import summaries
-from towerwatch_server.metrics.codec import PointArray, join
-from towerwatch_server.metrics.reading import read_arrays
-from towerwatch_server.metrics.selection import Selection
 from towerwatch_server.metrics.tables import series
 from towerwatch_server.mlflow import models
-from towerwatch_server.mlflow.messages import HistoryQuery, Metric
+from towerwatch_server.mlflow.messages import Metric
 from towerwatch_server.mlflow.protocol import Entity
-from towerwatch_server.mlflow.searching import page_request
 from towerwatch_server.runs import tracked
 
 _Point = tuple[int, int, float]
@@ -52,17 +46,13 @@ def latest(tx: Tx, run_ids: Collection[int]) -> dict[int, list[Entity]]:
     found: dict[int, list[Entity]] = defaultdict(list)
     for row in tx.all(query.order_by(series.c.name)):
         value = math.nan if row.last is None else row.last
-        found[row.run_id].append(_view(row.name, (row.last_step, row.last_time, value)))
+        found[row.run_id].append(view(row.name, (row.last_step, row.last_time, value)))
     return found
 
 
-def history(tx: Tx, run: Row, query: HistoryQuery) -> tuple[list[Entity], str | None]:
-    """Empty for a key that the run does not have."""
-    found = read_arrays(tx, run.id, [query.metric_key], Selection())
-    points = _distinct_by_time(join(points for _, _, points in found))
-    with page_request(query.max_results or len(points), query.page_token) as page:
-        window, token = slice_page(len(points), page)
-    return [_view(query.metric_key, point) for point in points[window].tolist()], token
+def view(key: str, point: _Point) -> Entity:
+    step, time, value = point
+    return {"key": key, "value": value, "timestamp": time, "step": step}
 
 
 def _series(name: str, points: list[_Point]) -> Points:
@@ -75,16 +65,3 @@ def _recency(point: _Point) -> _Point:
     """Not by arrival: a client that logs in the background sends from several threads at once."""
     step, time, value = point
     return step, time, 0 if math.isnan(value) else value
-
-
-def _distinct_by_time(points: PointArray) -> PointArray:
-    points = points[np.lexsort((points["value"], points["step"], points["time"]))]
-    bits = points.view("<i8").reshape(-1, 3)
-    new = np.ones(len(points), bool)
-    new[1:] = (bits[1:] != bits[:-1]).any(axis=1)
-    return points[new]
-
-
-def _view(key: str, point: _Point) -> Entity:
-    step, time, value = point
-    return {"key": key, "value": value, "timestamp": time, "step": step}

@@ -63,9 +63,12 @@ def lifecycle_stage(deleted_at: float | None) -> str:
     return "active" if deleted_at is None else "deleted"
 
 
+def as_json(value: object) -> bytes:
+    return pydantic_core.to_json(value, inf_nan_mode="strings")
+
+
 def _json(status: int, body: Entity) -> Response:
-    text = pydantic_core.to_json(body, inf_nan_mode="strings")
-    return Response(text, status, media_type="application/json")
+    return Response(as_json(body), status, media_type="application/json")
 
 
 class _Route(APIRoute):

@@ -3,10 +3,20 @@
 from typing import Annotated
 
 from fastapi import Query, Response
+from fastapi.responses import StreamingResponse
 
 from towerwatch_server.access.callers import CallerDep
 from towerwatch_server.http.dependencies import BackendDep
-from towerwatch_server.mlflow import lineage, lookup, messages, points, run_search, run_views, runs
+from towerwatch_server.mlflow import (
+    history,
+    lineage,
+    lookup,
+    messages,
+    points,
+    run_search,
+    run_views,
+    runs,
+)
 from towerwatch_server.mlflow.protocol import new_router, reply
 from towerwatch_server.monitoring.current import note
 from towerwatch_server.runs import trash
@@ -61,7 +71,7 @@ def restore_run(backend: BackendDep, of: messages.OfRun) -> Response:
 
 @router.post("/runs/log-batch")
 def log_batch(backend: BackendDep, batch: messages.Batch) -> Response:
-    """All of it is stored, or none."""
+    """All of it is stored or none, but that a series past a limit costs only its own points."""
     with backend.db.write() as tx:
         run = lookup.writing_to(tx, batch.run_id)
         if batch.params:
@@ -119,5 +129,5 @@ def log_model(backend: BackendDep, sent: messages.RunModelRecord) -> Response:
 @router.get("/metrics/get-history")
 def get_history(backend: BackendDep, query: Annotated[messages.HistoryQuery, Query()]) -> Response:
     with backend.db.read() as tx:
-        metrics, token = points.history(tx, lookup.find(tx, query.run_id), query)
-    return reply(metrics=metrics, next_page_token=token)
+        pieces = history.read(tx, lookup.find(tx, query.run_id), query, backend.settings.home)
+    return StreamingResponse(pieces, media_type="application/json")

@@ -1,8 +1,7 @@
 """What searches for experiments, runs and models share: filters, order, view types and pages."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -84,16 +83,6 @@ def in_view(deleted_at: Expression, view_type: ViewType) -> sa.ColumnElement[boo
     return deleted_at.is_(None) if view_type == "ACTIVE_ONLY" else deleted_at.is_not(None)
 
 
-@contextmanager
-def page_request(limit: int, token: str) -> Iterator[PageRequest]:
-    """A token is one of our cursors, and a bad one is refused under MLflow's name for it."""
-    try:
-        yield PageRequest(limit, token or None)
-    except InvalidError:
-        message = "this is not a `next_page_token` of this search; start again without it"
-        raise InvalidError.field("page_token", message) from None
-
-
 def page(
     tx: Tx,
     query: Select,
@@ -101,8 +90,12 @@ def page(
     search: Search,
     views: Callable[[Tx, Sequence[Row]], list[Entity]],
 ) -> tuple[list[Entity], str | None]:
-    """The entities, and the next page's token."""
-    with page_request(search.max_results, search.page_token) as request:
+    """The entities, and the next page's token, which is one of our cursors."""
+    request = PageRequest(search.max_results, search.page_token or None)
+    try:
         rows, token = fetch_page(tx, query, order, request)
+    except InvalidError:
+        message = "this is not a `next_page_token` of this search; start again without it"
+        raise InvalidError.field("page_token", message) from None
     starts = range(0, len(rows), _VIEWED_AT_ONCE)
     return [item for at in starts for item in views(tx, rows[at : at + _VIEWED_AT_ONCE])], token
