@@ -23,8 +23,7 @@ def move(tx: Tx, run: Row, state: RunState, reason: str | None = None) -> None:
     values: dict[str, object] = {"state": state, "state_reason": reason}
     if state == "running" and run.started_at is None:
         values["started_at"] = tx.now
-    if state in FINAL_STATES:
-        values["ended_at"] = tx.now
+    values["ended_at"] = tx.now if state in FINAL_STATES else None  # A lost run may have had one.
     unchanged = runs.update().where(runs.c.id == run.id, runs.c.state == run.state)
     if state not in TRANSITIONS[run.state] or not tx.execute(unchanged.values(values)):
         raise ConflictError(f"The run's state is {run.state}, so it cannot become {state}.")

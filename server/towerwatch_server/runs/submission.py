@@ -17,6 +17,7 @@ from towerwatch_server.errors import ConflictError, InvalidError, NotFoundError
 from towerwatch_server.names import require_short
 from towerwatch_server.queue import jobs, snapshot
 from towerwatch_server.runs import labels, states
+from towerwatch_server.runs.lookup import lock_run
 from towerwatch_server.runs.tables import runs
 from towerwatch_server.warm_starts import service as warm_starts
 
@@ -112,11 +113,9 @@ def queue_run(tx: Tx, request: NewRun, checked: Checked, **columns: Any) -> Row:
 
 def _insert(tx: Tx, request: NewRun, stem: str, **columns: Any) -> Row:
     uid = request.id or uuid.uuid4().hex
-    if request.id and tx.first(runs.select().filter_by(uid=uid)):
-        raise ConflictError(f"There is already a run with the id {uid}.")
     require_short(tx, "name", request.name)
     require_short(tx, "group", request.group)
-    run = tx.insert(
+    is_new = tx.insert_new(
         runs,
         uid=uid,
         name=request.name or f"{stem[: tx.limits.name_length - 7]}-{uid[:6]}",
@@ -130,6 +129,9 @@ def _insert(tx: Tx, request: NewRun, stem: str, **columns: Any) -> Row:
         created_at=columns.get("started_at", tx.now),
         **columns,
     )
+    if not is_new:
+        raise ConflictError(f"There is already a run with the id {uid}.")
+    run = lock_run(tx, uid)
     labels.set_tags(tx, run.id, request.tags)
     states.explain(tx, run, None)
     return run

@@ -51,6 +51,8 @@ def finish(tx: Tx, ref: str, request: Finish) -> None:
     run = _lock_tracked(tx, ref)
     if run.state != request.state:
         states.move(tx, run, request.state, request.reason)
+    elif request.reason not in (None, run.state_reason):
+        states.explain(tx, run, request.reason)
     if request.ended_at is not None:
         tx.update(runs, run.id, ended_at=request.ended_at.timestamp())
 

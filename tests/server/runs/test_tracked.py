@@ -1,6 +1,13 @@
 """Runs that are trained elsewhere and report here."""
 
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
 from tests.support.server import running_server
+from tests.support.waiting import wait_for
+from towerwatch.wire.runs import NewRun
+from towerwatch_server.runs import submission
 
 SILENCE = 45
 
@@ -28,6 +35,26 @@ def test_a_silent_run_is_lost_and_its_next_write_revives_it(server, api, track):
     assert "45 seconds" in api.read(silent)["state_reason"]
     api.log(silent, "loss", [1])
     assert (api.read(silent)["state"], api.read(silent)["state_reason"]) == ("running", None)
+
+
+def test_a_lost_run_takes_a_later_reason_and_has_no_end_once_it_is_back(api, track):
+    run = track()
+    api.write(f"{run}/finish", {"state": "lost"})
+    ending = {"state": "lost", "reason": "No power.", "ended_at": "2030-01-01T00:00:00Z"}
+    lost = api.write(f"{run}/finish", ending)
+    back = api.write(f"{run}/heartbeat")
+    assert (lost["state_reason"], back["state"], back["ended_at"]) == ("No power.", "running", None)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("server", ["postgres"], indirect=True)
+def test_an_id_that_is_being_taken_at_that_moment_is_refused(server, api, postgres):
+    new, url = NewRun(id="a" * 32), server.backend.settings.database
+    with ThreadPoolExecutor(1) as pool, server.backend.db.write() as tx:
+        submission.submit(tx, new)
+        second = pool.submit(api.post, "/runs", json={"id": new.id})
+        wait_for(lambda: postgres.blocked(url), "the second to wait for the first")
+    assert second.result().status_code == 409
 
 
 def test_silence_while_the_server_was_down_is_forgiven(server, api, track):
