@@ -22,7 +22,6 @@ from towerwatch_server.mlflow.protocol import (
 from towerwatch_server.mlflow.tables import project_tags
 from towerwatch_server.names import require_short
 from towerwatch_server.runs import trash
-from towerwatch_server.runs.lookup import lock_run
 from towerwatch_server.runs.search import Value, condition
 from towerwatch_server.runs.search_syntax import Key
 from towerwatch_server.runs.tables import projects, runs
@@ -96,8 +95,7 @@ def delete(tx: Tx, experiment_id: str) -> None:
             f"The experiment holds runs that Towerwatch trains, such as {queued.name!r}, which "
             "MLflow's clients can only read. Move or delete those in Towerwatch first."
         )
-    for run in tx.all(inside.filter_by(kind="tracked").order_by(runs.c.id)):
-        trash.move_to_trash(tx, lock_run(tx, run.uid), None)
+    trash.move_tracked_runs(tx, project.id, into_trash=True)
     tx.update(projects, project.id, deleted_at=tx.now, updated_at=tx.now)
 
 
@@ -106,9 +104,7 @@ def restore(tx: Tx, experiment_id: str) -> None:
     project = _lock(tx, experiment_id)
     if project.deleted_at is None:
         raise NotFoundError(f"There is no deleted experiment {experiment_id}.")
-    inside = runs.select().filter_by(project_id=project.id, kind="tracked", purging=False)
-    for run in tx.all(inside.order_by(runs.c.id)):
-        trash.restore(tx, lock_run(tx, run.uid))
+    trash.move_tracked_runs(tx, project.id, into_trash=False)
     tx.update(projects, project.id, deleted_at=None, updated_at=tx.now)
 
 

@@ -37,6 +37,14 @@ def restore(tx: Tx, run: Row) -> None:
     tx.update(runs, run.id, deleted_at=None)
 
 
+def move_tracked_runs(tx: Tx, project_id: int, *, into_trash: bool) -> None:
+    """All of a project's, in or out. They have no jobs to cancel, so one statement does it."""
+    ids = sa.select(runs.c.id).filter_by(project_id=project_id, kind="tracked", purging=False)
+    ids = ids.where(runs.c.deleted_at.is_(None) if into_trash else runs.c.deleted_at.is_not(None))
+    locked = runs.c.id.in_(ids.order_by(runs.c.id).with_for_update(key_share=True))
+    tx.execute(runs.update().where(locked).values(deleted_at=tx.now if into_trash else None))
+
+
 def purge(db: Database, ref: str, deleted_before: float | None = None) -> None:
     """The run vanishes at once. Its rows go in short transactions, and its blobs at a sweep."""
     with db.write() as tx:
