@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from towerwatch_server.db.database import Tx
 from towerwatch_server.errors import ConflictError, NotFoundError
 from towerwatch_server.mlflow.messages import Pair
+from towerwatch_server.names import require_short
 from towerwatch_server.runs.search import Expression
 
 
@@ -31,6 +32,7 @@ class Labels:
 
     def set(self, tx: Tx, owner_id: int, values: Mapping[str, str]) -> None:
         """The caller holds the owner's lock."""
+        require_short(tx, "key", *values)
         table = self.owner.table
         same = table.delete().where(self.owner == owner_id, table.c.key == sa.bindparam("name"))
         tx.each(same, [{"name": key} for key in values])

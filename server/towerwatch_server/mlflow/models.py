@@ -22,6 +22,7 @@ from towerwatch_server.mlflow.tables import (
     model_points,
     model_tags,
 )
+from towerwatch_server.names import require_short
 from towerwatch_server.runs.tables import runs
 
 PARAMS, TAGS = Labels(model_params.c.model_id), Labels(model_tags.c.model_id)
@@ -43,6 +44,7 @@ def lock(tx: Tx, model_id: str) -> Row:
 
 def create(tx: Tx, new: NewModel) -> Row:
     project = experiments.lock_active(tx, new.experiment_id)
+    require_short(tx, "name", new.name)
     uid = f"m-{uuid.uuid4().hex}"
     model = tx.insert(
         logged_models,
@@ -135,7 +137,8 @@ def _points(tx: Tx, models: Sequence[Row]) -> dict[int, list[Entity]]:
     uids = {model.id: model.uid for model in models}
     columns = model_points.c["key", "timestamp", "step", "value", "dataset_name", "dataset_digest"]
     query = sa.select(model_points.c.model_id, runs.c.uid, *columns).join(runs).distinct()
-    query = query.where(model_points.c.model_id.in_(uids)).order_by(*columns)
+    order = *(column.nulls_last() for column in columns), runs.c.uid
+    query = query.where(model_points.c.model_id.in_(uids)).order_by(*order)
     found: dict[int, list[Entity]] = defaultdict(list)
     for model_id, run_uid, *values in tx.all(query):
         point = entity(**dict(zip(columns.keys(), values, strict=True)))

@@ -137,6 +137,14 @@ def test_a_name_past_the_limit_is_refused_wherever_it_would_be_stored(low):
             assert "name_length" in low.api.write(path, fields, 422, method)["detail"]
     assert "name_length" in low.api.put(f"{run}/files/{long}", content=b"x").text
     assert low.api.write(run, {"name": long[1:]}, method="PATCH")["name"] == long[1:]
+    with Api(low.url, "/api/2.0/mlflow") as mlflow:
+        for path, fields in (
+            ("/experiments/set-experiment-tag", {"key": long}),
+            ("/logged-models", {"name": long}),
+            ("/logged-models", {"params": [{"key": long}]}),
+        ):
+            refusal = mlflow.write(path, {"experiment_id": "0", **fields}, 400)
+            assert "name_length" in refusal["message"]
 
 
 def test_a_filter_past_the_limit_is_refused_on_both_interfaces(low):

@@ -87,6 +87,15 @@ def test_writes_that_are_sent_again_change_nothing(server, api, mlflow, start):
     assert first[0]["summary"]["a"]["count"] == 2
 
 
+def test_a_models_points_with_no_number_or_no_data_set_come_last(mlflow, start):
+    model = mlflow.write("/logged-models", {"experiment_id": "0"})["model"]["info"]["model_id"]
+    sent = [("NaN", None), (1, None), (1, "test")]
+    metrics = [point("a", value, model_id=model, dataset_name=name) for value, name in sent]
+    mlflow.write("/runs/log-batch", {"run_id": start(), "metrics": metrics})
+    found = mlflow.read(f"/logged-models/{model}")["model"]["data"]["metrics"]
+    assert [(one["value"], one.get("dataset_name")) for one in found] == sent[::-1]
+
+
 def test_a_batch_is_stored_whole_or_not_at_all(api, mlflow, start):
     run = start()
     batch = {"params": [{"key": "p"}], "metrics": [point("a", 1), point("b", 1, model_id="m-1")]}
