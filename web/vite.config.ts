@@ -1,4 +1,5 @@
 // How the dashboard is bundled, and served while it is being worked on.
+/// <reference types="vitest/config" />
 import { defineConfig } from "vite";
 
 export default defineConfig({
@@ -12,6 +13,7 @@ export default defineConfig({
     // TanStack Query's "use client" lines are for server rendering, and each would be a warning.
     rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
+  test: { setupFiles: "src/page.setup.ts" },
   server: {
     proxy: { "/api": { target: process.env.TOWERWATCH_SERVER ?? "http://127.0.0.1:8470" } },
   },

@@ -1,9 +1,7 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { Refusal } from "../api/client";
 import { fieldsOf } from "./fields";
 import { placeErrors, requestOf } from "./request";
-
-vi.hoisted(() => vi.stubGlobal("document", { baseURI: "http://localhost/" }));
 
 const count = { type: "integer" };
 const fields = fieldsOf({

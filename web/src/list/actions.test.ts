@@ -1,10 +1,8 @@
 // An action on many runs.
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
+import { Unreachable } from "../api/client";
 import type { RunBrief } from "../api/types";
-
-vi.stubGlobal("document", { baseURI: "http://localhost/" });
-const { Unreachable } = await import("../api/client");
-const { performOnAll } = await import("./actions");
+import { performOnAll } from "./actions";
 
 const runs = Array.from({ length: 20 }, (_, n) => ({ id: String(n) }) as RunBrief);
 
