@@ -2,12 +2,15 @@
 
 import math
 import re
+import time
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.accessibility import assert_accessible
 from tests.web.reading import button, chart, link, row, run_names, table
+from towerwatch.wire.metrics import Points
+from towerwatch.wire.reports import Metrics
 
 pytestmark = pytest.mark.heavy
 
@@ -230,11 +233,16 @@ def test_m10_one_of_2000_metrics_is_found_for_a_column_and_a_filter(page, api, t
 
 
 @pytest.mark.slow
-def test_a_run_in_training_says_how_long_it_still_needs(page, submit, worker):
-    submit("net", epochs=3)
-    worker.claim().start().epoch(0.5)
+def test_the_time_that_a_run_still_needs_leaves_out_its_start_up(page, submit, worker):
+    submit("net", max_steps=31)
+    attempt, now = worker.claim().start(), math.ceil(time.time()) + 110
+    losses = Points(name="train/loss", steps=[1, 11], values=[2, 1], times=[now - 10, now])
+    attempt.report(Metrics(step=11, epoch=3, series=[losses]))
+    page.clock.set_fixed_time(now)
     page.goto("/")
-    expect(row(page, "Runs", "net")).to_contain_text(re.compile(r"\ds left"))
+    expect(row(page, "Runs", "net").get_by_text("20s left", exact=True)).to_be_visible()
+    link(page, "net").click()
+    expect(page.get_by_text("about 20s left")).to_be_visible()
 
 
 @pytest.mark.slow

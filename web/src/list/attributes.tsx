@@ -3,8 +3,7 @@ import type { ReactNode } from "react";
 import type { RunBrief } from "../api/types";
 import { FindingsMark } from "../findings/marks";
 import { formatDuration } from "../format";
-import { secondsLeft } from "../run/timing";
-import { useNow } from "../ui/hooks";
+import { useSecondsLeft } from "../run/timeLeft";
 import { Age, Progress, StateBadge } from "../ui/status";
 
 interface Attribute {
@@ -63,7 +62,7 @@ function State({ run }: { run: RunBrief }) {
     <>
       <span className="marks">
         <StateBadge state={run.state} />
-        {run.current_attempt && <TimeLeft {...run} attempts={[run.current_attempt]} />}
+        {run.current_attempt && <TimeLeft run={run} />}
       </span>
       <small className="marks muted">
         <FindingsMark run={run} />
@@ -73,7 +72,7 @@ function State({ run }: { run: RunBrief }) {
   );
 }
 
-function TimeLeft(run: Parameters<typeof secondsLeft>[0]) {
-  const left = secondsLeft(run, useNow());
+function TimeLeft({ run }: { run: RunBrief }) {
+  const left = useSecondsLeft(run);
   return left !== null && <small className="muted">{formatDuration(left)} left</small>;
 }

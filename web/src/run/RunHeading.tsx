@@ -9,11 +9,11 @@ import { Sentence } from "../ui/Sentence";
 import { Age, Progress, StateBadge } from "../ui/status";
 import { Controls } from "./Controls";
 import { isHeadline } from "./task";
-import { secondsLeft, secondsSpent } from "./timing";
+import { useSecondsLeft } from "./timeLeft";
+import { secondsSpent } from "./timing";
 
 export function RunHeading({ run }: { run: Run }) {
-  const now = useNow();
-  const [spent, left] = [secondsSpent(run, now), secondsLeft(run, now)];
+  const [spent, left] = [secondsSpent(run, useNow()), useSecondsLeft(run)];
   const { best, spec, parent } = run;
   const outer = run.tags["mlflow.parentRunId"];
   const scores = Object.keys(best?.metrics ?? {})

@@ -1,26 +1,30 @@
 // Time spent and time left.
 import { expect, test } from "vitest";
-import { secondsLeft, secondsSpent, type Timed } from "./timing";
+import { secondsLeft, secondsSpent } from "./timing";
 
 const at = (seconds: number) => new Date(seconds * 1000).toISOString();
 
-const RESUMED: Timed = {
-  kind: "queued",
-  state: "running",
-  step: 600,
-  total_steps: 1000,
-  started_at: at(0),
-  ended_at: null,
-  attempts: [
-    { started_at: at(0), ended_at: at(60), start_step: 0 },
-    { started_at: at(5000), ended_at: null, start_step: 500 },
-  ],
+const RESUMED = {
+  step: 601,
+  total_steps: 1001,
+  current_attempt: { started_at: at(5000), start_step: 500 },
 };
 
-test("a pause counts neither as time spent nor against the pace", () => {
-  expect([secondsSpent(RESUMED, 5010), secondsLeft(RESUMED, 5010)]).toEqual([70, 40]);
+test("a pause does not count as time spent", () => {
+  const attempts = [
+    { started_at: at(0), ended_at: at(60) },
+    { started_at: at(5000), ended_at: null },
+  ];
+  const whole = { started_at: at(0), ended_at: null };
+  expect(secondsSpent({ kind: "queued", state: "running", ...whole, attempts }, 5010)).toBe(70);
 });
 
-test("the first steps of an attempt give no estimate", () => {
-  expect(secondsLeft({ ...RESUMED, step: 502 }, 5010)).toBeNull();
+test("neither a start-up nor a slow clock counts against the pace", () => {
+  expect(secondsLeft(RESUMED, 5030, 5040)).toBe(40);
+  expect(secondsLeft(RESUMED, 1000, 5010)).toBe(40);
+});
+
+test("one step, or one second, gives no estimate", () => {
+  expect(secondsLeft({ ...RESUMED, step: 501 }, 5030, 5040)).toBeNull();
+  expect(secondsLeft(RESUMED, 5030, 5031)).toBeNull();
 });
