@@ -15,6 +15,23 @@ test("a path breaks at a NaN, keeps both points of a repeated step, and dots a l
   });
 });
 
+test("the samples of a start-up are dots at their step, and a line by time", () => {
+  const memory = { ...line([0, 0, 0, 2, 2, 2, 4], [0, 1, 2, 4, 1, 3, 4]), restarts: [2 + 4e-9] };
+  const scene = {
+    ...layOut(
+      Array.from({ length: 5 }, () => memory),
+      {},
+    ),
+    y: [0, 4] satisfies Range,
+  };
+  expect(pathsOf(scene, memory, 4, 4)).toEqual({
+    stroke: "M0 4M0 3M0 2L2 0M2 3M2 1L4 0",
+    dots: "M0 4h.01M0 3h.01M2 3h.01",
+  });
+  const byTime = { ...memory, xs: [0, 0.5, 1, 2, 2.5, 3, 4] };
+  expect(pathsOf(scene, byTime, 4, 4).stroke).toBe("M0 4L0.5 3L1 2L2 0L2.5 3L3 1L4 0");
+});
+
 test("the cursor's next stop skips points that are too close, but not the last", () => {
   const lines = [line([0, 1, 2, 50], [0, 0, 0, 0]), line([7, 51], [0, 0])];
   expect([0, 7, 50, 51].map((x) => pointBeyond(lines, x, 5))).toEqual([7, 50, 51, 51]);

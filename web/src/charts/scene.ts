@@ -54,20 +54,25 @@ export const down = ({ y: [low, high], log }: Scene, value: number) =>
   (high - heightOf(value, log)) / (high - low);
 
 /**
- * SVG paths, which a canvas takes too. The line breaks at each non-finite value. A point gets a dot
- * if it has no neighbour to be joined to, or if there are only a few.
+ * SVG paths, which a canvas takes too. The line breaks at each non-finite value, and between the
+ * points that share the place of a start, as `system/*` do until training is under way. A point gets
+ * a dot if it has no neighbour to be joined to, or if there are only a few.
  */
 export function pathsOf(scene: Scene, line: Line, width: number, height: number) {
-  const { values } = line;
+  const [{ values, restarts = [] }, xs] = [line, xsOf(line)];
   const dotted = values.length <= MOST_DOTS && scene.lines.length <= FEW_LINES;
   const drawn = (at: number) => Number.isFinite(values[at]);
+  // The server rounds the epochs of points, and not those of restarts.
+  const isStart = (x = NaN) => [0, ...restarts].some((start) => Math.abs(x - start) < 1e-8);
+  const joined = (at: number) =>
+    drawn(at - 1) && drawn(at) && !(xs[at - 1] === xs[at] && isStart(xs[at]));
   const pixel = (share: number, size: number) => Math.round(share * size * 10) / 10;
   let [stroke, dots] = ["", ""];
-  xsOf(line).forEach((x, at) => {
+  xs.forEach((x, at) => {
     if (!drawn(at)) return;
     const point = `${pixel(across(scene, x), width)} ${pixel(down(scene, values[at] ?? 0), height)}`;
-    stroke += `${drawn(at - 1) ? "L" : "M"}${point}`;
-    if (dotted || !(drawn(at - 1) || drawn(at + 1))) dots += `M${point}h.01`;
+    stroke += `${joined(at) ? "L" : "M"}${point}`;
+    if (dotted || !(joined(at) || joined(at + 1))) dots += `M${point}h.01`;
   });
   return { stroke, dots };
 }
