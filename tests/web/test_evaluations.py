@@ -28,6 +28,12 @@ def test_the_test_split_is_offered_scored_and_deleted(page, api, submit, worker)
     expect(page.get_by_role("img", name="1.png")).not_to_have_js_property("naturalWidth", 0)
     assert_accessible(page)
 
+    chosen = page.get_by_role("region", name="Chosen cell").get_by_role("heading")
+    page.get_by_title("class0 taken for class0").click()
+    expect(chosen).to_contain_text("class0 taken for class0")
+    page.get_by_label("Find a class").fill("class1")
+    expect(chosen).to_contain_text("class1 taken for class0")
+
     button(page, "Delete evaluation").click()
     button(page, "Delete for good").click()
     expect(table(page, "Evaluations")).to_have_count(0)

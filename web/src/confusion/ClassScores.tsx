@@ -4,20 +4,19 @@ import { moveAmongRows } from "../ui/rowKeys";
 import { formatCount } from "../format";
 import { changeView, useAddress } from "../shell/address";
 import type { Tally } from "./cells";
+import type { ClassSearch } from "./choice";
 import { MOST_CLASSES_IN_A_TABLE } from "./Matrix";
-import { findClass } from "./Mistakes";
 
 const SCORES = { precision: "Precision", recall: "Recall", f1: "F1" } as const;
 const KEYS = Object.keys(SCORES) as (keyof typeof SCORES)[];
 
-interface Props {
+interface Props extends ClassSearch {
   scores: Confusion["per_class"];
   tally: Tally;
   voxels: boolean;
-  sought: string;
 }
 
-export function ClassScores({ scores, tally, voxels, sought }: Props) {
+export function ClassScores({ scores, tally, voxels, sought, onSeek }: Props) {
   const usual = scores.length > MOST_CLASSES_IN_A_TABLE ? "f1" : "none";
   const asked = useAddress().query.get("worst") ?? usual;
   const sort = KEYS.find((key) => key === asked);
@@ -55,7 +54,7 @@ export function ClassScores({ scores, tally, voxels, sought }: Props) {
               <tr
                 key={row.name}
                 aria-current={row.name === sought}
-                onClick={() => findClass(row.name === sought ? "" : row.name)}
+                onClick={() => onSeek(row.name === sought ? "" : row.name)}
               >
                 <th scope="row" title={row.name}>
                   <button className="link clip" tabIndex={row === entry ? 0 : -1}>

@@ -67,7 +67,7 @@ function ByEpoch({ run, epochs }: { run: Run; epochs: Epochs }) {
 function Scores({ run, confusion, norm }: { run: Run; confusion: Confusion; norm: Norm }) {
   const { epoch } = confusion;
   const opened = useRef<HTMLHeadingElement>(null);
-  const { sought, ...choice } = useChosenCell(confusion, norm, ["label", "prediction"]);
+  const { search, ...choice } = useChosenCell(confusion, norm, ["label", "prediction"]);
   const { tally, chosen } = choice;
   const onChoose = (cell: Cell) => {
     choice.onChoose(cell);
@@ -78,10 +78,10 @@ function Scores({ run, confusion, norm }: { run: Run; confusion: Confusion; norm
     <div className="confusion">
       <Matrix {...shared} epoch={epoch} voxels={voxels} />
       <div className="stack confusion-side">
-        <Mistakes {...shared} sought={sought} />
+        <Mistakes {...shared} {...search} />
         {chosen && <OpenCell ref={opened} run={run} epoch={epoch} tally={tally} cell={chosen} />}
       </div>
-      <ClassScores scores={confusion.per_class} tally={tally} voxels={voxels} sought={sought} />
+      <ClassScores scores={confusion.per_class} tally={tally} voxels={voxels} {...search} />
     </div>
   );
 }

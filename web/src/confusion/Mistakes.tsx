@@ -1,19 +1,15 @@
 // The worst confusions, of all classes or of those that are searched for.
 import { moveAmongRows } from "../ui/rowKeys";
 import { formatCount } from "../format";
-import { changeView } from "../shell/address";
 import { SearchBox } from "../ui/SearchBox";
 import { type Cell, cellText, countOf, isSame, wholeOf } from "./cells";
+import type { ClassSearch } from "./choice";
 import type { MatrixProps } from "./MatrixTable";
 
 const MOST_LISTED = 100;
 
-/** The chosen cell is let go, so that the worst of that class opens. */
-export const findClass = (name: string) =>
-  changeView({ class: name, label: null, prediction: null });
-
-export function Mistakes(props: MatrixProps & { mistakes: Cell[]; sought: string }) {
-  const { tally, chosen, onChoose, mistakes, sought } = props;
+export function Mistakes(props: MatrixProps & ClassSearch & { mistakes: Cell[] }) {
+  const { tally, chosen, onChoose, mistakes, sought, onSeek } = props;
   const listed = mistakes.slice(0, MOST_LISTED);
   const entry = listed.find((cell) => isSame(cell, chosen)) ?? listed[0];
   return (
@@ -31,7 +27,7 @@ export function Mistakes(props: MatrixProps & { mistakes: Cell[]; sought: string
           aria-label="Find a class"
           placeholder="Find a class"
           value={sought}
-          onCommit={findClass}
+          onCommit={onSeek}
         />
       </div>
       {entry ? (

@@ -17,7 +17,7 @@ export function Scores({ evaluation, confusion, voxels }: Props) {
   const { epoch, per_class } = confusion;
   const norm = voxels ? "truth" : "counts";
   // Not `prediction`, which on this tab names a job.
-  const { sought, ...shared } = useChosenCell(confusion, norm, ["truth", "guess"]);
+  const { search, ...shared } = useChosenCell(confusion, norm, ["truth", "guess"]);
   const { tally, chosen } = shared;
   return (
     <>
@@ -27,13 +27,13 @@ export function Scores({ evaluation, confusion, voxels }: Props) {
       <div className="confusion">
         <Matrix {...shared} epoch={epoch} voxels={voxels} />
         <div className="stack confusion-side">
-          <Mistakes {...shared} sought={sought} />
+          <Mistakes {...shared} {...search} />
           {voxels && <WorstCases evaluation={evaluation} />}
           {!voxels && chosen && (
             <WorstPictures evaluation={evaluation} tally={tally} cell={chosen} />
           )}
         </div>
-        <ClassScores scores={per_class} tally={tally} voxels={voxels} sought={sought} />
+        <ClassScores scores={per_class} tally={tally} voxels={voxels} {...search} />
       </div>
     </>
   );
