@@ -4,6 +4,7 @@ import {
   formatAge,
   formatBytes,
   formatDuration,
+  formatProbability,
   formatSetting,
   formatTick,
   formatValue,
@@ -29,9 +30,15 @@ test("neighbouring ticks differ however far a chart is zoomed", () => {
 
 test("sizes and times keep two units at most", () => {
   expect([0, 999, 1_250_000].map(formatBytes)).toEqual(["0 B", "999 B", "1.3 MB"]);
+  expect([9960, 999_400, 999_600].map(formatBytes)).toEqual(["10 kB", "999 kB", "1.0 MB"]);
   expect([59.6, 3725, 90_000].map(formatDuration)).toEqual(["1m 0s", "1h 2m", "1d 1h"]);
   expect(formatAge(3725)).toBe("1h ago");
   expect(formatAge(1556 * 86_400)).toBe("4y ago");
+});
+
+test("a share is rounded neither to none nor to all", () => {
+  const texts = [0, 1e-6, 0.99999, 1, "NaN"].map(formatProbability);
+  expect(texts).toEqual(["0.0%", "<0.1%", "99.9%", "100.0%", "NaN"]);
 });
 
 test.each([

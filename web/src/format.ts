@@ -28,10 +28,11 @@ export function formatTick(value: number, spacing = Math.abs(value)): string {
 }
 
 export function formatBytes(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  // The unit and the decimal go by the size as it will be rounded.
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes / 0.9995)) / 3));
   const scaled = bytes / 1000 ** power;
   const unit = ["B", "kB", "MB", "GB", "TB"][power] ?? "";
-  return `${scaled.toFixed(power && scaled < 10 ? 1 : 0)} ${unit}`;
+  return `${scaled.toFixed(power && scaled < 9.95 ? 1 : 0)} ${unit}`;
 }
 
 export function formatDuration(seconds: number): string {
@@ -74,6 +75,12 @@ export const plural = (count: number, noun: string) =>
 /** To follow "every" or "the first". */
 export const formatCadence = (steps: number) => (steps === 1 ? "step" : plural(steps, "step"));
 
-/** Rounded down near the top, so that only a perfect score reads 100%. */
-export const formatShare = (share: number) =>
-  `${(share < 1 ? Math.min(99.9, share * 100) : 100).toFixed(1)}%`;
+/** Only none reads 0%, and only a perfect score 100%. */
+export function formatShare(share: number): string {
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  return `${(share < 1 ? Math.min(99.9, share * 100) : 100).toFixed(1)}%`;
+}
+
+/** One that is not finite comes as text. */
+export const formatProbability = (probability: number | string) =>
+  typeof probability === "number" ? formatShare(probability) : formatValue(probability);

@@ -13,7 +13,9 @@ export function Scans({ run }: { run: Run }) {
       ({ name, normalization, window }) =>
         `${name} (${normalization}${window ? `, ${window.join(" to ")}` : ""})`,
     ),
-    Spacing: [`${volumes.spacing.map(formatValue).join(" × ")} mm`],
+    Spacing: [
+      volumes.has_geometry ? `${volumes.spacing.map(formatValue).join(" × ")} mm` : "not known",
+    ],
     "Classes (values in the files)": classes.map(
       (name, number) => `${name} (${volumes.label_values[number]?.join(", ") ?? ""})`,
     ),

@@ -1,9 +1,9 @@
 // An example's picture beside its loss and prediction in each epoch.
 import type { Schemas } from "../api/types";
-import { formatValue } from "../format";
+import { formatProbability, formatValue } from "../format";
 import { LossChart } from "./LossChart";
 import { Picture } from "./Picture";
-import { formatProbability, Prediction } from "./Prediction";
+import { Prediction } from "./Prediction";
 import { SPLITS } from "./view";
 
 type Recorded = Schemas["ExampleHistory"];

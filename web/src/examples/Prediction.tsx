@@ -1,11 +1,6 @@
 // A prediction with its probability. A mark, and not only a colour, says whether it is right.
-import { formatShare, formatValue } from "../format";
+import { formatProbability } from "../format";
 import type { Example } from "./queries";
-
-export function formatProbability(probability: Example["probability"]) {
-  if (typeof probability !== "number") return formatValue(probability);
-  return probability < 0.0005 ? "<0.1%" : formatShare(probability);
-}
 
 export function Prediction(props: Pick<Example, "label" | "prediction" | "probability">) {
   const { label, prediction, probability } = props;

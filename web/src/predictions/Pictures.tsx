@@ -1,6 +1,6 @@
 // Each picture with its likeliest classes, or with the reason why it has none.
 import type { CSSProperties } from "react";
-import { formatShare, formatValue } from "../format";
+import { formatProbability } from "../format";
 import { Sentence } from "../ui/Sentence";
 import type { Item, Prediction } from "./queries";
 import { MOST_PICTURES, useThumbnails } from "./thumbnails";
@@ -23,8 +23,8 @@ export function Pictures({ prediction, items }: { prediction: Prediction; items:
               </p>
             ) : (
               <dl>
-                {top.map(({ label, probability }) => (
-                  <Likelihood key={label} label={label} share={Number(probability)} />
+                {top.map((one) => (
+                  <Likelihood key={one.label} {...one} />
                 ))}
               </dl>
             )}
@@ -41,14 +41,14 @@ export function Pictures({ prediction, items }: { prediction: Prediction; items:
   );
 }
 
-function Likelihood({ label, share }: { label: string; share: number }) {
-  const finite = Number.isFinite(share);
+function Likelihood({ label, probability }: Item["top"][number]) {
+  const share = typeof probability === "number" ? probability : 0;
   return (
-    <div style={{ "--share": `${finite ? 100 * share : 0}%` } as CSSProperties}>
+    <div style={{ "--share": `${100 * share}%` } as CSSProperties}>
       <dt className="clip" title={label}>
         {label}
       </dt>
-      <dd>{finite ? formatShare(share) : formatValue(share)}</dd>
+      <dd>{formatProbability(probability)}</dd>
     </div>
   );
 }
