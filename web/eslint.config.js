@@ -21,6 +21,13 @@ export default defineConfig(
         "error",
         { property: "innerHTML", message: "Users' text must never become markup." },
       ],
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "Property[key.name=refetchInterval] > .value:not(CallExpression, :function)",
+          message: "Pass it through `every`, or a read that failed may never be tried again.",
+        },
+      ],
     },
   },
 );

@@ -67,6 +67,18 @@ def test_a_page_says_so_while_the_server_fails_to_bring_it_up_to_date(page, trac
     expect(link(page, "known")).to_be_visible()
 
 
+@pytest.mark.slow
+def test_a_read_that_failed_is_tried_again_though_it_is_not_polled(
+    page, api, submit, allowed_errors
+):
+    allowed_errors.append("status of 500")
+    run = submit()
+    api.write(f"{run}/files/notes.txt", method="PUT", content=b"text")
+    page.route("**/files?*", lambda route: route.fulfill(status=500), times=1)
+    page.goto(f"/#{run}")
+    expect(link(page, "Files")).to_be_visible()
+
+
 def test_the_theme_follows_the_system_until_one_is_chosen(page, api, track):
     api.log(run := track(), "loss", [1, 2])
     page.emulate_media(color_scheme="dark")

@@ -66,6 +66,16 @@ export async function unwrap<Data>(
   return data as Data;
 }
 
+/** A `Range` of a file, and where in the file it starts. */
+export async function readRange(url: string, range: string) {
+  const reply = await fetch(url, { headers: { Range: range }, cache: "no-store" }).catch(
+    unreachable,
+  );
+  if (!reply.ok) throw failure(reply.status, await reply.json().catch(() => null));
+  const start = Number(/\d+/.exec(reply.headers.get("Content-Range") ?? "")?.[0] ?? 0);
+  return { start, bytes: new Uint8Array(await reply.arrayBuffer().catch(unreachable)) };
+}
+
 export async function allPages<Item>(
   read: (query: {
     limit: number;

@@ -1,7 +1,7 @@
 // A run's own files, and the start of one of them.
 import { useQuery } from "@tanstack/react-query";
 import { every } from "../api/cache";
-import { allPages, api, failure, ofRun, runUrl, unreachable, unwrap } from "../api/client";
+import { allPages, api, ofRun, readRange, runUrl, unwrap } from "../api/client";
 import type { Run, Schemas } from "../api/types";
 
 export type RunFile = Schemas["RunFile"];
@@ -20,12 +20,8 @@ export const useFiles = (run: Run) =>
         unwrap(api.GET("/api/v1/runs/{id}/files", { params: { ...ofRun(run.id).params, query } })),
       ),
     // No event tells of a script's files.
-    refetchInterval: run.kind === "tracked" && every(10_000),
+    refetchInterval: every(run.kind === "tracked" && 10_000),
   });
 
-export async function readStart(run: string, name: string, bytes: number) {
-  const headers = { Range: `bytes=0-${bytes - 1}` };
-  const reply = await fetch(fileUrl(run, name), { headers, cache: "no-store" }).catch(unreachable);
-  if (!reply.ok) throw failure(reply.status, await reply.json().catch(() => null));
-  return new Uint8Array(await reply.arrayBuffer().catch(unreachable));
-}
+export const readStart = async (run: string, name: string, count: number) =>
+  (await readRange(fileUrl(run, name), `bytes=0-${count - 1}`)).bytes;

@@ -2,7 +2,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useLayoutEffect, useMemo, useRef, useState } from "react";
 import { cache } from "../api/cache";
-import { failure, runUrl, unreachable } from "../api/client";
+import { readRange, runUrl } from "../api/client";
 import type { Run } from "../api/types";
 import { formatBytes } from "../format";
 import { NotYet } from "../run/NotYet";
@@ -11,12 +11,7 @@ import { extended, nextRange, readable, type Tail } from "./tail";
 
 async function readMore(id: string): Promise<Tail> {
   const held = cache.getQueryData<Tail>(["run", id, "log"]);
-  const request: RequestInit = { headers: { Range: nextRange(held) }, cache: "no-store" };
-  const response = await fetch(runUrl(id, "log"), request).catch(unreachable);
-  if (!response.ok) throw failure(response.status, await response.json().catch(() => null));
-  const start = Number(/\d+/.exec(response.headers.get("Content-Range") ?? "")?.[0] ?? 0);
-  const bytes = new Uint8Array(await response.arrayBuffer().catch(unreachable));
-  return extended(held, { start, bytes });
+  return extended(held, await readRange(runUrl(id, "log"), nextRange(held)));
 }
 
 export function LogTab({ run }: { run: Run }) {
