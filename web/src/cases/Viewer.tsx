@@ -1,18 +1,14 @@
 // One case, slice by slice, with the controls that choose the slice.
 import { useEffect } from "react";
-import type { Dataset, Plane, ScoredCase } from "../api/types";
+import type { Dataset, ScoredCase } from "../api/types";
 import { Stepper } from "../ui/Stepper";
-import { Toggles } from "../ui/Toggles";
+import { labelsOf, Toggles } from "../ui/Toggles";
 import { changeView, useAddress } from "../shell/address";
 import { Loaded } from "../ui/states";
 import { formatDice, showCase } from "./CaseTable";
 import { Legend, Panels } from "./Panels";
 import { useLayers } from "./queries";
-import { chosenOpacity, chosenSlice, DEFAULT_OPACITY, PLANE_NAMES, PLANES } from "./view";
-
-const PLANE_LABELS = Object.fromEntries(
-  PLANE_NAMES.map((name) => [name, PLANES[name].label]),
-) as Record<Plane, string>;
+import { chosenOpacity, chosenSlice, DEFAULT_OPACITY, PLANES } from "./view";
 
 interface Props {
   id: string;
@@ -55,7 +51,7 @@ export function Viewer({ id, dataset, epoch, cases, shown, hasMasks }: Props) {
       <div className="row toolbar">
         <Toggles
           label="Plane"
-          options={PLANE_LABELS}
+          options={labelsOf(PLANES)}
           value={plane}
           onChange={(name) =>
             changeView({ case: index, plane: name === "axial" ? null : name, slice: null })

@@ -1,6 +1,7 @@
 // Read a segmenter's cases, their slices, and what explains those.
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { allPages, api, unwrap } from "../api/client";
+import { dataUrl } from "../api/dataUrl";
 import type { Layer, Plane, Run } from "../api/types";
 
 export interface Slice {
@@ -60,19 +61,10 @@ export const useLayers = (id: string, slice: Slice) =>
             parseAs: "blob",
             signal,
           }),
-        ).then(asAddress);
+        ).then(dataUrl);
       const layers = await Promise.all([read("image"), read("truth"), result && read(result)]);
       return { slice, image: layers[0], truth: layers[1], result: layers[2] };
     },
     placeholderData: keepPreviousData,
     staleTime: Infinity,
-  });
-
-/** Not an object URL, which would have to be revoked when the cache drops it. */
-const asAddress = (png: Blob) =>
-  new Promise<string>((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result as string);
-    reader.onerror = () => reject(new Error("The slice could not be read."));
-    reader.readAsDataURL(png);
   });

@@ -2,9 +2,10 @@
 import type { ReactNode } from "react";
 import { changeView, useAddress } from "../shell/address";
 import { SearchBox } from "../ui/SearchBox";
+import { labelsOf, Toggles } from "../ui/Toggles";
 import { KEY_HELP } from "./keys";
 import { useChartView } from "./view";
-import { AXIS_NAMES, X_AXES } from "./xAxes";
+import { X_AXES } from "./xAxes";
 
 export function Toolbar({ children }: { children?: ReactNode }) {
   const { query } = useAddress();
@@ -17,19 +18,14 @@ export function Toolbar({ children }: { children?: ReactNode }) {
         value={query.get("q") ?? ""}
         onCommit={(q) => changeView({ q })}
       />
-      <div className="x-axes" role="group" aria-label="X axis">
-        {AXIS_NAMES.map((name) => (
-          <button
-            key={name}
-            aria-pressed={name === axis}
-            onClick={() =>
-              changeView({ x: name === "step" ? null : name, [X_AXES[axis].key]: null })
-            }
-          >
-            {X_AXES[name].label}
-          </button>
-        ))}
-      </div>
+      <Toggles
+        label="X axis"
+        options={labelsOf(X_AXES)}
+        value={axis}
+        onChange={(name) =>
+          changeView({ x: name === "step" ? null : name, [X_AXES[axis].key]: null })
+        }
+      />
       <label>
         Smoothing
         <input

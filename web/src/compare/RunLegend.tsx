@@ -46,7 +46,6 @@ function Row({ entry: { run, label, pen }, selection }: { entry: Entry; selectio
         onChange={() => hide(shown ? [...hidden, run.id] : hidden.filter((id) => id !== run.id))}
       />
       <button
-        className="pen"
         aria-label={`Highlight ${label}`}
         title="Highlight"
         aria-pressed={pinned === run.id}
@@ -62,7 +61,6 @@ function Row({ entry: { run, label, pen }, selection }: { entry: Entry; selectio
         {run.deleted_at && <small className="muted">in the trash</small>}
       </div>
       <button
-        className="remove"
         aria-label={`Remove ${label}`}
         title="Remove from the comparison"
         onClick={() => remove([run.id])}

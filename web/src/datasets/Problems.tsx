@@ -8,7 +8,7 @@ import { useProblems } from "./queries";
 export function Problems({ dataset }: { dataset: Dataset }) {
   const problems = useProblems(dataset);
   return (
-    <section className="stack problems">
+    <section className="stack">
       <h2 id="problems" tabIndex={-1}>
         {plural(dataset.problem_count, "problem")}
       </h2>

@@ -1,20 +1,13 @@
 // One file, as a picture or as plain text. Nothing in it is ever run or laid out as a page.
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { dataUrl } from "../api/dataUrl";
 import { formatBytes } from "../format";
 import { Loaded } from "../ui/states";
 import { asText, pictureType } from "./contents";
 import { fileUrl, PREVIEW_BYTES, readStart, type RunFile } from "./queries";
 
 const LARGEST_PICTURE = 30_000_000;
-
-/** A blob's address would run an SVG's scripts as this site's, if it were opened in a tab. */
-const dataUrl = (blob: Blob) =>
-  new Promise<string>((resolve) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result as string);
-    reader.readAsDataURL(blob);
-  });
 
 async function read(run: string, { name, size }: RunFile) {
   if (!size) return { text: "" };

@@ -3,7 +3,7 @@ import { type ComponentProps, useEffect, useId, useRef } from "react";
 import { Sentence } from "../ui/Sentence";
 import "../styles/forms.css";
 
-export interface Option {
+interface Option {
   value: string;
   label?: string;
 }

@@ -1,7 +1,7 @@
 // Flatten a request's JSON schema into the fields of a form.
 import type { Schemas } from "../api/types";
 
-export type Scalar = string | number | boolean;
+type Scalar = string | number | boolean;
 type Condition = Omit<Schemas["Condition"], "field">;
 
 /** The part of JSON Schema that the server's models use. */

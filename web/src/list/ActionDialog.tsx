@@ -85,7 +85,7 @@ export function ActionDialog({ question: { title, body, ...buttons }, runs, ...a
       title={title(plural(runs.length, "run"))}
       status={{ isPending: false, error: null }}
     >
-      <ul className="named muted">
+      <ul className="muted">
         {names.map((name, index) => (
           <li key={index}>{name}</li>
         ))}

@@ -7,6 +7,12 @@ interface Props<Key extends string> {
   onChange: (value: Key) => void;
 }
 
+/** Options from a table in which each entry has its label. */
+export const labelsOf = <Key extends string>(table: Record<Key, { label: string }>) =>
+  Object.fromEntries(
+    Object.entries<{ label: string }>(table).map(([key, { label }]) => [key, label]),
+  ) as Record<Key, string>;
+
 export function Toggles<Key extends string>({ label, options, value, onChange }: Props<Key>) {
   return (
     <span className="toggles" role="group" aria-label={label}>
