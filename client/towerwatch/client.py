@@ -1,5 +1,6 @@
 """`towerwatch.Client`: queue runs on a server, and find them."""
 
+import json
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -50,7 +51,8 @@ class Client:
         if not isinstance(spec, Mapping):
             raise TypeError(f"The spec must be a dict such as {{'dataset': 'digits'}}: {spec!r}")
         request = {
-            "spec": values.plain(spec),
+            # JSON has no NaN or infinity. They go as text, for the server to name their fields.
+            "spec": json.loads(json.dumps(values.plain(spec)), parse_constant=str),
             "project": project,
             "name": name,
             "group": group,
