@@ -112,7 +112,7 @@ def _open_attempt(
     order = kinds[job.kind].begin(tx, Lease(job, attempt))
     inputs.grant(tx, attempt.id, order)
     if others:
-        partners.leave_job(tx, attempt.id, order)
+        partners.deposit_job(tx, attempt.id, order)
     return Assignment(
         attempt=attempt.id,
         token=token,

@@ -91,7 +91,7 @@ def end(
 ) -> None:
     job, attempt = lease.job, tx.get(attempts, lease.attempt.id)
     if job.machines > 1:
-        partners.leave_job(tx, attempt.id, None)
+        partners.deposit_job(tx, attempt.id, None)
         outcome, reason = partners.overall(tx, attempt.id, outcome, reason)
     if outcome == "interrupted" and job.stop_request is not None:
         reason = STOP_REASONS[job.stop_request]
@@ -104,7 +104,7 @@ def end(
     failures = 0 if attempt.made_progress else job.failures + (outcome in _DEATHS)
     tx.update(jobs, job.id, failures=failures)
     state = _next_state(job, outcome, exhausted=failures >= max_attempts)
-    if state == "failed" and outcome in _DEATHS:
+    if state == "failed" and outcome in _DEATHS and failures > 1:
         reason = f"{reason} That makes {failures} attempts in a row that died with no progress."
     elif state in ("cancelled", "paused"):
         reason = STOP_REASONS[job.stop_request]

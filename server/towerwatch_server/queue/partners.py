@@ -32,7 +32,7 @@ def enlist(tx: Tx, attempt: Row, seats: Sequence[Seat]) -> None:
         )
 
 
-def leave_job(tx: Tx, attempt_id: int, job: JobOrder | None) -> None:
+def deposit_job(tx: Tx, attempt_id: int, job: JobOrder | None) -> None:
     """For each to find at its next claim. None takes it away."""
     tx.execute(attempt_partners.update().filter_by(attempt_id=attempt_id).values(job=job))
 
