@@ -3,16 +3,16 @@
 import os
 
 import hypothesis.core
+import numpy as np
 import pytest
 from fastapi.responses import HTMLResponse
-from fastapi.sse import ServerSentEvent
+from fastapi.sse import format_sse_event
 
 from tests.server.fuzzing import records
 from tests.server.fuzzing.fuzzer import Fuzzer, operations
 from tests.support.fake_worker import FakeWorker
 from tests.support.server import Api, running_server
 from towerwatch.wire.limits import Limits
-from towerwatch.wire.metrics import Series
 from towerwatch_server.http import downloads
 
 pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("fuzzing")]
@@ -67,15 +67,12 @@ def test_many_requests_to_each_operation(fuzzer):
 @pytest.mark.slow
 @pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 def test_planted_faults_are_found(fuzzer, monkeypatch):
-    def past_the_404(tx, run_id, name, selection):
-        if selection.max_points:
-            raise ZeroDivisionError
-        return Series(name=name, count=0, steps=[], values=[], times=[float("nan")])
-
-    monkeypatch.setattr("towerwatch_server.metrics.routes.read_one", past_the_404)
+    timeless = np.array([(1, 0.5, np.nan)], [("step", "i8"), ("value", "f8"), ("time", "f8")])
+    monkeypatch.setattr("towerwatch_server.metrics.routes.read_thinned", lambda *_: 1 / 0)
+    monkeypatch.setattr("towerwatch_server.metrics.routes.read_blocks", lambda *_: [timeless])
     monkeypatch.setattr("towerwatch_server.logs.routes.respond", lambda *_: HTMLResponse())
     monkeypatch.setattr(downloads, "_headers", lambda *_: {"ETag": '"1"'})
-    monkeypatch.setattr("towerwatch_server.events.routes.ServerSentEvent", _without_run)
+    monkeypatch.setattr("towerwatch_server.events.routes.format_sse_event", _without_run)
     for view in ("series", "log", "epochs.csv", "events"):
         fuzzer.explore(f"GET /api/v1/runs/{{id}}/{view}", SEED)
     assert {fault.removeprefix("GET /api/v1/runs/{id}/") for fault in fuzzer.faults} >= {
@@ -87,5 +84,5 @@ def test_planted_faults_are_found(fuzzer, monkeypatch):
     }
 
 
-def _without_run(raw_data, **fields):
-    return ServerSentEvent(raw_data=raw_data.replace('"run"', '"rum"'), **fields)
+def _without_run(data_str, **fields):
+    return format_sse_event(data_str=data_str.replace('"run"', '"rum"'), **fields)
