@@ -9,7 +9,7 @@ from typing import TypeVar, TypeVarTuple
 from anyio import CapacityLimiter, to_thread
 from anyio.lowlevel import RunVar
 
-from towerwatch_server.db.places import SHARED, reserved_places
+from towerwatch_server.db.places import reserved_places
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
@@ -39,7 +39,8 @@ UPLOADS = Lane("uploads", 16)
 STREAMS = Lane("streams", 2)
 """One poll serves all that are open, and the other thread those that are catching up."""
 
-_WRITERS = ThreadPoolExecutor(SHARED, "points")
+_WRITERS = ThreadPoolExecutor(4, "points")
+"""More would store no more, and would take the connections and Python's lock from those who read."""
 
 
 async def in_writers_thread(work: Callable[[], Result]) -> Result:
