@@ -62,7 +62,7 @@ ROWS = {
         "One log call of one value",
         _MICROSECONDS,
         measurements.logging,
-        {"TensorBoard": 3, "TensorBoard, unbounded queue": None, "Trackio": None},
+        {"TensorBoard": 3, "TensorBoard, unbounded queue": 3, "Trackio": None},
         aspects=(": time in the loop", ": the script's processor time, delivery included"),
         unlike="Towerwatch has given each point to the operating system when the call returns. The "
         "others hold it in memory. TensorBoard then writes a file, and the other two send to a "
@@ -73,7 +73,7 @@ ROWS = {
         "Chart of a series of {series_points:,} points",
         _MILLISECONDS,
         measurements.charting,
-        {"TensorBoard": 5, "TensorBoard, older loader": None, "Trackio": None, "MLflow": None},
+        {"TensorBoard": 5, "TensorBoard, older loader": 5, "Trackio": None, "MLflow": None},
         unlike="TensorBoard answers from a sample in memory, and its loading is not timed. Its "
         "older loader, which is slow to load, has only 20,000 of the points to draw it from. The "
         "others read their databases, and get a new point before each request.",

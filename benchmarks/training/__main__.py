@@ -2,13 +2,15 @@
 
 import argparse
 import os
-import statistics
 import tempfile
-from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks.training.contenders import Contest
 from benchmarks.training.turns import Way, steps_per_second
-from benchmarks.training.workloads import ON_CPU, ON_GPU, Workload
+from benchmarks.training.workloads import ON_CPU, ON_GPU
 from tests.support.cluster import Cluster
 from tests.support.server import checked
 
@@ -16,24 +18,28 @@ _SHARE_OF_BARE = 0.95
 _SECONDS_BEHIND = 2
 
 
-def show(title: str, figures: Iterable[float], least: float = 0, most: float = 0) -> None:
-    low, *_ = values = sorted(figures)
-    median, verdict = statistics.median(values), ""
+class Rival(NamedTuple):
+    name: str
+    way: Way
+    target: float
+
+
+def show(title: str, figure: float, each: NDArray[Any], least: float = 0, most: float = 0) -> None:
+    verdict = ""
     if least or most:
-        met = median >= least if least else median <= most
+        met = figure >= least if least else figure <= most
         verdict = f", target {least or most:g}: {'met' if met else 'MISSED'}"
-    print(f"  {title:<42}{median:>9,.2f}  ({low:,.2f} to {values[-1]:,.2f}){verdict}", flush=True)
+    spread = f"({each.min():,.2f} to {each.max():,.2f})"
+    print(f"  {title:<42}{figure:>9,.2f}  {spread}{verdict}", flush=True)
 
 
-def compare_speeds(contest: Contest, workload: Workload, turns: int, seconds: float) -> None:
-    """Ratios are taken within each round of turns."""
-    rounds = steps_per_second(
-        [contest.service, contest.bare_loop, contest.keras_fit], turns, seconds
-    )
-    for n, name in enumerate(("Towerwatch", "the bare loop", "Keras's fit()")):
-        show(f"Examples a second, {name}", (workload.batch_size * one[n] for one in rounds))
-    show("Times the bare loop", (ours / bare for ours, bare, _ in rounds), least=_SHARE_OF_BARE)
-    show("Times fit()", (ours / fit for ours, _, fit in rounds), least=workload.times_keras)
+def compare_speeds(rounds: list[list[float]], rivals: list[Rival], batch_size: int) -> None:
+    """Means over the turns: a median would drop those with a log point or an epoch's end."""
+    ours, *others = batch_size * np.transpose(rounds)
+    show("Examples a second, Towerwatch", ours.mean(), ours)
+    for rival, theirs in zip(rivals, others, strict=True):
+        show(f"Examples a second, {rival.name}", theirs.mean(), theirs)
+        show(f"Times {rival.name}", ours.mean() / theirs.mean(), ours / theirs, least=rival.target)
 
 
 def compare_starts(contest: Contest, count: int) -> None:
@@ -42,9 +48,10 @@ def compare_starts(contest: Contest, count: int) -> None:
             return training.seconds_to_first_step
 
     rounds = [(start(contest.service), start(contest.keras_fit)) for _ in range(count)]
-    show("Seconds from submitting to step 1", (ours for ours, _ in rounds))
-    show("Seconds from launching fit() to step 1", (fit for _, fit in rounds))
-    show("Seconds behind it", (ours - fit for ours, fit in rounds), most=_SECONDS_BEHIND)
+    ours, fit = np.transpose(rounds)
+    show("Seconds from submitting to step 1", np.median(ours), ours)
+    show("Seconds from launching fit() to step 1", np.median(fit), fit)
+    show("Seconds behind it", np.median(ours - fit), ours - fit, most=_SECONDS_BEHIND)
 
 
 def main() -> None:
@@ -55,6 +62,11 @@ def main() -> None:
         "--avx2",
         action="store_true",
         help="Act as a CPU without AVX-512, where TensorFlow leaves oneDNN off unless told.",
+    )
+    parser.add_argument(
+        "--spare-cores",
+        action="store_true",
+        help="Give the step half of the cores, as a worker with two slots does. Leaves out fit().",
     )
     parser.add_argument("--only", nargs="+", choices=[one.name for one in ON_CPU])
     parser.add_argument("--turns", type=int, default=9)
@@ -70,7 +82,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Cluster(folder, "--auth") as cluster:
         token = checked(cluster.api.post("/tokens", json={"name": "worker", "role": "worker"}))
         gpus = "all" if arguments.gpu else "none"
-        worker = cluster.start_worker(TOWERWATCH_TOKEN=token["token"], TOWERWATCH_GPUS=gpus)
+        worker = cluster.start_worker(
+            TOWERWATCH_TOKEN=token["token"],
+            TOWERWATCH_GPUS=gpus,
+            TOWERWATCH_CPU_SLOTS="2" if arguments.spare_cores else "1",
+        )
         for workload in ON_GPU if arguments.gpu else ON_CPU:
             if arguments.only and workload.name not in arguments.only:
                 continue
@@ -80,9 +96,14 @@ def main() -> None:
             setting = "{hardware}, TensorFlow {tensorflow}, Keras {keras}"
             print(f"{workload.name}, batches of {workload.batch_size}, on", end=" ")
             print(setting.format(**contest.environment))
+            rivals = [Rival("the bare loop", contest.bare_loop, _SHARE_OF_BARE)]
+            if not arguments.spare_cores:  # It would take them all.
+                rivals.append(Rival("Keras's fit()", contest.keras_fit, workload.times_keras))
             if arguments.turns:
-                compare_speeds(contest, workload, arguments.turns, arguments.seconds)
-            if arguments.starts:
+                ways = [contest.service, *(rival.way for rival in rivals)]
+                rounds = steps_per_second(ways, arguments.turns, arguments.seconds)
+                compare_speeds(rounds, rivals, workload.batch_size)
+            if arguments.starts and not arguments.spare_cores:
                 compare_starts(contest, arguments.starts)
 
 
