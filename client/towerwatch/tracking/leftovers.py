@@ -9,7 +9,7 @@ from pathlib import Path
 from towerwatch.api import Api
 from towerwatch.connection import TowerwatchError, UnreachableError
 from towerwatch.tracking.delivery import Delivery
-from towerwatch.tracking.spool import ENDING, HEADER, Spool, roots
+from towerwatch.tracking.spool import ENDING, HEADER, ORPHANED, Spool, roots
 from towerwatch.wording import counted
 
 _HANDOVER_SECONDS = 5.0
@@ -75,13 +75,14 @@ def _find(root: Path | None) -> list[Path]:
 
 
 def _take_over(folder: Path) -> Spool | None:
-    """Waits for whoever is sending a session's end, which would otherwise end the next session."""
+    """Waits for whoever is sending a session that is over, lest it overwrite or end the next."""
     deadline = time.monotonic() + _HANDOVER_SECONDS
     while (spool := Spool.take_over(folder)) is None:
-        if not ((folder / HEADER).exists() and (folder / ENDING).exists()):
+        is_over = (folder / ENDING).exists() or (folder / ORPHANED).exists()
+        if not (is_over and (folder / HEADER).exists()):
             break
         if time.monotonic() > deadline:
-            raise UnreachableError("The script that ended the run is still trying to send it.")
+            raise UnreachableError("Another process is still sending an earlier part of the run.")
         time.sleep(0.02)
     return spool
 

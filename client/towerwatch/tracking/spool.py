@@ -6,6 +6,7 @@ WRITER-N.jsonl    the journal: each process appends entries to its own numbered 
 cursor.json       how far each segment has been delivered
 ending.json       how the run ended, which is delivered last
 lock              held by whoever delivers it
+orphaned          there once another process has had that lock, since its script is gone
 """
 
 import logging
@@ -23,6 +24,7 @@ from pydantic import BaseModel, ValidationError
 from towerwatch.connection import TowerwatchError, login_name
 
 HEADER, CURSOR, ENDING = "header.json", "cursor.json", "ending.json"
+ORPHANED = "orphaned"
 SEGMENTS = f"*.{'[0-9a-f]' * 8}-{'[0-9]' * 9}.jsonl"
 
 _LOCK = "lock"
@@ -104,6 +106,8 @@ class Spool:
                 f"{folder / HEADER} is damaged, or was written by a newer Towerwatch."
             ) from None
         if (folder / HEADER).exists():
+            with suppress(OSError):  # It is the delivery that makes room on a full disk.
+                (folder / ORPHANED).touch()
             return spool
         spool.remove()  # It was delivered between the reading and the locking.
         return None
@@ -116,7 +120,7 @@ class Spool:
         (self.folder / HEADER).unlink(missing_ok=True)
         self.release()
         with suppress(OSError):
-            for pattern in (SEGMENTS, _COPIES, CURSOR, ENDING, *_DRAFTS, _LOCK):
+            for pattern in (SEGMENTS, _COPIES, CURSOR, ENDING, ORPHANED, *_DRAFTS, _LOCK):
                 for file in self.folder.glob(pattern):
                     file.unlink(missing_ok=True)
             self.folder.rmdir()

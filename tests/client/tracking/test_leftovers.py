@@ -6,6 +6,7 @@ import uuid
 import pytest
 
 from towerwatch import TowerwatchError
+from towerwatch.tracking import leftovers
 from towerwatch.tracking.journal import Journal
 from towerwatch.tracking.leftovers import sync
 from towerwatch.tracking.spool import Header, Spool
@@ -35,6 +36,22 @@ def test_a_later_session_takes_its_runs_earlier_ones_first(api, leave, spool):
     sync(second, None, None, print)
     assert api.read(f"/runs/{run}")["params"] == {"first": 1, "rate": 2}
     assert list(spool.iterdir()) == [other]
+
+
+def test_a_later_session_waits_while_another_process_sends_a_killed_one(api, leave, monkeypatch):
+    monkeypatch.setattr(leftovers, "_HANDOVER_SECONDS", 0.05)
+    run, first = leave({"rate": 1})
+    api.write("/runs", {"id": run})
+    _, second = leave({"rate": 2}, resume=run)
+    other_sync = Spool.take_over(first)
+    with pytest.raises(TowerwatchError, match="Another process is still sending"):
+        sync(None, None, None, print)
+    with pytest.raises(TowerwatchError, match="Another process is still sending"):
+        leftovers.send_earlier_sessions(run, other_sync.header.server, None, before=second)
+    other_sync.release()
+    sync(None, None, None, print)
+    assert api.read(f"/runs/{run}")["params"] == {"rate": 2}
+    assert not first.exists()
 
 
 def test_files_beside_a_copied_spool_are_neither_read_nor_removed(api, leave, tmp_path):
