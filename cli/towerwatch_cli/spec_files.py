@@ -109,14 +109,12 @@ def _with_names_as_text(node: Node, field: str) -> Node:
 
 
 def _as_json(value: Any) -> Any:
-    """What JSON lacks (dates, `.inf`) goes as text, for the server to name."""
+    """What JSON has no type for, such as a date, goes as text."""
     match value:
         case dict():
             return {str(key): _as_json(item) for key, item in value.items()}
         case list():
             return [_as_json(item) for item in value]
-        case None | bool() | int() | str():
-            return value
-        case float() if abs(value) < float("inf"):
+        case None | bool() | int() | float() | str():
             return value
     return str(value)

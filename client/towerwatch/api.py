@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -147,11 +148,24 @@ class Api:
             part.unlink(missing_ok=True)
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:
-        with reaching(self.server):
-            response = self._http.request(method, path, **options)
+        try:
+            with reaching(self.server):
+                response = self._http.request(method, path, **options)
+        except ValueError:
+            _require_finite(options.get("json"))
+            raise
         if not response.is_success:
             raise failure_of(response)
         return response
+
+
+def _require_finite(value: object, *path: str) -> None:
+    """JSON has no NaN or infinity, and its encoder does not say where it met one."""
+    if isinstance(value, float) and not math.isfinite(value):
+        raise TowerwatchError(f"{'.'.join(path)}: expected a finite number, and got {value}.")
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            _require_finite(item, *path, str(key))
 
 
 def _retries() -> Iterable[stamina.Attempt]:

@@ -1,6 +1,5 @@
 """`towerwatch.Client`: queue runs on a server, and find them."""
 
-import json
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -51,8 +50,7 @@ class Client:
         if not isinstance(spec, Mapping):
             raise TypeError(f"The spec must be a dict such as {{'dataset': 'digits'}}: {spec!r}")
         request = {
-            # JSON has no NaN or infinity. They go as text, for the server to name their fields.
-            "spec": json.loads(json.dumps(values.plain(spec)), parse_constant=str),
+            "spec": values.plain(spec),
             "project": project,
             "name": name,
             "group": group,

@@ -65,8 +65,9 @@ def test_a_run_that_does_not_succeed_says_why(client, server, worker, caplog):
     assert client.submit({"dataset": "shapes"}).cancel().wait(check=False).state == "cancelled"
     with pytest.raises(towerwatch.TowerwatchError, match="Did you mean 'epochs'"):
         client.submit({"dataset": "shapes", "epoks": 1})
-    with pytest.raises(towerwatch.TowerwatchError, match=r"optimizer\.learning_rate"):
-        client.submit({"dataset": "shapes", "optimizer": {"learning_rate": np.float32("inf")}})
+    own = {"name": "plugin", "plugin": "mine", "options": {"clip": [0, np.float32("inf")]}}
+    with pytest.raises(towerwatch.TowerwatchError, match=r"options\.clip\.1: expected a finite"):
+        client.submit({"dataset": "shapes", "model": own})
 
 
 def test_a_refusal_can_cross_from_a_pools_process(client):
