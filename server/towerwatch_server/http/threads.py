@@ -40,7 +40,7 @@ STREAMS = Lane("streams", 2)
 """One poll serves all that are open, and the other thread those that are catching up."""
 
 _WRITERS = ThreadPoolExecutor(4, "points")
-"""More would store no more, and would take the connections and Python's lock from those who read."""
+"""More would store no more, and would take connections and Python's lock from readers."""
 
 
 async def in_writers_thread(work: Callable[[], Result]) -> Result:

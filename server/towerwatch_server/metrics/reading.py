@@ -48,7 +48,7 @@ class _Found:
 
 
 def read_blocks(tx: Tx, run_id: int, name: str, selection: Selection) -> Iterator[PointArray]:
-    """In step order, with none left out. Little is in memory at once, however long it is."""
+    """In step order, with none left out. Only chunks whose steps overlap are held together."""
     return _blocks(tx, _find_one(tx, run_id, name, selection), selection)
 
 
@@ -57,6 +57,16 @@ def read_many_in_blocks(
 ) -> Iterator[tuple[str, Iterator[PointArray]]]:
     for found in _find(tx, run_id, names, selection):
         yield found.name, _blocks(tx, found, selection)
+
+
+def read_in_any_order(tx: Tx, run_id: int, name: str) -> Iterator[PointArray]:
+    """Little is in memory at once, whatever the steps. A name that the run lacks has no points."""
+    for found in _find(tx, run_id, [name], whole := Selection()):
+        ids = [chunk.id for chunk in tx.all(_OF_THE_CURVE, series=found.id, **vars(whole))]
+        for start in range(0, len(ids), _CHUNKS_AT_ONCE):
+            opened = tx.all(_DATA, ids=ids[start : start + _CHUNKS_AT_ONCE])
+            yield join(decode_chunk(chunk.data) for chunk in opened)
+        yield found.recent
 
 
 def read_thinned(tx: Tx, run_id: int, name: str, selection: Selection) -> tuple[int, PointArray]:

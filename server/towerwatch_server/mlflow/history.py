@@ -6,8 +6,7 @@ from pathlib import Path
 
 from towerwatch_server.db.database import Row, Tx
 from towerwatch_server.errors import InvalidError
-from towerwatch_server.metrics.reading import read_many_in_blocks
-from towerwatch_server.metrics.selection import Selection
+from towerwatch_server.metrics.reading import read_in_any_order
 from towerwatch_server.mlflow import points
 from towerwatch_server.mlflow.messages import HistoryQuery
 from towerwatch_server.mlflow.protocol import as_json
@@ -19,8 +18,7 @@ _WRITTEN_AT_ONCE = 4096
 def read(tx: Tx, run: Row, query: HistoryQuery, folder: Path) -> Iterator[bytes]:
     """The reply's JSON, which needs the transaction no more. A key that the run lacks has none."""
     after, most = _last_key(query.page_token), query.max_results
-    found = read_many_in_blocks(tx, run.id, [query.metric_key], Selection())
-    blocks = (block for _, of_series in found for block in of_series)
+    blocks = read_in_any_order(tx, run.id, query.metric_key)
     return _written(query.metric_key, in_time_order(blocks, after, most and most + 1, folder), most)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from towerwatch_server.http import spools
+from towerwatch_server.metrics import reading
 from towerwatch_server.metrics.codec import POINT
 from towerwatch_server.mlflow import time_order
 
@@ -50,6 +51,18 @@ def test_little_is_held_even_if_every_block_spans_the_whole_time(tmp_path, monke
         tracemalloc.stop()
     assert count == 400_000
     assert peak < count * POINT.itemsize / 2
+
+
+def test_chunks_are_taken_one_by_one_even_if_steps_begin_again(api, mlflow, start, monkeypatch):
+    run, times, sizes = start(), list(range(1, 3073)), []
+    series = {"name": "a", "steps": [time % 7 for time in times], "values": times, "times": times}
+    api.write(f"/runs/{run}/metrics", {"series": [series]})
+    sort = time_order._keys_of
+    monkeypatch.setattr(reading, "_CHUNKS_AT_ONCE", 1)
+    monkeypatch.setattr(time_order, "_keys_of", lambda some: sizes.append(len(some)) or sort(some))
+    history = mlflow.read("/metrics/get-history", run_id=run, metric_key="a")["metrics"]
+    assert [point["value"] for point in history] == times
+    assert max(sizes) == 1024
 
 
 @pytest.mark.parametrize("size", [1, 3, 4])
