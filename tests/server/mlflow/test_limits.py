@@ -179,5 +179,6 @@ def test_a_large_artifact_streams_both_ways_and_a_large_batch_is_refused(mlflow,
         tracemalloc.stop()
     assert received.digest() == sent.digest()
     assert peak < 20 * 2**20
-    refusal = mlflow.write("/runs/log-batch", expect=400, content=content(), headers=AS_JSON)
+    spaces = (b" " * 2**20 for _ in blocks)
+    refusal = mlflow.write("/runs/log-batch", expect=400, content=spaces, headers=AS_JSON)
     assert "64 MiB" in refusal["message"]
