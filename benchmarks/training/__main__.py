@@ -3,6 +3,7 @@
 import argparse
 import os
 import tempfile
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ class Rival(NamedTuple):
     name: str
     way: Way
     target: float
+    average: Callable[[NDArray[Any]], float] = np.mean
 
 
 def show(title: str, figure: float, each: NDArray[Any], least: float = 0, most: float = 0) -> None:
@@ -34,12 +36,13 @@ def show(title: str, figure: float, each: NDArray[Any], least: float = 0, most: 
 
 
 def compare_speeds(rounds: list[list[float]], rivals: list[Rival], batch_size: int) -> None:
-    """Means over the turns: a median would drop those with a log point or an epoch's end."""
+    """Ours is a mean: a median would drop the turns with a log point or an epoch's end."""
     ours, *others = batch_size * np.transpose(rounds)
     show("Examples a second, Towerwatch", ours.mean(), ours)
     for rival, theirs in zip(rivals, others, strict=True):
-        show(f"Examples a second, {rival.name}", theirs.mean(), theirs)
-        show(f"Times {rival.name}", ours.mean() / theirs.mean(), ours / theirs, least=rival.target)
+        speed = rival.average(theirs)
+        show(f"Examples a second, {rival.name}", speed, theirs)
+        show(f"Times {rival.name}", ours.mean() / speed, ours / theirs, least=rival.target)
 
 
 def compare_starts(contest: Contest, count: int) -> None:
@@ -98,7 +101,9 @@ def main() -> None:
             print(setting.format(**contest.environment))
             rivals = [Rival("the bare loop", contest.bare_loop, _SHARE_OF_BARE)]
             if not arguments.spare_cores:  # It would take them all.
-                rivals.append(Rival("Keras's fit()", contest.keras_fit, workload.times_keras))
+                # It now and then idles for seconds in tf.data as an epoch ends, perhaps for having
+                # been frozen. Its median does not hold that against it.
+                rivals.append(Rival("fit()", contest.keras_fit, workload.times_keras, np.median))
             if arguments.turns:
                 ways = [contest.service, *(rival.way for rival in rivals)]
                 rounds = steps_per_second(ways, arguments.turns, arguments.seconds)
