@@ -42,7 +42,8 @@ def compare_speeds(rounds: list[list[float]], rivals: list[Rival], batch_size: i
     for rival, theirs in zip(rivals, others, strict=True):
         speed = rival.average(theirs)
         show(f"Examples a second, {rival.name}", speed, theirs)
-        show(f"Times {rival.name}", ours.mean() / speed, ours / theirs, least=rival.target)
+        ratios = ours[theirs > 0] / theirs[theirs > 0]
+        show(f"Times {rival.name}", ours.mean() / speed, ratios, least=rival.target)
 
 
 def compare_starts(contest: Contest, count: int) -> None:
