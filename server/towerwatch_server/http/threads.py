@@ -39,8 +39,9 @@ UPLOADS = Lane("uploads", 16)
 STREAMS = Lane("streams", 2)
 """One poll serves all that are open, and the other thread those that are catching up."""
 
-_WRITERS = ThreadPoolExecutor(4, "points")
+WRITERS = 4
 """More would store no more, and would take connections and Python's lock from readers."""
+_WRITING = ThreadPoolExecutor(WRITERS, "points")
 
 
 async def in_writers_thread(work: Callable[[], Result]) -> Result:
@@ -48,4 +49,4 @@ async def in_writers_thread(work: Callable[[], Result]) -> Result:
 
     They share the routes' connections. The trip is a third shorter than through anyio.
     """
-    return await asyncio.get_running_loop().run_in_executor(_WRITERS, copy_context().run, work)
+    return await asyncio.get_running_loop().run_in_executor(_WRITING, copy_context().run, work)

@@ -1,7 +1,6 @@
 """Two servers on one PostgreSQL, each with its own memory and connections, act as one."""
 
 import itertools
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -16,6 +15,7 @@ from tests.support.waiting import wait_for
 from towerwatch_server.access.gate import TRUSTED_SECONDS
 from towerwatch_server.db import database, places
 from towerwatch_server.db.locks import Duty, sole_charge
+from towerwatch_server.http import threads
 from towerwatch_server.runs.lookup import lock_run
 
 pytestmark = [pytest.mark.heavy, pytest.mark.slow]
@@ -182,17 +182,18 @@ def test_a_crowd_takes_few_connections_and_none_that_a_heartbeat_needs(pair, pos
     one, _ = pair
     (worker := hire(one)).add_dataset(one.api)
     queue(one)
-    attempt, run, begun = worker.claim(), track(one), threading.Barrier(51)
-
-    def log(step):
-        begun.wait()
-        return one.api.log(run, "x", [0], [step])
+    attempt, run = worker.claim(), track(one)
 
     with holding(url, "runs", "kind = 'tracked'"):
-        crowd = [pool.submit(log, step) for step in range(50)]
-        begun.wait()
+        batches = [pool.submit(one.api.log, run, "x", [0], [step]) for step in range(25)]
+        wait_for(lambda: len(postgres.blocked(url)) >= threads.WRITERS, "the batches to wait")
+        assert one.api.read(run)["summary"] == {}
+        assert len(postgres.blocked(url)) == threads.WRITERS
+
+        others = [pool.submit(one.api.post, f"{run}/heartbeat") for _ in range(25)]
         wait_for(lambda: len(postgres.blocked(url)) >= places.SHARED, "the crowd to wait")
         assert attempt.heartbeat() is None
         assert one.api.get(f"{one.url}/readyz").json()["database"] == "ok"
         assert len(postgres.blocked(url)) == places.SHARED
-    assert [sent.result() for sent in crowd] == [1] * 50
+    assert [sent.result() for sent in batches] == [1] * 25
+    assert all(sent.result().is_success for sent in others)
