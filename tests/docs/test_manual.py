@@ -118,7 +118,7 @@ def test_each_command_exists_and_takes_its_options(page):
 @each(WRITTEN)
 def test_each_option_in_the_text_belongs_to_a_command(page):
     known = set().union(*map(options_of, interface.commands().values()))
-    of_other_programs = {"--profile", "--again", "--avx2", "--gpu"}
+    of_other_programs = {"--profile", "--again", "--avx2", "--spare-cores", "--gpu"}
     named = {span.split()[0] for span in spans(page) if span.startswith("--")}
     assert named - of_other_programs <= known
 
